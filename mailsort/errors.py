@@ -1,0 +1,5 @@
+"""The error that is meant for a person."""
+
+
+class Problem(Exception):
+    """Its text says what is wrong and what to do next, and is shown without a traceback."""

@@ -1,0 +1,1 @@
+"""Scoring, confidence, keywords and profiles. No I/O."""

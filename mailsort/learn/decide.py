@@ -1,0 +1,162 @@
+"""The one decision path: a user's hard rules, then their profile or their drags, then the model."""
+
+from dataclasses import dataclass
+from math import exp, log
+
+import msgspec
+import numpy as np
+
+from mailsort.learn.filter import Filter
+from mailsort.learn.keywords import FLOOR, Weighed
+from mailsort.learn.opinion import Opinion
+from mailsort.learn.preferences import Rule
+from mailsort.learn.profiles.profile import Profile
+from mailsort.mail.keyword import Searchable
+from mailsort.verdict import Ground, Reason, Verdict
+
+REASONS = 10
+_ONLY_A_RULE_IS_SURE = 0.9999
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    file: float
+    discard: float
+
+
+@dataclass(frozen=True)
+class _Choice:
+    best: int  # a position among the filter's folders
+    confidence: float
+    ground: Ground
+    detail: str = ""
+    reasons: tuple[Reason, ...] | None = None  # None: the model's and the keywords'
+
+    @property
+    def moves(self) -> bool:
+        return self.ground in ("model", "keyword", "drags", "rule", "profile")
+
+
+def decide(
+    sorter: Filter,
+    message: Searchable,
+    thresholds: Thresholds,
+    opinion: Opinion | None = None,
+    explain: bool = True,
+) -> Verdict:
+    """A caller that already has the filter's opinion of the message may pass it."""
+    opinion = opinion or sorter.opinion(message.message)
+    folders = sorter.setup.folders
+    rules = [rule for rule in sorter.setup.preferences.rules if rule.folder in sorter.position]
+    always, never = ruling(rules, message)
+    keywords = [k for k in sorter.setup.keywords if message.has(k.vote.keyword)]
+    boosts = np.zeros(len(folders))
+    for keyword in keywords:
+        boosts[sorter.position[keyword.vote.folder]] += keyword.boost
+    ranking = np.argsort(-np.log(opinion.chance + FLOOR) - boosts, kind="stable").tolist()
+
+    if always:
+        choice = _by_rule(sorter, always)
+    elif sorter.profile:
+        choice = _by_profile(sorter, sorter.profile, message, opinion)
+    else:
+        choice = _by_model(opinion, ranking[0], boosts, thresholds.file)
+    if rule := never.get(folders[choice.best].id):
+        said = rule.said(folders[choice.best].name)
+        choice = _Choice(choice.best, choice.confidence, "never", said, choice.reasons)
+
+    reasons = choice.reasons
+    if reasons is None:
+        reasons = _reasons(sorter, opinion, keywords, choice.best) if explain else ()
+    folder = folders[choice.best if choice.moves else 0]
+    rivals = [i for i in ranking if i != choice.best and (opinion.chance[i] or boosts[i])]
+    verdict = Verdict(
+        choice.ground,
+        choice.detail,
+        folder=folder.name,
+        folder_id=folder.id,
+        best=folders[choice.best].name,
+        confidence=round(choice.confidence, 4),
+        runner_up=folders[rivals[0]].name if rivals else "",
+        reasons=reasons,
+    )
+    action = sorter.setup.preferences.action(folder.id)
+    if action and action.kind == "discard":
+        # Neither a keyword, a few drags nor a profile is sure enough to throw mail away.
+        sure = 1.0 if always else min(choice.confidence, opinion.confidence(choice.best))
+        if sure >= thresholds.discard:
+            return msgspec.structs.replace(verdict, action="discard")
+    elif action and not message.message.report and folders[choice.best].kind != "junk":
+        return msgspec.structs.replace(verdict, action="forward", forward_to=action.address)
+    return verdict
+
+
+def ruling(rules: list[Rule], message: Searchable) -> tuple[Rule | None, dict[int, Rule]]:
+    """The always rule that decides, and the never rules that match, by folder id.
+
+    Never beats always. Among always rules the one with most keywords wins, and then the newest.
+    """
+    matched = [rule for rule in reversed(rules) if all(map(message.has, rule.keywords))]
+    never = {rule.folder: rule for rule in matched if not rule.always}
+    always = [rule for rule in matched if rule.always and rule.folder not in never]
+    return max(always, key=lambda rule: len(rule.keywords), default=None), never
+
+
+def reasons_for(
+    sorter: Filter, message: Searchable, opinion: Opinion, folder: int
+) -> tuple[Reason, ...]:
+    """What speaks for any one folder, given by its id."""
+    if sorter.profile:
+        clauses = [clause for clause in sorter.profile.clauses if clause.folder == folder]
+        return _top({str(term): w for clause in clauses for term, w in clause.found(message)})
+    keywords = [k for k in sorter.setup.keywords if message.has(k.vote.keyword)]
+    return _reasons(sorter, opinion, keywords, sorter.position[folder])
+
+
+def _by_rule(sorter: Filter, rule: Rule) -> _Choice:
+    best = sorter.position[rule.folder]
+    said = rule.said(sorter.setup.folders[best].name)
+    return _Choice(best, 1.0, "rule", said, tuple(Reason(str(k), 1.0) for k in rule.keywords))
+
+
+def _by_profile(sorter: Filter, profile: Profile, message: Searchable, opinion: Opinion) -> _Choice:
+    clause = profile.deciding(message)
+    best = sorter.position[clause.folder] if clause else 0
+    found = sorted(clause.found(message), key=lambda pair: -pair[1]) if clause else []
+    reasons = tuple(Reason(str(term), weight) for term, weight in found)
+    return _Choice(best, opinion.confidence(best), "profile", profile.kind, reasons)
+
+
+def _by_model(opinion: Opinion, best: int, boosts: np.ndarray, threshold: float) -> _Choice:
+    learned = confidence = opinion.confidence(best)
+    if boosts.any():
+        lead = min(float(boosts[best] - np.delete(boosts, best).max(initial=0)), 30)
+        floored = min(max(learned, FLOOR), _ONLY_A_RULE_IS_SURE)
+        confidence = 1 / (1 + exp(-log(floored / (1 - floored)) - lead))
+    confidence = min(confidence, _ONLY_A_RULE_IS_SURE)
+    by_keyword = confidence >= threshold > learned
+    if opinion.followed not in (None, best) and not by_keyword:
+        best, confidence = opinion.followed or 0, 0.0
+    if opinion.is_corrected(best):
+        return _Choice(best, min(confidence, 0.5), "corrected")
+    if best == opinion.followed and confidence < threshold:
+        return _Choice(best, threshold, "drags")
+    if confidence >= threshold or (best == 0 and not opinion.is_strange(0)):
+        return _Choice(best, confidence, "keyword" if by_keyword else "model")
+    return _Choice(best, confidence, "strange" if opinion.is_strange(best) else "unsure")
+
+
+def _reasons(
+    sorter: Filter, opinion: Opinion, keywords: list[Weighed], folder: int
+) -> tuple[Reason, ...]:
+    weights = opinion.reasons(folder, REASONS)
+    for keyword in keywords:
+        if sorter.position[keyword.vote.folder] == folder:
+            term = str(keyword.vote.keyword)
+            weights[term] = weights.get(term, 0.0) + keyword.boost
+    return _top(weights)
+
+
+def _top(weights: dict[str, float]) -> tuple[Reason, ...]:
+    ranked = sorted(weights.items(), key=lambda pair: (-pair[1], pair[0]))[:REASONS]
+    return tuple(Reason(term, round(weight, 3)) for term, weight in ranked if weight >= 0.001)

@@ -1,0 +1,57 @@
+"""Examples, and the choice of those that a model is fitted on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+INBOX = 1  # its folder id, in every ledger
+WORKING_SET = 4000
+
+
+class Origin(IntEnum):
+    """How a label came about. Ledgers store these numbers."""
+
+    READ = 0  # read and left there, or archived from there
+    FOUND = 1  # already there, or put there by someone else's rule
+    BULK = 2  # moved there with hundreds of others
+    DRAG = 3
+
+
+STRENGTH = {Origin.READ: 0.4, Origin.FOUND: 1.0, Origin.BULK: 1.0, Origin.DRAG: 3.0}
+
+
+class Example(NamedTuple):
+    """Sorts oldest first, in an order that does not depend on how the ledger was filled."""
+
+    time: float  # of the drag, or else of the message's arrival
+    origin: int
+    identity: str
+    folder: int
+    sender: str
+    source: int = 0  # the folder that it was dragged out of
+
+
+def working_set(examples: Sequence[Example], size: int = WORKING_SET) -> list[Example]:
+    """At most `size` examples, oldest first, so that a fit takes the same time in any mailbox.
+
+    Half are the newest. The rest are dealt out evenly to the folders, and within a folder to its
+    senders, so a busy list cannot crowd out a quiet correspondent.
+    """
+    ordered = sorted(examples)
+    if len(ordered) <= size:
+        return ordered
+    older, newest = ordered[: -(size // 2)], ordered[-(size // 2) :]
+    by_sender = Counter((e.folder, e.sender, e.origin == Origin.DRAG) for e in newest)
+    turns = []
+    for example in reversed(older):
+        group = (example.folder, example.sender, example.origin == Origin.DRAG)
+        turns.append((by_sender[group], example))
+        by_sender[group] += 1
+    by_folder = Counter(e.folder for e in newest)
+    dealt = []
+    for _, example in sorted(turns, key=lambda turn: turn[0]):
+        dealt.append((by_folder[example.folder], example))
+        by_folder[example.folder] += 1
+    dealt.sort(key=lambda turn: turn[0])
+    return sorted(example for _, example in dealt[: size - len(newest)]) + newest

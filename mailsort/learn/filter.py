@@ -1,0 +1,67 @@
+"""One user's filter: everything that a verdict depends on, as one value."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import msgspec
+
+from mailsort.learn.confidence import PRIOR, Prior
+from mailsort.learn.keywords import Weighed
+from mailsort.learn.model import Model
+from mailsort.learn.opinion import Opinion
+from mailsort.learn.preferences import Preferences, Vote
+from mailsort.learn.profiles.profile import Profile
+from mailsort.mail.message import Message
+
+Kind = Literal["inbox", "plain", "junk", "archive", "trash", "other"]
+DESTINATIONS = ("inbox", "plain", "junk")
+
+
+class Folder(msgspec.Struct, frozen=True):
+    id: int
+    name: str  # UTF-8, with / between levels
+    kind: Kind = "plain"
+    path: str = ""  # within the Maildir, percent-encoded since it need not be UTF-8
+    since: float = 0.0  # when it came into use; 0 if it held mail at the first start
+
+
+class Setup(msgspec.Struct, frozen=True):
+    """The part of a filter that is not the model."""
+
+    folders: tuple[Folder, ...]  # the destinations, INBOX first, in the model's order
+    trash: Folder = Folder(0, "Trash", "trash", ".Trash")
+    preferences: Preferences = Preferences()
+    keywords: tuple[Weighed, ...] = ()
+    profile: Profile | None = None  # as learned, before the user's edits
+    secret: str = ""  # of the user's address for commands
+    revision: str = ""  # of the ledger
+    fingerprint: str = ""  # of what the model was fitted on
+
+
+@dataclass(frozen=True)
+class Filter:
+    setup: Setup
+    model: Model
+    prior: Prior = PRIOR
+
+    @cached_property
+    def position(self) -> dict[int, int]:
+        return {folder.id: index for index, folder in enumerate(self.setup.folders)}
+
+    @cached_property
+    def lowered(self) -> dict[int, list[Vote]]:
+        lowered: dict[int, list[Vote]] = {}
+        for vote in self.setup.preferences.votes:
+            if vote.learned < 1 and vote.folder in self.position:
+                lowered.setdefault(self.position[vote.folder], []).append(vote)
+        return lowered
+
+    @cached_property
+    def profile(self) -> Profile | None:
+        """The profile that decides, with the user's edits."""
+        votes = [vote for vote in self.setup.preferences.votes if vote.folder in self.position]
+        return self.setup.profile.edited(votes) if self.setup.profile else None
+
+    def opinion(self, message: Message, left_out: int | None = None) -> Opinion:
+        return Opinion(self.model, self.prior, message, self.lowered, left_out)

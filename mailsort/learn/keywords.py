@@ -1,0 +1,69 @@
+"""Added keywords, each weighed against the mailbox; and learned words that a user turned down."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+import numpy as np
+
+from mailsort.learn.examples import Example
+from mailsort.learn.model import Array
+from mailsort.learn.preferences import Vote
+from mailsort.mail.keyword import Keyword, Searchable
+from mailsort.mail.terms import VIEW_MASK, View
+from mailsort.mail.words import holds
+
+# The model never gives a folder less than FLOOR, and a trusted keyword of weight 1 adds enough
+# log-odds to lift it from there past the default threshold.
+FLOOR = 0.002
+_LOG_ODDS = 8.5
+
+_FIELD = {View.SUBJECT: "subject", View.SENDER: "from", View.SENDER_NAME: "from", View.LIST: "list"}
+
+
+class Weighed(msgspec.Struct, frozen=True):
+    """An added keyword, with the examples that hold it inside and outside its folder."""
+
+    vote: Vote
+    inside: int
+    outside: int
+
+    @property
+    def trust(self) -> float:
+        return ((self.inside + 1) / (self.inside + 1 + self.outside)) ** 2
+
+    @property
+    def boost(self) -> float:
+        return _LOG_ODDS * self.vote.weight * self.trust
+
+    def without(self, holder: Example, since: float) -> "Weighed":
+        if holder.folder == self.vote.folder:
+            return Weighed(self.vote, max(self.inside - 1, 0), self.outside)
+        return Weighed(self.vote, self.inside, max(self.outside - (holder.time >= since), 0))
+
+
+def weighed(vote: Vote, filed: Iterable[tuple[Example, Searchable]], since: float) -> Weighed:
+    """Mail filed before `since`, when the folder came into use, does not speak against it."""
+    holders = [example for example, message in filed if message.has(vote.keyword)]
+    inside = {e.identity for e in holders if e.folder == vote.folder}
+    outside = {e.identity for e in holders if e.time >= since} - inside
+    return Weighed(vote, len(inside), len(outside))
+
+
+def as_keyword(key: int, text: str, sender: str) -> Keyword:
+    """One of the model's terms, as a user would type it."""
+    view = View(key & VIEW_MASK)
+    if view == View.CORRESPONDENT:
+        return Keyword("from" if text == sender else "to", text)
+    return Keyword("thread", "") if view == View.THREAD else Keyword(_FIELD.get(view, ""), text)
+
+
+def still_counted(votes: Sequence[Vote], terms: Sequence[Keyword]) -> Array:
+    """How much each learned term counts after one folder's votes. A word takes its pairs along."""
+    counted = np.ones(len(terms))
+    for vote in votes:
+        wanted = vote.keyword
+        fields = (wanted.field,) if wanted.field else ("", "subject")
+        for index, term in enumerate(terms):
+            if term.field in fields and holds(term.text, wanted.text):
+                counted[index] = min(counted[index], vote.learned)
+    return counted

@@ -1,0 +1,117 @@
+"""A fitted model, and the evidence that it finds in a message.
+
+The model is ridge regression kept in its dual form: an index from terms to the examples that hold
+them, and a pull of each example towards each folder. So one pass over a message's terms gives both
+the linear scores and the message's likeness to every example.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mailsort.mail.terms import PACKED, VIEW_BITS, VIEW_MASK, View
+
+Array = NDArray[Any]
+
+_VIEW_WEIGHT = {
+    View.WORD: 1.0,
+    View.PAIR: 0.25,
+    View.SUBJECT: 0.5,
+    View.SENDER: 0.4,
+    View.CORRESPONDENT: 0.5,
+    View.THREAD: 0.7,
+    View.LIST: 0.5,
+    View.SENDER_NAME: 0.1,
+}
+_VIEW_WEIGHTS = np.array([_VIEW_WEIGHT[view] for view in View])
+
+
+def term_weights(terms: Array, holders: Array, examples: int, rows: Array) -> Array:
+    """Sublinear TF-IDF, each view scaled on its own, each row of length 1."""
+    idf = np.log((1 + examples) / (1 + np.maximum(holders, 1).astype(np.float32))) + 1
+    values = (1 + np.log(terms["count"].astype(np.float32))) * idf
+    cells = rows << VIEW_BITS | terms["key"] & VIEW_MASK
+    size = (int(rows.max(initial=0)) + 1) * len(View)
+    squares = np.bincount(cells, values**2, size).reshape(-1, len(View))
+    shares = _VIEW_WEIGHTS**2 * (squares > 0)
+    scales = np.sqrt(shares / shares.sum(1, keepdims=True).clip(1e-9) / squares.clip(1e-9))
+    weights: Array = values * scales.astype(np.float32).ravel()[cells]
+    return weights
+
+
+@dataclass(frozen=True)
+class Model:
+    """Folders are numbered by position here, INBOX first; examples likewise, oldest first."""
+
+    # the index: the examples that hold keys[t] are rows[starts[t]:starts[t + 1]]
+    keys: Array
+    starts: Array
+    rows: Array
+    values: Array
+    # per example
+    pull: Array  # folders by examples
+    label: Array
+    age: Array  # days before the newest example
+    sender: Array
+    dragged: Array
+    source: Array  # the folder that it was dragged out of, or -1
+    kin: Array  # of a drag: its likeness to the second nearest drag into the same folder
+    held_out: Array  # examples by folders: its ridge scores, had it been left out
+    # per folder
+    surprise: Array  # log of recent mistakes over expected ones; one more entry for all folders
+    name_keys: Array  # the words of the folders' names, in each view that is searched for them
+    name_folder: Array
+    name_share: Array
+
+    @property
+    def folder_count(self) -> int:
+        return len(self.pull)
+
+    @cached_property
+    def sizes(self) -> Array:
+        return np.bincount(self.label, minlength=self.folder_count)
+
+    @cached_property
+    def activity(self) -> Array:
+        return np.bincount(self.label, np.exp(-self.age / 14), self.folder_count)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    keys: Array
+    ridge: Array  # per folder
+    likeness: Array  # per example: a cosine
+    left_out: int | None  # the example that this message is
+    # the entries of the index that the message touches, term by term
+    holders: Array
+    hit_row: Array
+    hit_value: Array
+
+    def contributions(self, model: Model, folder: int) -> Array:
+        """What each term adds to a folder's ridge score."""
+        pulls = self.hit_value * model.pull[folder].take(self.hit_row)
+        known = np.flatnonzero(self.holders)
+        sums = np.zeros(len(self.keys))
+        sums[known] = np.add.reduceat(pulls, (self.holders.cumsum() - self.holders)[known])
+        return sums
+
+
+def weigh(model: Model, packed: bytes, left_out: int | None = None) -> Evidence:
+    """Compare a message with the examples; with all the others, if it is one of them."""
+    terms = np.frombuffer(packed, PACKED)
+    keys = terms["key"].copy()
+    first = model.starts[np.searchsorted(model.keys, keys)]
+    holders = model.starts[np.searchsorted(model.keys, keys, side="right")] - first
+    weights = term_weights(terms, holders, len(model.label), np.zeros(len(keys), np.intp))
+    entries = np.repeat(first - holders.cumsum() + holders, holders)
+    entries += np.arange(len(entries))
+    hit_row = model.rows.take(entries).astype(np.intp)
+    hit_value = model.values.take(entries) * np.repeat(weights / np.float32(0xFFFF), holders)
+    if left_out is not None:
+        hit_value[hit_row == left_out] = 0
+    likeness = np.bincount(hit_row, hit_value, len(model.label)).astype(np.float32)
+    ridge = model.pull @ likeness if left_out is None else model.held_out[left_out]
+    return Evidence(keys, ridge.astype(float), likeness, left_out, holders, hit_row, hit_value)

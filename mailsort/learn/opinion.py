@@ -1,0 +1,97 @@
+"""What the learned model makes of one message, and the reasons that add up to each score."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from mailsort.learn import confidence, precedent
+from mailsort.learn.confidence import Prior
+from mailsort.learn.keywords import as_keyword, still_counted
+from mailsort.learn.model import Array, Model, weigh
+from mailsort.learn.preferences import Vote
+from mailsort.mail.keyword import Keyword
+from mailsort.mail.message import Message
+from mailsort.mail.terms import View, extract, key
+
+_NAME, _SENDER = confidence.SIGNALS.index("name"), confidence.SIGNALS.index("sender")
+_NOT_TERMS = {_NAME: "(the folder's name)", _SENDER: "(the sender's usual folder)"}
+
+
+class Opinion:
+    """Folders are numbered by position. `lowered` holds each folder's turned-down words."""
+
+    def __init__(
+        self,
+        model: Model,
+        prior: Prior,
+        message: Message,
+        lowered: dict[int, list[Vote]],
+        left_out: int | None = None,
+    ) -> None:
+        self._model, self._prior, self._sender = model, prior, message.sender
+        packed, self._texts = extract(message)
+        self._evidence = weigh(model, packed, left_out)
+        self._counted = {f: still_counted(votes, self._terms) for f, votes in lowered.items()}
+        named = self._turn_down()
+        sender = key(View.SENDER, message.sender)
+        self.signals = confidence.signals(model, self._evidence, sender, named)
+        for folder, counted in self._counted.items():
+            self.signals[folder, _SENDER] *= counted[self._evidence.keys == sender].min()
+        self.chance = confidence.chances(model.sizes, self.signals @ prior.signals)
+        self._near = confidence.nearest(model, self._evidence)
+        self.followed = precedent.followed(model, self._evidence.likeness)
+
+    def features(self, folder: int) -> Array:
+        return confidence.features(self._model, self._evidence, self.chance, self._near, folder)
+
+    def confidence(self, folder: int) -> float:
+        if not self._model.sizes[folder]:
+            return 0.0
+        calibrated = float(1 / (1 + np.exp(-self.features(folder) @ self._prior.features)))
+        return min(calibrated, 0.5) if self.is_strange(folder) else calibrated
+
+    def is_strange(self, folder: int) -> bool:
+        return confidence.is_strange(self._model, self._near, folder)
+
+    def is_corrected(self, folder: int) -> bool:
+        return precedent.corrected(self._model, self._evidence.likeness, folder)
+
+    def reasons(self, folder: int, most: int) -> dict[str, float]:
+        """The largest parts of a folder's score, in log-odds; with `most` unbounded, all of it
+        that depends on the message."""
+        parts = self.signals[folder] * self._prior.signals
+        shares = self._evidence.contributions(self._model, folder) * self._counted.get(folder, 1)
+        scale = float(parts[0] / shares.sum()) if shares.sum() > 0 and parts[0] else 1.0
+        reasons: dict[str, float] = defaultdict(float)
+        for index in np.argsort(-shares)[: 3 * most]:
+            term = as_keyword(int(self._evidence.keys[index]), self._texts[index], self._sender)
+            reasons["(the same thread)" if term.field == "thread" else str(term)] += (
+                float(shares[index]) * scale
+            )
+        return reasons | {name: float(parts[column]) for column, name in _NOT_TERMS.items()}
+
+    def shed_reasons(self) -> None:
+        """Free the memory that only `reasons` needs, for a caller that keeps many opinions."""
+        self._evidence = replace(self._evidence, hit_row=np.empty(0), hit_value=np.empty(0))
+
+    @cached_property
+    def _terms(self) -> Sequence[Keyword]:
+        keys = self._evidence.keys.tolist()
+        return [
+            as_keyword(k, text, self._sender) for k, text in zip(keys, self._texts, strict=True)
+        ]
+
+    def _turn_down(self) -> Array:
+        """Take turned-down words out of the ridge scores; say how much name words still count."""
+        model, evidence = self._model, self._evidence
+        ridge, named = evidence.ridge.copy(), np.ones(len(model.name_keys))
+        for folder, counted in self._counted.items():
+            ridge[folder] -= evidence.contributions(model, folder) @ (1 - counted)
+            for index in np.flatnonzero(counted < 1):
+                same = (model.name_folder == folder) & (model.name_keys == evidence.keys[index])
+                named[same] = counted[index]
+        self._evidence = replace(evidence, ridge=ridge)
+        return named

@@ -1,0 +1,60 @@
+"""What a user has said in commands. Folders are named by id, so all of it follows a rename."""
+
+from typing import Literal
+
+import msgspec
+
+from mailsort.mail.keyword import Keyword
+
+ProfileKind = Literal["prototype", "linear", "rules"]
+Digest = Literal["daily", "weekly", "off"]
+
+
+class Vote(msgspec.Struct, frozen=True):
+    """A user's word on one keyword for one folder."""
+
+    folder: int
+    keyword: Keyword
+    weight: float = 0.0  # added, on the 0 to 2 scale of Stumpf et al.
+    learned: float = 1.0  # how much of what was learned about it still counts
+
+
+class Rule(msgspec.Struct, frozen=True):
+    folder: int
+    always: bool  # or else never
+    keywords: tuple[Keyword, ...]  # all must match
+
+    @property
+    def condition(self) -> str:
+        return " & ".join(map(str, self.keywords))
+
+    def said(self, folder_name: str) -> str:
+        return f"{'always' if self.always else 'never'} {folder_name}: {self.condition}"
+
+
+class Action(msgspec.Struct, frozen=True):
+    folder: int
+    kind: Literal["forward", "discard"]
+    address: str = ""
+
+
+class Preferences(msgspec.Struct, frozen=True):
+    votes: tuple[Vote, ...] = ()
+    rules: tuple[Rule, ...] = ()  # oldest first
+    actions: tuple[Action, ...] = ()
+    profile: ProfileKind | None = None  # the one that decides, in place of the model
+    digest: Digest = "off"
+    paused: bool = False
+
+    def vote(self, folder: int, keyword: Keyword) -> Vote:
+        found = (v for v in self.votes if (v.folder, v.keyword) == (folder, keyword))
+        return next(found, Vote(folder, keyword))
+
+    def with_vote(self, vote: Vote) -> "Preferences":
+        votes = [v for v in self.votes if (v.folder, v.keyword) != (vote.folder, vote.keyword)]
+        if vote != Vote(vote.folder, vote.keyword):
+            votes.append(vote)
+        return msgspec.structs.replace(self, votes=tuple(votes))
+
+    def action(self, folder: int) -> Action | None:
+        return next((action for action in self.actions if action.folder == folder), None)

@@ -1,0 +1,1 @@
+"""Profiles, after Pazzani, "Representation of Electronic Mail Filtering Profiles" (2000)."""

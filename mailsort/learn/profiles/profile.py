@@ -1,0 +1,81 @@
+"""The three kinds of profile, how each decides, and how a user's edits change them."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from mailsort.learn.examples import INBOX
+from mailsort.learn.preferences import ProfileKind, Vote
+from mailsort.mail.keyword import Keyword, Searchable
+
+
+class Clause(msgspec.Struct, frozen=True):
+    """A folder's prototype, its linear sum, or one rule for it."""
+
+    folder: int
+    terms: tuple[tuple[Keyword, int], ...]  # every weight is 1, except in a linear profile
+    bias: int = 0
+
+    def found(self, message: Searchable) -> list[tuple[Keyword, int]]:
+        return [(term, weight) for term, weight in self.terms if message.has(term)]
+
+    def total(self, message: Searchable) -> int:
+        return self.bias + sum(weight for _, weight in self.found(message))
+
+
+class Profile(msgspec.Struct, frozen=True):
+    kind: ProfileKind
+    clauses: tuple[Clause, ...]
+
+    @property
+    def size(self) -> int:
+        return sum(len(clause.terms) for clause in self.clauses)
+
+    def deciding(self, message: Searchable) -> Clause | None:
+        """The first rule that matches, or the clause alone with the highest total above 0."""
+        if self.kind == "rules":
+            return next((c for c in self.clauses if c.total(message) == len(c.terms)), None)
+        totals = [clause.total(message) for clause in self.clauses]
+        best = max(totals, default=0)
+        return self.clauses[totals.index(best)] if best > 0 and totals.count(best) == 1 else None
+
+    def folder(self, message: Searchable) -> int:
+        clause = self.deciding(message)
+        return clause.folder if clause else INBOX
+
+    def edited(self, votes: Sequence[Vote]) -> "Profile":
+        """Edits are laid over whatever was learned, which is how they survive relearning."""
+        clauses = list(self.clauses)
+        for vote in votes:
+            if self.kind == "rules":
+                clauses = _edit_rules(clauses, vote)
+            else:
+                clauses = self._edit_sums(clauses, vote)
+        return Profile(self.kind, tuple(clauses))
+
+    def _edit_sums(self, clauses: list[Clause], vote: Vote) -> list[Clause]:
+        if all(clause.folder != vote.folder for clause in clauses):
+            clauses = [*clauses, Clause(vote.folder, ())]
+        index = [clause.folder for clause in clauses].index(vote.folder)
+        terms = dict(clauses[index].terms)
+        if self.kind == "prototype":
+            terms[vote.keyword] = int(
+                vote.weight > 0 or (vote.learned > 0 and vote.keyword in terms)
+            )
+        else:
+            heaviest = max((w for c in self.clauses for _, w in c.terms), default=1)
+            added = max(1, round(vote.weight * (heaviest - clauses[index].bias))) * (
+                vote.weight > 0
+            )
+            terms[vote.keyword] = round(terms.get(vote.keyword, 0) * vote.learned) + added
+        kept = tuple((term, weight) for term, weight in terms.items() if weight)
+        clauses[index] = msgspec.structs.replace(clauses[index], terms=kept)
+        return [clause for clause in clauses if clause.terms]
+
+
+def _edit_rules(rules: list[Clause], vote: Vote) -> list[Clause]:
+    """A removed term takes its rules along, since without it they would match more mail."""
+    if vote.learned == 0:
+        rules = [r for r in rules if r.folder != vote.folder or vote.keyword not in dict(r.terms)]
+    added = Clause(vote.folder, ((vote.keyword, 1),))
+    return [added, *(rule for rule in rules if rule != added)] if vote.weight > 0 else rules

@@ -1,0 +1,141 @@
+"""Prototypes: found by the genetic algorithm of Pazzani's section 5, then pruned for reading."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mailsort.learn.examples import INBOX
+from mailsort.learn.model import Array
+from mailsort.learn.profiles.profile import Clause, Profile
+from mailsort.learn.profiles.table import Table
+
+_TERMS_PER_FOLDER = 48  # to choose from, when there are more than two folders
+_PRUNING_ROUNDS = 3
+_WORTH_READING = 0.4  # the part of one message that a term must put right to stay
+_MARGINS = np.arange(-256, 257)
+_CREDIT = (1 / (1 + np.exp(-1.5 * _MARGINS.clip(-30, 30) + 0.4))).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults are the paper's, except `keep`, which it lacks."""
+
+    terms: int = 128
+    population: int = 100
+    mutation: float = 0.005
+    patience: int = 10
+    generations: int = 100
+    keep: int | None = 10  # terms a folder; None leaves the prototypes unpruned
+
+
+def learn(table: Table, rng: np.random.Generator, settings: Settings) -> Profile:
+    folders = range(len(table.folders))
+    if len(folders) == 2:
+        columns = [table.telling(0, settings.terms)[0]] * 2
+    else:
+        columns = [table.telling(f, _TERMS_PER_FOLDER, only_for=True)[0] for f in folders]
+    held = np.zeros((len(folders), max(1, *map(len, columns)), len(table.label)), np.float32)
+    for folder in folders:
+        held[folder, : len(columns[folder])] = table.held(columns[folder]).T
+    in_inbox = table.folders[table.label] == INBOX
+    chosen = _evolve(held, table.label, in_inbox, rng, settings)
+    if settings.keep:
+        _prune(held, table.label, chosen, settings.keep)
+    clauses = (
+        Clause(int(id), tuple((table.term(c), 1) for c in terms[chosen[folder, : len(terms)]]))
+        for folder, (id, terms) in enumerate(zip(table.folders, columns, strict=True))
+    )
+    return Profile("prototype", tuple(clause for clause in clauses if clause.terms))
+
+
+def _evolve(
+    held: Array, label: Array, in_inbox: Array, rng: np.random.Generator, settings: Settings
+) -> Array:
+    """`held` is folders by terms by messages. An individual is a bit for each folder and term."""
+    size = settings.population
+    seeds = [rng.choice(np.flatnonzero(label == folder), size) for folder in range(len(held))]
+    population = np.hstack([held[folder][:, seed].T for folder, seed in enumerate(seeds)]) > 0
+    fitness = _accuracy(held, label, in_inbox, population)
+    stale = 0
+    for _ in range(settings.generations):
+        odds = fitness + 1e-9
+        mothers, fathers = population[rng.choice(size, (2, size), p=odds / odds.sum())]
+        cuts = rng.integers(1, population.shape[1], (size, 1))
+        children = np.where(np.arange(population.shape[1]) < cuts, mothers, fathers)
+        mutated = rng.random(children.shape) < settings.mutation
+        children[mutated] = rng.random(mutated.sum()) < 0.5
+        both = np.concatenate([fitness, _accuracy(held, label, in_inbox, children)])
+        stale = 0 if both.max() > fitness.max() else stale + 1
+        survivors = np.argsort(-both, kind="stable")[:size]
+        population, fitness = np.concatenate([population, children])[survivors], both[survivors]
+        if stale == settings.patience:
+            break
+    fittest: Array = population[fitness.argmax()].reshape(held.shape[:2])
+    return fittest
+
+
+def _accuracy(held: Array, label: Array, in_inbox: Array, population: Array) -> Array:
+    bits = population.reshape(len(population), *held.shape[:2]).astype(np.float32)
+    shared = np.stack([(bits[:, f] @ held[f]).astype(np.uint8) for f in range(len(held))])
+    most = shared.max(0)
+    tie = (shared == most).sum(0, dtype=np.uint16) > 1
+    leads = most == shared[label, :, np.arange(len(label))].T
+    accuracy: Array = np.where(tie, in_inbox, leads).mean(1)
+    return accuracy
+
+
+def _prune(held: Array, label: Array, chosen: Array, keep: int) -> None:
+    """Drop the terms that help least, and take up any that help more.
+
+    A message earns credit by its margin, not just for being right, which holds up better on new
+    mail. The limit tightens by steps, so that no folder is cut while its rivals are still long.
+    """
+    shared = np.einsum("ft,ftm->fm", chosen, held).astype(np.int16)
+    limits = [*range(int(chosen.sum(1).max()), keep, -2), *[keep] * _PRUNING_ROUNDS]
+    for limit in limits:
+        for folder in range(len(held)):
+            shared[folder] = 0
+            mine, rival, own = label == folder, shared.copy(), shared[label, np.arange(len(label))]
+            rival[label, np.arange(len(label))] = 0
+            standing = _Standing(held[folder], mine, own, rival.max(0))
+            standing.improve(chosen[folder], limit, may_add=limit == keep)
+            shared[folder] = chosen[folder] @ held[folder]
+
+
+@dataclass(frozen=True)
+class _Standing:
+    """One folder's terms against the other prototypes, which stay as they are."""
+
+    held: Array
+    mine: Array  # the messages that belong in this folder
+    own: Array  # for the rest, the terms shared with their own folder
+    rival: Array  # the most terms shared with a wrong folder other than this one
+
+    def improve(self, chosen: Array, limit: int, may_add: bool) -> None:
+        for _ in range(2 * len(chosen)):
+            gains = self._gains(chosen)
+            drop = int(np.where(chosen, gains, -np.inf).argmax())
+            add = int(np.where(chosen, -np.inf, gains).argmax())
+            if chosen.sum() > limit or (chosen[drop] and gains[drop] > -_WORTH_READING):
+                chosen[drop] = False
+            elif may_add and not chosen[add] and gains[add] > _WORTH_READING:
+                chosen[add] = True
+                if chosen.sum() > limit:
+                    drop = int(np.where(chosen, self._gains(chosen), -np.inf).argmax())
+                    chosen[drop] = False
+                    if drop == add:
+                        return
+            else:
+                return
+
+    def _gains(self, chosen: Array) -> Array:
+        """The credit gained by dropping each chosen term, or by adding each other one."""
+        shared = (chosen @ self.held).astype(np.int16)
+        now, fewer, more = (self._credit(shared + step) for step in (0, -1, 1))
+        gains: Array = np.where(chosen, self.held @ (fewer - now), self.held @ (more - now))
+        return gains
+
+    def _credit(self, shared: Array) -> Array:
+        margin = np.where(self.mine, shared - self.rival, self.own - np.maximum(self.rival, shared))
+        credit: Array = _CREDIT[margin - _MARGINS[0]]
+        return credit

@@ -1,0 +1,11 @@
+"""The log goes to standard error, where systemd's journal adds the time."""
+
+import logging
+
+
+def start(level: int) -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(message)s")
+    for name in ("mailsort", "__main__"):
+        logging.getLogger(name).setLevel(level)
+    for talkative in ("mailparser", "mail.log"):  # they quote messages
+        logging.getLogger(talkative).setLevel(logging.CRITICAL)

@@ -1,0 +1,90 @@
+"""The one model of a message, which is also all that the ledger keeps of it."""
+
+import re
+from functools import lru_cache
+
+import msgspec
+from mailparser.utils import get_addresses
+
+from mailsort.mail import mime, wire
+from mailsort.mail.words import fold, words
+
+_ID = re.compile(r"<([^<>\s]+)>")
+_QUOTATION = re.compile(
+    r"^[ \t]*(?:>|-{2,} ?(?:original message|forwarded (?:by|message))|on .{5,200} wrote:)",
+    re.I | re.M,
+)
+_MOST_ADDRESSES = 50
+
+
+class Message(msgspec.Struct, frozen=True, omit_defaults=True):
+    identity: str
+    subject: str = ""
+    sender: str = ""
+    sender_name: str = ""
+    recipients: tuple[str, ...] = ()
+    list_id: str = ""
+    message_id: str = ""
+    thread: tuple[str, ...] = ()  # the ids of the messages that it answers
+    fresh: str = ""  # folded words, up to the first quotation
+    quoted: str = ""  # folded words, from there on
+    automatic: bool = False  # RFC 3834 §2
+    report: bool = False  # a bounce, RFC 6522
+    own: bool = False  # one of mailsort's replies
+
+    @property
+    def body(self) -> str:
+        return f"{self.fresh} {self.quoted}".strip()
+
+
+def read(raw: bytes) -> Message:
+    """Raises mime.Unreadable past a limit on structure."""
+    return of(mime.parse(raw), wire.identity(raw))
+
+
+def of(part: mime.Part, identity: str) -> Message:
+    text = mime.text(part)
+    quotation = _QUOTATION.search(text)
+    cut = quotation.start() if quotation else len(text)
+    author = mime.raw_field(part, "from")
+    name, sender = next(iter(_mailboxes(author)), ("", fold(mime.field(part, "from"))))
+    to = _mailboxes(mime.raw_field(part, "to")) + _mailboxes(mime.raw_field(part, "cc"))
+    answers = f"{mime.raw_field(part, 'references')} {mime.raw_field(part, 'in-reply-to')}"
+    list_id = mime.raw_field(part, "list-id")
+    return Message(
+        identity=identity,
+        subject=mime.field(part, "subject"),
+        sender=sender,
+        sender_name=name,
+        recipients=tuple(dict.fromkeys(address for _, address in to)),
+        list_id=fold(next(iter(_ID.findall(list_id)), list_id)),
+        message_id=next(iter(_ID.findall(mime.raw_field(part, "message-id"))), ""),
+        thread=tuple(dict.fromkeys(_ID.findall(answers))),
+        fresh=words(text[:cut]),
+        quoted=words(text[cut:]),
+        automatic=_automatic(part),
+        report=part.get_content_type() == "multipart/report"
+        or mime.raw_field(part, "return-path") == "<>"
+        or sender.startswith("mailer-daemon"),
+        own=wire.OWN_HEADER in part,
+    )
+
+
+@lru_cache(maxsize=1024)
+def _mailboxes(header: str) -> tuple[tuple[str, str], ...]:
+    """(name, address) of each mailbox. Cached: it is slow, and the same headers recur."""
+    first = ",".join(header.split(",")[:_MOST_ADDRESSES])
+    return tuple(
+        (wire.one_line(name), fold(wire.one_line(address)))
+        for name, address in get_addresses(first, decode_names=True)
+        if address
+    )
+
+
+def _automatic(part: mime.Part) -> bool:
+    submitted = mime.raw_field(part, "auto-submitted").partition(";")[0].strip().lower()
+    return (
+        submitted not in ("", "no")
+        or mime.raw_field(part, "precedence").lower() in ("bulk", "list", "junk", "auto_reply")
+        or any(name in part for name in ("list-id", "x-autoreply", "x-autorespond"))
+    )

@@ -1,0 +1,91 @@
+"""Work on a message's raw bytes, which are never parsed and written out again.
+
+Nothing here can fail on any input, so mail that cannot be parsed can still be stored.
+"""
+
+import base64
+import hashlib
+import re
+
+from mailsort import limits
+
+FOLDER_HEADER = "X-Mailsort-Folder"
+STAMP_HEADER = "X-Mailsort-Stamp"
+OWN_HEADER = "X-Mailsort-Reply"
+OWN_PREFIX = "x-mailsort-"
+
+_HEADER_END = re.compile(rb"(?:\A|\n)(?=\r?\n)")
+_REST_OF_FIELD = rb"[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?"  # RFC 5322 §2.2.3, §4.5
+_OWN_FIELDS = re.compile(rb"^x-mailsort-[!-9;-~]*+" + _REST_OF_FIELD, re.I | re.M)
+_FOLDER_FIELD = re.compile(rb"^x-mailsort-folder" + _REST_OF_FIELD, re.I | re.M)
+_RETURN_PATH = re.compile(rb"^return-path" + _REST_OF_FIELD, re.I | re.M)
+_STABLE_FIELDS = re.compile(rb"^(?:message-id|date|from|subject)" + _REST_OF_FIELD, re.I | re.M)
+_MBOX_LINE = re.compile(rb"\AFrom (?![ \t]*:)[^\n]*\n")
+_PLAIN_VALUE = re.compile(r"[!-~]+(?: [!-~]+)*")
+_QUEUE_ID = re.compile(rb"\(Postfix[^()]{0,40}\)\s+(?:with \w+\s+)?id (\w{1,32})")
+_BLANKS = b" \t\r\n\0"
+_IDENTIFYING_BYTES = 200_000
+
+
+def split(raw: bytes) -> tuple[bytes, bytes]:
+    """The header block, and the rest from the empty line on."""
+    end = _HEADER_END.search(raw)
+    return (raw[: end.end()], raw[end.end() :]) if end else (raw, b"")
+
+
+def identity(raw: bytes) -> str:
+    """A name for the message that survives delivery, moves, added headers and other line ends."""
+    header, body = split(without_mbox_line(raw[: limits.READ_BYTES]))
+    fields = sorted(f.translate(None, _BLANKS).lower() for f in _STABLE_FIELDS.findall(header))
+    content = body.translate(None, _BLANKS)[:_IDENTIFYING_BYTES]
+    return hashlib.sha256(b"\n".join([*fields, content])).hexdigest()[:32]
+
+
+def folder_field(raw: bytes) -> str:
+    """The value of X-Mailsort-Folder, unfolded and not yet decoded."""
+    found = _FOLDER_FIELD.search(split(raw)[0])
+    value = found[0].partition(b":")[2] if found else b""
+    return re.sub(rb"\r?\n", b"", value).decode(errors="replace").strip()
+
+
+def queue_id(raw: bytes) -> str:
+    """Postfix's name for the message, from its latest Received header."""
+    found = _QUEUE_ID.search(raw, 0, 4000)
+    return found[1].decode() if found else "-"
+
+
+def without_mbox_line(raw: bytes) -> bytes:
+    """Drop the "From " separator that procmail and Postfix's local(8) put before a message."""
+    return _MBOX_LINE.sub(b"", raw, count=1)
+
+
+def with_trace(raw: bytes, fields: list[tuple[str, str]]) -> bytes:
+    """Put our fields on top, and drop any Return-Path and X-Mailsort-* that came with it."""
+    header, body = split(raw)
+    header = _OWN_FIELDS.sub(b"", header)
+    if any(name == "Return-Path" for name, _ in fields):
+        header = _RETURN_PATH.sub(b"", header)
+    if header.startswith((b" ", b"\t")):  # would otherwise continue our last field
+        fields = [*fields, ("X-Mailsort-Stray", "")]
+    line_end = "\r\n" if raw[: raw.find(b"\n") + 1].endswith(b"\r\n") else "\n"
+    added = "".join(f"{name}: {one_line(value)}{line_end}" for name, value in fields)
+    return added.encode(errors="replace") + header + body
+
+
+def without_return_path(raw: bytes) -> bytes:
+    """A relayed message has no Return-Path (RFC 5321 §4.4)."""
+    header, body = split(raw)
+    return _RETURN_PATH.sub(b"", header) + body
+
+
+def header_text(text: str) -> str:
+    """Any text as a header value that decodes to exactly that text (RFC 2047)."""
+    if _PLAIN_VALUE.fullmatch(text) and "=?" not in text:
+        return text
+    pieces = (text[i : i + 11].encode() for i in range(0, len(text), 11))  # 75 bytes a word at most
+    return " ".join(f"=?utf-8?b?{base64.b64encode(piece).decode()}?=" for piece in pieces)
+
+
+def one_line(text: str) -> str:
+    """Text that is safe in a header, a log or a terminal: no control characters."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+", " ", text)

@@ -1,0 +1,59 @@
+"""Words in any script, with case and Unicode form folded.
+
+In scripts written without spaces each character is a word, so a word pair is a bigram and a
+keyword is a phrase, and no dictionary is needed.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+
+import regex
+
+_SPACELESS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_WORD = regex.compile(
+    rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_SPACELESS}]]+|[\p{{L}}\p{{N}}]\p{{M}}*", regex.V1
+)
+_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}+")
+_NEEDLESS_SPACE = regex.compile(rf"(?<=[{_SPACELESS}]) (?=[{_SPACELESS}])")
+
+
+def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
+
+
+def words(text: str) -> str:
+    """The folded words of a text, with one space between them."""
+    folded = fold(text)
+    return " ".join((_ASCII_WORD if folded.isascii() else _WORD).findall(folded))
+
+
+def written(phrase: str) -> str:
+    """Words as a person writes them."""
+    return _NEEDLESS_SPACE.sub("", phrase)
+
+
+def places(text: str, phrases: Sequence[str]) -> list[list[tuple[int, int]]]:
+    """For each phrase, where it starts and ends in a text as it was written."""
+    found = list(_WORD.finditer(text))
+    folded = [fold(word[0]) for word in found]
+    starts = defaultdict(list)
+    for index, word in enumerate(folded):
+        starts[word].append(index)
+    return [
+        [
+            (found[index].start(), found[index + len(parts) - 1].end())
+            for index in starts.get(parts[0], ())
+            if folded[index : index + len(parts)] == parts
+        ]
+        for parts in (phrase.split(" ") for phrase in phrases)
+    ]
+
+
+def holds(text: str, phrase: str) -> bool:
+    """Whether the words of a phrase stand together among the words of a text."""
+    return f" {phrase} " in f" {text} "

@@ -1,0 +1,104 @@
+"""A verdict: what is done with one message for one user, and why. Ledgers store these."""
+
+from typing import Literal
+
+import msgspec
+
+Ground = Literal[
+    "model", "keyword", "drags", "rule", "profile",  # why it goes where it goes
+    "unsure", "strange", "corrected", "never", "gone", "paused", "trial", "unsorted",  # why not
+]  # fmt: skip
+
+IMPORTANCE = ("very low", "low", "medium", "high", "very high")
+
+_GROUNDS: dict[Ground, str] = {
+    "model": "It is like the mail that you keep in {best}.",
+    "keyword": "It has keywords that you added for {best}.",
+    "drags": "You dragged the last messages like it to {best}.",
+    "rule": "Your rule says so: {detail}.",
+    "profile": "Your {detail} profile decided.",
+    "unsure": "The best guess was {best}, but mailsort was not sure enough.",
+    "strange": "It is unlike any mail that you have filed.",
+    "corrected": "It looks like {best}, but you dragged a message like it out of there.",
+    "never": "It looks like {best}, but your rule forbids that: {detail}.",
+    "gone": "It looks like {best}, but that folder is no longer there.",
+    "paused": "Sorting is paused. It would have gone to {detail}.",
+    "trial": "mailsort is on trial, and moves nothing. It would have gone to {detail}.",
+    "unsorted": "It was not sorted: {detail}.",
+}
+
+
+class Reason(msgspec.Struct, frozen=True):
+    term: str
+    weight: float
+
+
+def importance(reason: Reason, among: tuple[Reason, ...]) -> int:
+    """An index into IMPORTANCE: how a reason compares with the strongest."""
+    strongest = max(abs(other.weight) for other in among)
+    return min(int(len(IMPORTANCE) * abs(reason.weight) / strongest), len(IMPORTANCE) - 1)
+
+
+class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
+    ground: Ground
+    detail: str = ""
+    action: Literal["file", "forward", "discard"] = "file"
+    folder: str = "INBOX"  # a discarded message's folder is the one that discards
+    folder_id: int = 1
+    best: str = "INBOX"
+    confidence: float = 0.0
+    runner_up: str = ""
+    reasons: tuple[Reason, ...] = ()
+    forward_to: str = ""
+
+    @property
+    def explanation(self) -> str:
+        return _GROUNDS[self.ground].format(best=self.best, detail=self.detail)
+
+    def held(self, ground: Ground, detail: str = "") -> "Verdict":
+        """The same findings, but the message stays in INBOX and nothing more is done with it."""
+        return Verdict(
+            ground,
+            detail,
+            best=self.best,
+            confidence=self.confidence,
+            runner_up=self.runner_up,
+            reasons=self.reasons,
+        )
+
+
+def percent(confidence: float) -> str:
+    """Rounded down, so that only a rule is ever 100% sure."""
+    return f"{int(confidence * 100 + 1e-9)}%"
+
+
+class Envelope(msgspec.Struct, frozen=True):
+    hook: str
+    queue_id: str = "-"
+    sender: str | None = None  # "" is the null sender of a bounce; None is not known
+
+
+class Placement(msgspec.Struct, frozen=True):
+    """What a hook is to do with the message."""
+
+    verdict: Verdict
+    step: Literal["file", "trash", "drop"] = "file"
+    mailbox: str = "INBOX"
+    path: str = ""
+
+
+class Decision(msgspec.Struct, frozen=True):
+    identity: str
+    time: float
+    subject: str
+    sender: str
+    verdict: Verdict
+
+
+def log_line(user: str, envelope: Envelope, verdict: Verdict) -> str:
+    """One line a verdict, with nothing from the message's text."""
+    return (
+        f"{envelope.queue_id}: hook={envelope.hook} user={user} action={verdict.action}"
+        f" folder={verdict.folder!r} best={verdict.best!r} confidence={verdict.confidence:.2f}"
+        f" ground={verdict.ground}"
+    )
