@@ -1,0 +1,1 @@
+"""Measure mailsort on a mailbox that is already filed."""

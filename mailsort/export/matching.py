@@ -1,0 +1,89 @@
+"""Make Sieve, which finds pieces of text, find nearly what mailsort's whole words find.
+
+A term becomes a few keys, such as " tax " and " tax,", chosen on the user's own mail so that they
+find the word but not "taxi".
+"""
+
+import re
+import string
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from mailsort.mail import mime
+from mailsort.mail.keyword import Keyword, Searchable
+from mailsort.mail.words import places, written
+
+_MOST_KEYS = 16
+_LONGEST_GAP = 8
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+
+
+class Seen:
+    """A message as Sieve's default comparator sees it: only ASCII letters lose their case."""
+
+    def __init__(self, raw: bytes, searchable: Searchable) -> None:
+        part = mime.parse(raw)
+        self.searchable = searchable
+        self.subject = f" {mime.field(part, 'subject')} ".translate(_ASCII_LOWER)
+        self.text = f"{self.subject}\0{mime.text(part)}".replace("\r\n", "\n").translate(
+            _ASCII_LOWER
+        )
+
+
+class Tests:
+    def __init__(self, terms: Collection[Keyword], mail: Sequence[Seen]) -> None:
+        worded = sorted(term for term in terms if term.field in ("", "subject"))
+        spellings: dict[Keyword, set[str]] = defaultdict(set)
+        for seen in mail:
+            held = [term for term in worded if seen.searchable.has(term)]
+            for term, stretches in zip(
+                held, places(seen.text, [t.text for t in held]), strict=True
+            ):
+                spellings[term].update(*(_spellings(seen.text, *at, term) for at in stretches[:3]))
+        self.keys = {term: _chosen(term, spellings[term], mail) for term in worded}
+
+    def reader(self, seen: Seen) -> "_SieveReader":
+        return _SieveReader(self.keys, seen)
+
+
+class _SieveReader(Searchable):
+    def __init__(self, keys: dict[Keyword, list[str]], seen: Seen) -> None:
+        super().__init__(seen.searchable.message)
+        self._keys, self._seen = keys, seen
+
+    def has(self, wanted: Keyword) -> bool:
+        if wanted not in self._keys:
+            return self._seen.searchable.has(wanted)
+        return any(key in _searched(self._seen, wanted) for key in self._keys[wanted])
+
+
+def _searched(seen: Seen, term: Keyword) -> str:
+    return seen.subject if term.field else seen.text
+
+
+def _spellings(text: str, start: int, end: int, term: Keyword) -> set[str]:
+    """The term as it stands here, alone and with the character on either side."""
+    if end - start > len(term.text) + _LONGEST_GAP * term.text.count(" ") + 2:
+        return set()
+    found = {text[first:last] for first in (start - 1, start) for last in (end, end + 1)}
+    return {key for key in found if key and not re.search(r"[\x00-\x08\x0b-\x1f\x7f\ufffd]", key)}
+
+
+def _chosen(term: Keyword, spellings: set[str], mail: Sequence[Seen]) -> list[str]:
+    """Greedily: a key must find more messages that have the term than that lack it."""
+    plain = written(term.text)
+    first_word = plain.partition(" ")[0]
+    has = [seen.searchable.has(term) for seen in mail]
+    texts = [_searched(seen, term) for seen in mail]
+    near = [i for i, text in enumerate(texts) if has[i] or first_word in text]
+    finds = {key: {i for i in near if key in texts[i]} for key in sorted(spellings | {plain})}
+    keys: list[str] = []
+    found: set[int] = set()
+    while len(keys) < _MOST_KEYS:
+        gains = {key: sum(1 if has[i] else -1 for i in hits - found) for key, hits in finds.items()}
+        best = max(gains, key=lambda key: (gains[key], -len(key)))
+        if gains[best] <= 0:
+            break
+        keys.append(best)
+        found |= finds[best]
+    return keys or [f" {plain} " if finds[plain] else plain]

@@ -1,0 +1,147 @@
+"""Write the Sieve script (RFC 5228). Terms and names only ever stand in strings and comments."""
+
+import re
+from collections.abc import Iterator, Sequence
+from textwrap import wrap
+
+from mailsort.export.matching import Tests
+from mailsort.learn.preferences import Rule
+from mailsort.learn.profiles.profile import Clause, Profile
+from mailsort.mail.keyword import Keyword
+from mailsort.mail.wire import one_line
+from mailsort.mail.words import written
+
+_EXTENSIONS = "body fileinto variables relational comparator-i;ascii-numeric encoded-character"
+_HEADERS = {"from": '"from"', "to": '["to", "cc"]', "list": '"list-id"'}
+_NUMBERS = ':comparator "i;ascii-numeric"'
+
+
+def write(
+    user: str,
+    profile: Profile,
+    rules: Sequence[Rule],
+    names: dict[int, str],
+    tests: Tests,
+    note: str,
+) -> str:
+    used = sorted({rule.folder for rule in rules} | {clause.folder for clause in profile.clauses})
+    is_nested = any("/" in names[folder] for folder in used)
+    lines = [
+        *_comment(
+            f"The {profile.kind} profile and the rules of {user}, from mailsort. It only files"
+        ),
+        *_comment("mail: forwarding and discarding are left out."),
+        *_comment(note),
+        f"require {_strings(_EXTENSIONS.split() + ['mailbox'] * is_nested)};",
+        'set "dollar" "$";',
+        'if header :matches "subject" "*" { set "subject" " ${1} "; }',
+        'set "folder" "";',
+        *_rules(rules, names, tests),
+        'if string :is "${folder}" "" {',
+        *_indented(
+            _first_fit(profile, names, tests)
+            if profile.kind == "rules"
+            else _sums(profile, names, tests)
+        ),
+        "}",
+        "",
+        "# File it. Otherwise it stays in INBOX.",
+    ]
+    for folder in used:
+        if names[folder] != "INBOX":
+            test = (
+                f'allof (string :is "${{folder}}" "{folder}", string :is "${{never{folder}}}" "")'
+            )
+            lines += [f"if {test} {{", *_indented(_file_into(names[folder])), "}"]
+    return "\n".join(lines) + "\n"
+
+
+def _rules(rules: Sequence[Rule], names: dict[int, str], tests: Tests) -> Iterator[str]:
+    """Every never rule, then the always rules, with the one that outranks the others last."""
+    for rule in sorted(rules, key=lambda rule: (rule.always, len(rule.keywords))):
+        conditions = [_test(term, tests) for term in rule.keywords]
+        conditions += [f'string :is "${{never{rule.folder}}}" ""'] * rule.always
+        then = (
+            f'set "folder" "{rule.folder}";' if rule.always else f'set "never{rule.folder}" "yes";'
+        )
+        yield from ("", *_comment(rule.said(names[rule.folder])))
+        yield f"if allof ({', '.join(conditions)}) {{ {then} }}"
+
+
+def _first_fit(profile: Profile, names: dict[int, str], tests: Tests) -> Iterator[str]:
+    yield "# The first rule that fits decides."
+    for index, clause in enumerate(profile.clauses):
+        yield from _comment(
+            f"{names[clause.folder]}: {' & '.join(str(t) for t, _ in clause.terms)}"
+        )
+        conditions = ", ".join(_test(term, tests) for term, _ in clause.terms)
+        opening = "elsif" if index else "if"
+        yield f'{opening} allof ({conditions}) {{ set "folder" "{clause.folder}"; }}'
+
+
+def _sums(profile: Profile, names: dict[int, str], tests: Tests) -> Iterator[str]:
+    """Sieve cannot add or subtract. So a total is the length of a string, a negative term counts
+    when it is absent, and every total starts high enough to stay above nothing."""
+
+    def least(clause: Clause) -> int:
+        return clause.bias + sum(min(weight, 0) for _, weight in clause.terms)
+
+    zero = max(0, -min(map(least, profile.clauses), default=0))
+    yield "# The folder with the longest tally wins. A tie stays in INBOX."
+    yield f'set "best" "{zero}";'
+    for clause in profile.clauses:
+        yield from ("", *_comment(names[clause.folder]))
+        yield f'set "tally" "{"x" * (zero + least(clause))}";'
+        for term, weight in clause.terms:
+            yield from _comment(f"{weight:+d} {term}")
+            test = "not " * (weight < 0) + _test(term, tests)
+            yield f'if {test} {{ set "tally" "${{tally}}{"x" * abs(weight)}"; }}'
+        yield 'set :length "total" "${tally}";'
+        yield f'if string :value "gt" {_NUMBERS} "${{total}}" "${{best}}" {{'
+        yield f'    set "best" "${{total}}"; set "folder" "{clause.folder}";'
+        yield '} elsif string :is "${total}" "${best}" { set "folder" ""; }'
+
+
+def _test(term: Keyword, tests: Tests) -> str:
+    if term in tests.keys:
+        keys = [
+            k for key in tests.keys[term] for k in (key, key[0] + key[1:].replace("\n", "\r\n"))
+        ]
+        listed = _strings(list(dict.fromkeys(keys)))
+        in_subject = f'string :comparator "i;ascii-casemap" :contains "${{subject}}" {listed}'
+        return in_subject if term.field else f"anyof ({in_subject}, body :text :contains {listed})"
+    headers = _HEADERS[term.field]
+    if not term.is_address:
+        return f"header :contains {headers} {_string(written(term.text))}"
+    local, _, domain = re.sub(r"[\\*?]", r"\\\g<0>", term.text).rpartition("@")
+    if term.field == "list":
+        whole = f"{local}@{domain}" if local else domain
+        return f"header :matches {headers} {_strings([whole, f'*<{whole}>*', f'*.{whole}>*'])}"
+    patterns = [f"{local}@{domain or '*'}"] if local else [f"*@{domain}", f"*@*.{domain}"]
+    return f"address :matches {headers} {_strings(patterns)}"
+
+
+def _file_into(name: str) -> list[str]:
+    filing = f"fileinto {_string(name)};"
+    if "/" not in name:
+        return [filing]
+    dotted = _string(name.replace("/", "."))
+    return [f"if mailboxexists {dotted} {{ fileinto {dotted}; }}", f"else {{ {filing} }}"]
+
+
+def _string(text: str) -> str:
+    """Escapes what RFC 5228 §2.4.2 and RFC 5229 §3 would otherwise read."""
+    text = re.sub(r'[\\"]', r"\\\g<0>", text).replace("${", "${dollar}{")
+    return '"' + re.sub(r"[\r\n\t]", lambda found: f"${{hex:{ord(found[0]):02X}}}", text) + '"'
+
+
+def _strings(texts: Sequence[str]) -> str:
+    return f"[{', '.join(map(_string, texts))}]"
+
+
+def _comment(text: str) -> list[str]:
+    return [f"# {line}" for line in wrap(one_line(text), 96)]
+
+
+def _indented(lines: Iterator[str] | list[str]) -> list[str]:
+    return [f"    {line}".rstrip() for line in lines]

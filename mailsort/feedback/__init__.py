@@ -1,0 +1,1 @@
+"""What users teach: drags, and commands with their replies."""

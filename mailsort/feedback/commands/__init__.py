@@ -1,0 +1,1 @@
+"""The command language: reading it from mail, parsing it, and running it."""

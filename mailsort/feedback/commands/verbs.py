@@ -1,0 +1,66 @@
+"""The verbs, and how to tell a line that is meant as a command from one that is not."""
+
+import difflib
+import re
+
+USAGE = {
+    "add": 'add Folder: word, "a phrase", from:someone@example.net',
+    "weight": "weight Folder: word = 1.5",
+    "more": "more Folder: word",
+    "less": "less Folder: word",
+    "remove": "remove Folder: word",
+    "always": "always Folder: from:someone@example.net & subject:word",
+    "never": "never Folder: word",
+    "try": "try add Folder: word",
+    "undo": "undo 2",
+    "history": "history",
+    "confirm": "confirm CODE",
+    "why": "why words of the subject",
+    "forget": "forget words of the subject",
+    "keywords": "keywords Folder",
+    "folders": "folders",
+    "status": "status",
+    "help": "help",
+    "sweep": "sweep",
+    "forward": "forward Folder: me@example.com",
+    "discard": "discard Folder",
+    "keep": "keep Folder",
+    "profile": "profile prototype",
+    "use": "use prototype",
+    "digest": "digest weekly",
+    "pause": "pause",
+    "resume": "resume",
+    "new": "new address",
+}
+WITH_KEYWORDS = ("add", "weight", "more", "less", "remove", "always", "never")
+
+_FIRST_WORD = re.compile(r"(\w+)(?:[:?!.]*(?: |$)|\b(?=[\"#]))")
+_SHAPED = re.compile(r"\w+ [^:]{1,60}: ?[^/\d ]")
+_SMALL_TALK = re.compile(
+    r"(?:always (?:yours|at your)|keep (?:up|in touch|well|safe)|more (?:later|soon)"
+    r"|never mind|forget (?:it|that)\W*$)",
+    re.I,
+)
+
+
+def split(line: str) -> tuple[str, str]:
+    """The first word, in lower case, and the rest."""
+    found = _FIRST_WORD.match(line)
+    return (found[1].lower(), line[found.end() :].strip()) if found else ("", line)
+
+
+def nearest(word: str) -> str:
+    swapped = [verb for verb in USAGE if sorted(verb) == sorted(word) and verb[0] == word[0]]
+    return next(iter(swapped or difflib.get_close_matches(word, USAGE, 1, 0.74)), "")
+
+
+def is_command(line: str) -> bool:
+    """Also true of a misspelt one, which deserves a suggestion."""
+    word, rest = split(line)
+    if word == "new":
+        return difflib.SequenceMatcher(None, rest.lower(), "address").ratio() > 0.7
+    if word in USAGE:
+        return ":" in line or not _SMALL_TALK.match(line)
+    if _SHAPED.match(line) and len(line.partition(":")[0].split()) <= 3:
+        return True
+    return bool(word and nearest(word)) and (":" in line or len(rest.split()) <= 1)

@@ -1,0 +1,1 @@
+"""What mailsort writes to a user: one list of lines, shown as text and as HTML."""

@@ -1,0 +1,77 @@
+"""A reply as lines of spans. All of it is text: only the templates know any markup."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Literal
+
+from mailsort.mail import wire
+
+Style = Literal["plain", "strong", "faint", "mark", "for", "against", "link"]
+Kind = Literal["command", "heading", "text", "item", "quote", "problem", "offer"]
+
+
+@dataclass(frozen=True)
+class Span:
+    text: str
+    style: Style = "plain"
+    strength: float = 1.0  # of evidence for or against, from 0 to 1
+    command: str = ""  # that a link sends
+
+
+def strong(text: str) -> Span:
+    return Span(text, "strong")
+
+
+def faint(text: str) -> Span:
+    return Span(text, "faint")
+
+
+def link(label: str, command: str) -> Span:
+    """A shortcut in the HTML, which the text leaves out."""
+    return Span(label, "link", command=command)
+
+
+def count(number: int, noun: str = "message") -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def day(when: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(when))
+
+
+def title(subject: str) -> str:
+    return f'"{subject[:70]}{"…" * (len(subject) > 70)}"' if subject else "(no subject)"
+
+
+@dataclass(frozen=True)
+class Line:
+    kind: Kind
+    spans: tuple[Span, ...]
+
+
+@dataclass
+class Page:
+    lines: list[Line] = field(default_factory=list)
+
+    def add(self, kind: Kind, *parts: str | Span) -> None:
+        spans = (Span(part) if isinstance(part, str) else part for part in parts)
+        safe = (Span(wire.one_line(s.text), s.style, s.strength, s.command) for s in spans)
+        self.lines.append(Line(kind, tuple(safe)))
+
+    def say(self, *parts: str | Span) -> None:
+        self.add("text", *parts)
+
+    def item(self, *parts: str | Span) -> None:
+        self.add("item", *parts)
+
+    def more(self, total: int, shown: int) -> None:
+        if total > shown:
+            self.item(faint(f"and {total - shown:,} more"))
+
+    def offer(self, *commands: str) -> None:
+        if commands:
+            self.add("offer", *(link(command, command) for command in commands))
+
+    @property
+    def refused(self) -> bool:
+        return any(line.kind == "problem" for line in self.lines)

@@ -1,0 +1,82 @@
+"""A page as plain text, as HTML, and as a message for the user's own INBOX."""
+
+import re
+from email import policy
+from email.message import EmailMessage
+from email.utils import formatdate, make_msgid
+from itertools import groupby
+from urllib.parse import quote
+
+from mailsort import templates
+from mailsort.feedback.replies.page import Line, Page, Span
+from mailsort.mail import wire
+from mailsort.mail.message import Message
+
+TAG = "[mailsort]"
+MARKER = "To answer mailsort, write your commands above this line."
+
+_PREFIX = {"command": "* ", "item": "  - ", "quote": "  | ", "problem": "Not done: "}
+_MESSAGE_ID = re.compile(r"[!-;=?-~]{1,200}")
+_MOST_REFERENCES = 10
+
+
+def text(page: Page) -> str:
+    lines: list[str] = []
+    for line in page.lines:
+        if line.kind in ("command", "heading") and lines:
+            lines.append("")
+        lines.append(_PREFIX.get(line.kind, "") + _plain(line))
+    return "\n".join(lines) + "\n"
+
+
+def _plain(line: Line) -> str:
+    if line.kind == "offer":
+        return "You can send: " + "  |  ".join(span.command for span in line.spans)
+    return "".join(map(_marked, line.spans)).rstrip() + ":" * (line.kind == "heading")
+
+
+def _marked(span: Span) -> str:
+    return {"mark": f"*{span.text}*", "link": ""}.get(span.style, span.text)
+
+
+def html(page: Page, address: str) -> str:
+    def mailto(command: str) -> str:
+        return f"mailto:{quote(address, safe='@')}?subject={quote(command, safe='')}"  # RFC 6068
+
+    blocks = [(kind, list(lines)) for kind, lines in groupby(page.lines, lambda line: line.kind)]
+    return templates.render("reply.html", blocks=blocks, marker=MARKER, mailto=mailto)
+
+
+def mail(
+    page: Page,
+    subject: str,
+    sender: str,
+    to: str,
+    reply_to: str,
+    now: float,
+    request: Message | None,
+) -> bytes:
+    """Marked as automatic (RFC 3834 §5), and threaded to the request if there is one."""
+    body = EmailMessage(policy.default)
+    body.set_content(f"{MARKER}\n\n{text(page)}", cte="quoted-printable")
+    body.add_alternative(html(page, reply_to), subtype="html", cte="quoted-printable")
+    fields = [
+        ("From", f"mailsort <{sender}>"),
+        ("To", to),
+        ("Reply-To", reply_to),
+        ("Subject", wire.header_text(f"{'Re: ' * bool(request)}{TAG} {subject[:150]}".strip())),
+        ("Date", formatdate(now)),
+        ("Message-ID", make_msgid(domain=sender.rpartition("@")[2])),
+        ("Auto-Submitted", "auto-replied" if request else "auto-generated"),
+        (wire.OWN_HEADER, "yes"),
+    ]
+    if request and _MESSAGE_ID.fullmatch(request.message_id):
+        earlier = filter(_MESSAGE_ID.fullmatch, request.thread[-_MOST_REFERENCES:])
+        fields.append(("In-Reply-To", f"<{request.message_id}>"))
+        fields.append(("References", " ".join(f"<{id}>" for id in (*earlier, request.message_id))))
+    header = "".join(f"{name}: {_folded(value)}\n" for name, value in fields)
+    return header.encode() + body.as_bytes()
+
+
+def _folded(value: str) -> str:
+    return re.sub(r"(?<=\?=) (?==\?)|(?<=>) (?=<)", "\n ", wire.one_line(value))

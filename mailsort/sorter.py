@@ -1,0 +1,87 @@
+"""Give a verdict on a message for a user. Every hook and `classify` come through here.
+
+Never raises: whatever goes wrong, the verdict is INBOX, with a log line. Never opens a ledger.
+"""
+
+import logging
+import time
+from dataclasses import dataclass
+
+import msgspec
+
+from mailsort.config import Config
+from mailsort.learn.decide import Thresholds, decide
+from mailsort.learn.filter import Filter
+from mailsort.mail import wire
+from mailsort.mail.keyword import Searchable
+from mailsort.mail.message import Message, read
+from mailsort.mail.mime import Unreadable
+from mailsort.store import filters, maildir, spool
+from mailsort.store.users import User, plain
+from mailsort.verdict import Decision, Envelope, Placement, Verdict
+
+log = logging.getLogger(__name__)
+
+
+def thresholds(config: Config) -> Thresholds:
+    return Thresholds(config.sorting.threshold, config.sorting.discard_threshold)
+
+
+def on_trial(config: Config, user: User) -> bool:
+    return config.sorting.trial or user.address in map(plain, config.sorting.trial_users)
+
+
+@dataclass
+class Sorter:
+    config: Config
+    cache: filters.Cache
+
+    def classify(self, user: User, raw: bytes) -> Verdict:
+        """Decide, and change nothing."""
+        return self._judge(user, raw, bounce=False)[1].verdict
+
+    def sort(self, user: User, raw: bytes, envelope: Envelope) -> Placement:
+        """Decide, and record the verdict with its reasons."""
+        message, placement = self._judge(user, raw, bounce=envelope.sender == "")
+        verdict = placement.verdict
+        decision = Decision(message.identity, time.time(), message.subject, message.sender, verdict)
+        try:
+            encoded = msgspec.json.encode(decision)
+            spool.verdicts(user).put([encoded], durable=verdict.action != "file")
+        except OSError as error:
+            log.error("%s: the verdict cannot be recorded: %s", envelope.queue_id, error)
+            return Placement(verdict.held("unsorted", "the verdict could not be recorded"))
+        return placement
+
+    def _judge(self, user: User, raw: bytes, bounce: bool) -> tuple[Message, Placement]:
+        message = None
+        try:
+            message = read(raw)
+            if bounce:
+                message = msgspec.structs.replace(message, report=True)
+            sorter = self.cache.get(user)
+            verdict = decide(sorter, Searchable(message), thresholds(self.config))
+            return message, self._place(user, sorter, verdict)
+        except (Unreadable, filters.NoFilter) as error:
+            log.warning("%s: not sorted: %s", user.address, error)
+            why = str(error)
+        except Exception:
+            log.exception("%s: not sorted: the classifier failed", user.address)
+            why = "the classifier failed"
+        return message or Message(wire.identity(raw)), Placement(Verdict("unsorted", why))
+
+    def _place(self, user: User, sorter: Filter, verdict: Verdict) -> Placement:
+        would = verdict.folder + ("" if verdict.action == "file" else f" ({verdict.action})")
+        if on_trial(self.config, user):
+            return Placement(verdict.held("trial", would))
+        if sorter.setup.preferences.paused:
+            return Placement(verdict.held("paused", would))
+        folder = sorter.setup.folders[sorter.position[verdict.folder_id]]
+        path = maildir.folder_path(user.maildir, folder.path)
+        if folder.kind != "inbox" and not maildir.is_folder(user.maildir, path):
+            return Placement(verdict.held("gone"))
+        if verdict.action != "discard":
+            return Placement(verdict, "file", folder.name, folder.path)
+        if self.config.sorting.delete_discards:
+            return Placement(verdict, "drop")
+        return Placement(verdict, "trash", sorter.setup.trash.name, sorter.setup.trash.path)

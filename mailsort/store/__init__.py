@@ -1,0 +1,1 @@
+"""What is on disk: Maildirs, and each user's ledger, model and queues."""

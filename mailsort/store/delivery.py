@@ -1,0 +1,44 @@
+"""Write a message into a Maildir.
+
+Returns only after the file and its folder are synced. On any failure it raises OSError and leaves
+no part of the message behind.
+"""
+
+import errno
+import os
+import secrets
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from mailsort.store import files
+from mailsort.store.maildir import is_folder
+
+
+def unique_name() -> str:
+    seconds, nanoseconds = divmod(time.time_ns(), 10**9)
+    return f"{seconds}.M{nanoseconds // 1000}P{os.getpid()}R{secrets.token_hex(6)}.mailsort"
+
+
+def prepare(maildir: Path, folder: Path) -> None:
+    """Give a folder its cur, new and tmp. Only INBOX is made from nothing."""
+    if not (maildir.is_dir() if folder == maildir else is_folder(maildir, folder)):
+        raise OSError(errno.ENOENT, "the folder is gone", str(folder))
+    for box in ("cur", "new", "tmp"):
+        if (folder / box).is_symlink():
+            raise OSError(errno.ELOOP, "a symbolic link is not followed", str(folder / box))
+        files.make_folder(folder / box)
+
+
+def make_trash(maildir: Path, trash: Path) -> None:
+    """Trash is the only folder that mailsort ever creates."""
+    if trash.parent == maildir and maildir.is_dir() and not trash.is_symlink():
+        files.make_folder(trash / "cur")
+
+
+def store(maildir: Path, folder: Path, chunks: Iterable[bytes], read: bool = False) -> Path:
+    prepare(maildir, folder)
+    name = unique_name()
+    path = folder / "cur" / f"{name}:2,S" if read else folder / "new" / name
+    files.write(path, chunks, draft=folder / "tmp" / name)
+    return path

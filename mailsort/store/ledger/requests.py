@@ -1,0 +1,49 @@
+"""Command mails that were run, replies that are owed, and changes that wait for `confirm`."""
+
+import secrets
+import sqlite3
+
+import msgspec
+
+HELD_SECONDS = 7 * 86400
+
+
+class Held(msgspec.Struct, frozen=True):
+    line: str
+    swept: dict[str, int] = {}  # for a sweep: the folder that was shown for each message
+
+
+class Requests:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def __contains__(self, identity: str) -> bool:
+        query = "SELECT 1 FROM requests WHERE identity = ?"
+        return bool(self._db.execute(query, (identity,)).fetchone())
+
+    def count_since(self, time: float) -> int:
+        query = "SELECT count(*) FROM requests WHERE time >= ?"
+        return int(self._db.execute(query, (time,)).fetchone()[0])
+
+    def add(self, identity: str, time: float, reply: bytes | None) -> None:
+        self._db.execute("INSERT INTO requests VALUES (?, ?, ?)", (identity, time, reply))
+
+    def owed(self) -> list[tuple[str, bytes]]:
+        query = "SELECT identity, reply FROM requests WHERE reply NOT NULL ORDER BY time"
+        return self._db.execute(query).fetchall()
+
+    def answered(self, identity: str) -> None:
+        self._db.execute("UPDATE requests SET reply = NULL WHERE identity = ?", (identity,))
+
+    def hold(self, change: Held, time: float) -> str:
+        code = "".join(secrets.choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(6))
+        self._db.execute(
+            "REPLACE INTO held VALUES (?, ?, ?)", (code, time, msgspec.json.encode(change))
+        )
+        return code
+
+    def release(self, code: str, now: float) -> Held | None:
+        query = "SELECT change FROM held WHERE code = ? AND time >= ?"
+        row = self._db.execute(query, (code, now - HELD_SECONDS)).fetchone()
+        self._db.execute("DELETE FROM held WHERE code = ?", (code,))
+        return msgspec.json.decode(row[0], type=Held) if row else None

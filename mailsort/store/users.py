@@ -1,0 +1,140 @@
+"""From an address to a user: their Maildir and their folder of state."""
+
+import errno
+import glob
+import os
+import re
+import stat
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from mailsort.config import Config
+from mailsort.errors import Problem
+
+_PART = r"[^./@\s\x00-\x1f\x7f\ud800-\udfff][^/@\s\x00-\x1f\x7f\ud800-\udfff]*"
+_ADDRESS = re.compile(f"({_PART})@({_PART})")  # neither part can leave its place in a path
+
+
+class UnknownUser(Problem):
+    """Mail for this address can be refused."""
+
+
+class MailRootMissing(Problem):
+    """Nobody can tell who is a user now, so mail must wait."""
+
+
+@dataclass(frozen=True)
+class User:
+    address: str
+    maildir: Path
+    state: Path
+
+    @property
+    def ledger_path(self) -> Path:
+        return self.state / "ledger.sqlite"
+
+    @property
+    def model_path(self) -> Path:
+        return self.state / "model.npz"
+
+
+def plain(address: str) -> str:
+    return unicodedata.normalize("NFC", address.strip().strip("<>").lower())
+
+
+def split_tag(config: Config, address: str) -> tuple[str, str]:
+    """The address without its plus tag, and the tag."""
+    local, at, domain = plain(address).rpartition("@")
+    cut = min(
+        (local.index(c) for c in config.recipient_delimiter if c in local), default=len(local)
+    )
+    return local[:cut] + at + domain, local[cut + 1 :]
+
+
+def is_feedback(config: Config, address: str) -> bool:
+    """Whether it is the address for commands, with a tag or without."""
+    wanted = config.feedback_address.lower()
+    return bool(wanted) and wanted in (plain(address), split_tag(config, address)[0])
+
+
+def named(config: Config, address: str) -> User | None:
+    """The user that an address would name, whether or not they have a Maildir."""
+    parts = _ADDRESS.fullmatch(plain(address))
+    domains = [domain.lower() for domain in config.domains]
+    if not parts or (domains and parts[2] not in domains):
+        return None
+    local, domain = parts.groups()
+    if _one_tree(config):
+        domain = domains[0]
+    address = f"{local}@{domain}"
+    maildir = config.maildir.format(local=local, domain=domain, user=address)
+    return User(address, Path(maildir), states(config) / address)
+
+
+def find(config: Config, address: str) -> User:
+    """Raises UnknownUser only when it is sure; otherwise MailRootMissing or an OSError."""
+    for spelling in (address, split_tag(config, address)[0]):
+        user = named(config, spelling)
+        if user and _exists(user.maildir):
+            return user
+    root = mail_root(config)
+    if not _exists(root) or not any(e.name != "lost+found" for e in root.iterdir()):
+        raise MailRootMissing(
+            f"The mail root {root} is missing or empty. Mount it, or mend maildir."
+        )
+    raise UnknownUser(f"{address} is not a user: no Maildir like {config.maildir} exists for it.")
+
+
+def by_login(config: Config, login: str) -> User:
+    """A login without a domain names a user only where the config leaves no doubt which."""
+    if "@" not in login and config.domains and (len(config.domains) == 1 or _one_tree(config)):
+        login = f"{login}@{config.domains[0]}"
+    return find(config, login)
+
+
+def _one_tree(config: Config) -> bool:
+    """Whether one Maildir serves a name in every domain."""
+    return "{domain}" not in config.maildir and "{user}" not in config.maildir
+
+
+def _exists(folder: Path) -> bool:
+    try:
+        return stat.S_ISDIR(folder.stat().st_mode)
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG):
+            return False
+        raise
+
+
+def mail_root(config: Config) -> Path:
+    return Path(os.path.dirname(config.maildir.partition("{")[0]))
+
+
+def states(config: Config) -> Path:
+    return Path(config.state_dir) / "users"
+
+
+def owner(config: Config, path: str) -> str | None:
+    """The address of the user whose Maildir holds a path."""
+    found = _pattern(config.maildir).match(path)
+    if not found:
+        return None
+    parts = found.groupdict()
+    return parts.get("user") or f"{parts['local']}@{parts.get('domain') or config.domains[0]}"
+
+
+def everyone(config: Config) -> list[User]:
+    paths = glob.glob(re.sub(r"\{\w+\}", "*", glob.escape(config.maildir)))
+    users = ((path, named(config, owner(config, path) or "")) for path in sorted(paths))
+    return [u for path, u in users if u and u.maildir == Path(path) and os.path.isdir(path)]
+
+
+@cache
+def _pattern(template: str) -> re.Pattern[str]:
+    pattern = re.escape(os.path.normpath(template))
+    for name in ("user", "local", "domain"):
+        mark = re.escape(f"{{{name}}}")
+        pattern = pattern.replace(mark, f"(?P<{name}>[^/]+)", 1).replace(mark, f"(?P={name})")
+    return re.compile(pattern + "(?:/|$)")
