@@ -1,0 +1,1 @@
+"""Setting mailsort up, checking it, and looking after users' data."""

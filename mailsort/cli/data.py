@@ -1,0 +1,56 @@
+"""The commands about users' stored state."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+
+from mailsort import config as settings
+from mailsort.admin import data
+from mailsort.errors import Problem
+from mailsort.store import users
+from mailsort.store.users import User
+
+
+def _each(everyone: list[User], work: Callable[[User], str]) -> int:
+    """One user's failure does not stop the rest."""
+    if not everyone:
+        raise Problem("No ledger was found. Check the path.")
+    failed = False
+    for user in everyone:
+        try:
+            print(f"{user.address}: {work(user)}.")
+        except (Problem, OSError) as error:
+            print(f"mailsort: {user.address}: {error}", file=sys.stderr)
+            failed = True
+    return failed
+
+
+def backup(options: Namespace) -> int:
+    everyone = data.with_state(settings.load(options.config), options.users)
+    return _each(everyone, lambda user: data.backup(user, options.folder))
+
+
+def verify(options: Namespace) -> int:
+    return _each(data.with_state(settings.load(options.config), options.users), data.verify)
+
+
+def restore(options: Namespace) -> int:
+    config, source = settings.load(options.config), options.source
+    if source.is_file() and len(options.users) > 1:
+        raise Problem(f"{source} is the ledger of one user. Name only one.")
+    stored = sorted(source.glob("*.sqlite")) if source.is_dir() else [source]
+    everyone = []
+    for address in options.users or [path.stem for path in stored]:
+        if not (user := users.named(config, address)):
+            raise Problem(
+                f"{address} is not an address that {options.config} serves. Name the user."
+            )
+        everyone.append(user)
+    return _each(everyone, lambda user: data.restore(config, user, source))
+
+
+def erase(options: Namespace) -> None:
+    [user] = data.with_state(settings.load(options.config), [options.user])
+    data.erase(user)
+    again = " Their Maildir is still there, so a daemon will learn it afresh."
+    print(f"Erased {user.state}.{again * user.maildir.exists()}")

@@ -1,0 +1,44 @@
+"""`evaluate`, which needs no config and reads none."""
+
+import json
+from argparse import Namespace
+from collections import Counter
+
+from mailsort.cli import progress
+from mailsort.config import Folders, Sorting
+from mailsort.errors import Problem
+from mailsort.evaluation import replay, report
+from mailsort.learn.decide import Thresholds
+
+_FIGURES = ("accuracy", "coverage", "precision", "inbox_errors")
+
+
+def evaluate(options: Namespace) -> None:
+    threshold = Sorting().threshold if options.threshold is None else options.threshold
+    if not 0.5 <= threshold <= 1:
+        raise Problem("--threshold must be from 0.5 to 1.")
+    if options.newest is not None and options.newest < 1:
+        raise Problem("--newest must be 1 or more.")
+    if options.html and not options.html.absolute().parent.is_dir():
+        raise Problem(f"{options.html.parent} is not a folder, so the report cannot be written.")
+    mailbox = replay.load(options.maildir, Folders(), options.newest)
+    results = []
+    for sorter, day in progress.shown(replay.filters(mailbox), len(mailbox.days()), "Replaying"):
+        results += replay.outcomes(sorter, day, Thresholds(threshold, 1))
+    overall = replay.figures(results)
+    sizes = Counter(outcome.truth for outcome in results)
+    folders = {name: replay.figures(results, name) for name, _ in sizes.most_common()}
+    if options.html:
+        options.html.write_text(report.html(str(options.maildir), results, threshold), "utf-8")
+    print(json.dumps({**overall, "folders": folders}) if options.json else _table(overall, folders))
+
+
+def _table(overall: dict[str, float | None], folders: dict[str, dict[str, float | None]]) -> str:
+    lines = ["messages   accuracy  coverage  precision  INBOX errors  folder"]
+    for name, row in (*folders.items(), ("(all)", overall)):
+        shares = ["-" if row[key] is None else f"{row[key]:.1%}" for key in _FIGURES]
+        lines.append("{:>8}  {:>9}{:>10}{:>11}{:>14}  {}".format(row["messages"], *shares, name))
+    return "\n".join(lines) + (
+        "\n\naccuracy: the likeliest folder was right.  coverage: mail for a folder was moved."
+        "\nprecision: moved mail went to the right folder.  INBOX errors: INBOX's mail was moved."
+    )

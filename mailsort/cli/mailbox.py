@@ -1,0 +1,101 @@
+"""The commands about one user's filter. All work whether or not the daemon runs."""
+
+import json
+import sys
+import time
+from argparse import Namespace
+from pathlib import Path
+
+import msgspec
+
+from mailsort import config as settings
+from mailsort import limits
+from mailsort.cli import progress
+from mailsort.export import export
+from mailsort.feedback import chores, inbox
+from mailsort.feedback.reconcile import reconcile
+from mailsort.feedback.replies import render
+from mailsort.feedback.replies.page import count
+from mailsort.mail.wire import one_line
+from mailsort.sorter import Sorter
+from mailsort.store import filters, maildir, users
+from mailsort.store.ledger import opened
+from mailsort.training import publish
+from mailsort.verdict import IMPORTANCE, Verdict, importance, percent
+
+
+def _user(options: Namespace) -> tuple[settings.Config, users.User]:
+    config = settings.load(options.config)
+    return config, users.find(config, options.user)
+
+
+def learn(options: Namespace) -> None:
+    config, user = _user(options)
+    with opened(user, afresh=True) as ledger:
+        reconcile(
+            ledger, config, user, time.time(), lambda new: progress.shown(new, len(new), "Reading")
+        )
+        folders = len(publish(ledger, config, user).setup.folders)
+        examples = len(ledger.messages.examples())
+    chores.run(config, user, time.time(), wait=120)
+    print(f"{user.address}: {count(examples, 'example')} in {count(folders, 'folder')}.")
+
+
+def classify(options: Namespace) -> int:
+    config, user = _user(options)
+    sorter, failed = Sorter(config, filters.Cache()), False
+    for name in options.files:
+        try:
+            is_piped = name == "-" or Path(name).is_fifo()
+            if is_piped:
+                with open(0 if name == "-" else name, "rb") as stream:
+                    raw = stream.read(limits.READ_BYTES)
+            else:
+                raw = maildir.read(Path(name).resolve())
+            verdict = sorter.classify(user, raw)
+        except OSError as error:
+            print(f"mailsort: {name}: {error.strerror or error}", file=sys.stderr)
+            verdict, failed = Verdict("unsorted", "the file cannot be read"), True
+        print(_as_json(name, verdict) if options.json else _as_text(name, verdict))
+    return failed
+
+
+def _as_json(name: str, verdict: Verdict) -> str:
+    fields = {
+        key: getattr(verdict, key) for key in ("action", "folder", "best", "confidence", "reasons")
+    }
+    return json.dumps(
+        {"file": name, **msgspec.to_builtins(fields), "explanation": verdict.explanation}
+    )
+
+
+def _as_text(name: str, verdict: Verdict) -> str:
+    action = {
+        "file": "",
+        "forward": f", forwarded to {verdict.forward_to}",
+        "discard": ", discarded",
+    }
+    lines = [
+        f"{one_line(name)}: {verdict.folder}{action[verdict.action]}",
+        f"  {verdict.explanation} Confidence in {verdict.best}: {percent(verdict.confidence)}.",
+    ]
+    for reason in verdict.reasons:
+        level = IMPORTANCE[importance(reason, verdict.reasons)]
+        lines.append(f"  {reason.weight:+7.2f}  {level:9}  {reason.term}")
+    return "\n".join(lines)
+
+
+def tell(options: Namespace) -> int:
+    page = inbox.tell(*_user(options), " ".join(options.text), time.time())
+    print(render.text(page), end="")
+    return page.refused
+
+
+def export_sieve(options: Namespace) -> None:
+    config, user = _user(options)
+    with opened(user) as ledger:
+        reconcile(ledger, config, user, time.time())
+        publish(ledger, config, user)
+        exported = export(ledger, config, user)
+    print(exported.script, end="")
+    print(exported.agreement, file=sys.stderr)

@@ -1,0 +1,1 @@
+"""The daemon: hooks on one event loop, and learning in worker processes beside it."""

@@ -1,0 +1,154 @@
+"""Run the configured hooks, the watcher and the learners until SIGTERM. SIGHUP reloads."""
+
+import asyncio
+import logging
+import os
+import signal
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+
+from mailsort import config as settings
+from mailsort.config import Config, Listener, Lmtp
+from mailsort.daemon import sockets
+from mailsort.daemon.learners import Learners
+from mailsort.daemon.metrics import Metrics
+from mailsort.daemon.watcher import DELIVERY_SECONDS, Watcher
+from mailsort.errors import Problem
+from mailsort.hooks import lmtp, milter, sieve
+from mailsort.hooks.milter_protocol import Broken
+from mailsort.hooks.service import Service
+from mailsort.store import files, users
+from mailsort.store.locks import Busy, locked
+from mailsort.store.users import User
+from mailsort.verdict import Verdict
+
+log = logging.getLogger(__name__)
+
+_SECTIONS = ("lmtp", "milter", "sieve", "metrics")
+_DRAIN_SECONDS = 20
+_HEARTBEAT_SECONDS = 10
+_FORWARD_SECONDS = 0.5  # the mail server has usually stored the message by then
+
+Talk = Callable[[Service, asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
+
+
+def serve(path: Path) -> None:
+    config = settings.load(path)
+    os.umask(0o077)
+    files.make_folder(users.states(config))
+    try:
+        with locked(Path(config.state_dir) / "daemon.lock", wait=1):
+            asyncio.run(Daemon(path, config).run())
+    except Busy:
+        raise Problem(f"Another `mailsort serve` uses {config.state_dir}. Stop it first.") from None
+
+
+class Daemon:
+    def __init__(self, path: Path, config: Config) -> None:
+        self._path = path
+        self._service = Service(config, self)
+        self._learners = Learners(lambda: self._service.config)
+        self._metrics = Metrics(lambda: self._learners.backlog)
+        self._open: dict[tuple[str, Listener], Callable[[], None]] = {}
+
+    def sorted(self, user: User, hook: str, verdict: Verdict, seconds: float) -> None:
+        self._metrics.count(hook, verdict, seconds)
+        self._learners.wake(user.address, DELIVERY_SECONDS, urgent=False)
+        if verdict.action == "forward":
+            self._learners.wake(user.address, _FORWARD_SECONDS, urgent=True)
+
+    def commanded(self, user: User) -> None:
+        self._metrics.commands.inc()
+        self._learners.wake(user.address, 0, urgent=True)
+
+    async def run(self) -> None:
+        signals: asyncio.Queue[int] = asyncio.Queue()
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
+        await self._listen(self._service.config)
+        watcher = Watcher(lambda: self._service.config, self._learners.wake)
+        async with asyncio.TaskGroup() as group:
+            jobs = (self._learners.run(), watcher.run(), _heartbeat())
+            tasks = [group.create_task(job) for job in jobs]
+            log.info("ready")
+            sockets.tell_systemd("READY=1")
+            while await signals.get() == signal.SIGHUP:
+                await self._reload()
+            await self._drain()
+            for task in tasks:
+                task.cancel()
+        log.info("stopped")
+
+    async def _reload(self) -> None:
+        old = self._service.config
+        try:
+            config = settings.load(self._path)
+            if (config.state_dir, config.learning.workers) != (old.state_dir, old.learning.workers):
+                raise Problem("A change of state_dir or learning.workers needs a restart.")
+            await self._listen(config)
+        except Problem as problem:
+            log.error("the old config stays in use: %s", problem)
+            await self._listen(old)
+            return
+        self._service.config = config
+        log.info("reloaded %s", self._path)
+
+    async def _drain(self) -> None:
+        for stop in self._open.values():
+            stop()
+        deadline = time.monotonic() + _DRAIN_SECONDS
+        while self._service.in_hand and time.monotonic() < deadline:
+            await asyncio.sleep(0.02)
+
+    async def _listen(self, config: Config) -> None:
+        wanted = [(name, getattr(config, name)) for name in _SECTIONS if getattr(config, name)]
+        for key in self._open.keys() - set(wanted):
+            self._open.pop(key)()
+        for name, listener in wanted:
+            if (name, listener) not in self._open:
+                try:
+                    self._open[name, listener] = await self._start(name, listener)
+                except OSError as error:
+                    raise Problem(
+                        f'{self._path}: {name}.listen = "{listener.listen}" cannot be used:'
+                        f" {error.strerror or error}. Free it, make its folder, or choose another."
+                    ) from None
+                log.info("%s listens on %s", name, listener.listen)
+
+    async def _start(self, name: str, listener: Listener) -> Callable[[], None]:
+        """Returns what stops it."""
+        if name == "metrics":
+            return self._metrics.serve(listener)
+        bound = sockets.bind(listener)
+        if isinstance(listener, Lmtp):
+            session = partial(lmtp.Session, self._service, listener)
+            server = await asyncio.get_running_loop().create_server(
+                session, sock=bound, backlog=512
+            )
+        else:
+            talk = partial(self._talk, milter.serve if name == "milter" else sieve.serve)
+            server = await asyncio.start_server(talk, sock=bound, backlog=512)
+        return server.close
+
+    async def _talk(
+        self, talk: Talk, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        try:
+            if self._service.admit():
+                await talk(self._service, reader, writer)
+        except (OSError, Broken) as error:
+            log.warning("a connection ended: %r", error)
+        except asyncio.CancelledError:
+            pass  # the daemon is stopping, and asyncio would log it as a fault
+        finally:
+            self._service.release()
+            writer.close()
+
+
+async def _heartbeat() -> None:
+    """systemd restarts a daemon that has frozen."""
+    while True:
+        sockets.tell_systemd("WATCHDOG=1")
+        await asyncio.sleep(_HEARTBEAT_SECONDS)

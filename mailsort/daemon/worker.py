@@ -1,0 +1,59 @@
+"""A worker process. It reads a job a line, and answers with when that user is next due.
+
+It may be killed at any moment: every write is a transaction or a rename.
+It ends when the daemon does.
+"""
+
+import logging
+import os
+import signal
+import sqlite3
+import sys
+import time
+
+import msgspec
+
+from mailsort import logs
+from mailsort.config import Config
+from mailsort.errors import Problem
+from mailsort.feedback import chores
+from mailsort.store import users
+from mailsort.store.locks import Busy
+
+log = logging.getLogger(__name__)
+
+_BUSY_SECONDS = 2.0
+_RETRY_SECONDS = 30.0
+
+
+def _work(config: Config, address: str) -> float | None:
+    try:
+        user = users.find(config, address)
+        return None if chores.run(config, user, time.time(), welcome=True) else _RETRY_SECONDS
+    except users.UnknownUser:
+        return None
+    except Busy as error:
+        log.info("%s: %s", address, error)
+        return _BUSY_SECONDS
+    except (Problem, OSError, sqlite3.OperationalError) as error:
+        log.error("%s: learning waits: %s", address, error)
+    except Exception:
+        log.exception("%s: learning failed", address)
+    return _RETRY_SECONDS
+
+
+def main() -> None:
+    for ignored in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(ignored, signal.SIG_IGN)
+    os.nice(10)
+    logs.start(logging.INFO)
+    for line in sys.stdin.buffer:
+        again = _work(*msgspec.json.decode(line, type=tuple[Config, str]))
+        try:
+            os.write(1, msgspec.json.encode(again) + b"\n")
+        except BrokenPipeError:
+            return
+
+
+if __name__ == "__main__":
+    main()

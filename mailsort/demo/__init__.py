@@ -1,0 +1,128 @@
+"""`mailsort demo`: the whole loop with the real daemon, on a throwaway mailbox."""
+
+import os
+import random
+import smtplib
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mailsort import config as settings
+from mailsort.demo import invented
+from mailsort.errors import Problem
+from mailsort.feedback import inbox
+from mailsort.feedback.replies import render
+from mailsort.mail.message import read
+from mailsort.sorter import Sorter
+from mailsort.store import delivery, files, filters, maildir, users
+from mailsort.verdict import percent
+
+_FILED = {
+    "invoice": ".Invoices",
+    "travel": ".Travel",
+    "project": ".Work.Project",
+    "personal": "",
+    "newsletter": "",
+}
+_EACH = 15
+_PATIENCE_SECONDS = 60
+
+
+def demo() -> None:
+    with tempfile.TemporaryDirectory(prefix="mailsort-demo-") as scratch:
+        tour = _Tour(Path(scratch))
+        print(f"1. An invented mailbox for {invented.USER}, with {_EACH * len(_FILED)} messages in")
+        print("   INBOX, Invoices, Travel and Work/Project. The daemon starts, and learns it.")
+        with tour.daemon():
+            print("\n2. New mail arrives over LMTP.")
+            for kind in (*_FILED, "stranger"):
+                tour.send(kind)
+            print("\n3. Ana makes a folder, Garden, and drags three newsletters there.")
+            tour.drag_newsletters(3, ".Garden")
+            print("\n4. The next newsletter follows them. Other mail goes where it went before.")
+            tour.send("newsletter")
+            tour.send("personal")
+            print("\n5. Ana makes a folder, Choir, and gives it a keyword. This is the reply:\n")
+            tour.tell(".Choir", "add Choir: rehearsal")
+            tour.send("stranger")
+    print("\nThe mailbox is deleted. To try mailsort on your own: mailsort evaluate ~/Maildir")
+
+
+class _Tour:
+    def __init__(self, scratch: Path) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as spare:
+            self._port = spare.getsockname()[1]
+        self._path, self._rng = scratch / "config.toml", random.Random(1)
+        self._path.write_text(
+            f"state_dir = '{scratch}/state'\nmaildir = '{scratch}/mail/{{user}}'\n"
+            f"[lmtp]\nlisten = '127.0.0.1:{self._port}'\n"
+        )
+        self._config = settings.load(self._path)
+        self._root = root = scratch / "mail" / invented.USER
+        for days_ago in range(_EACH, 0, -1):
+            for kind, folder in _FILED.items():
+                when = time.time() - days_ago * 86400
+                raw = invented.message(kind, self._rng, when)
+                os.utime(delivery.store(root, self._folder(folder), [raw], read=True), (when, when))
+        self._user = users.find(self._config, invented.USER)
+
+    @contextmanager
+    def daemon(self) -> Iterator[None]:
+        command = [sys.executable, "-P", "-m", "mailsort", "--config", str(self._path), "serve"]
+        log = self._path.with_name("log")
+        with log.open("wb") as file, subprocess.Popen(command, stderr=file) as process:
+            try:
+                self._wait(lambda: self._user.model_path.exists() or process.poll() is not None)
+                if process.poll() is not None:
+                    raise Problem(f"The daemon ended early:\n{log.read_text()}")
+                yield
+            finally:
+                process.terminate()
+
+    def send(self, kind: str) -> None:
+        raw = invented.message(kind, self._rng, time.time())
+        message, before = read(raw), self._files()
+        verdict = Sorter(self._config, filters.Cache()).classify(self._user, raw)
+        with smtplib.LMTP("127.0.0.1", self._port, "localhost") as client:
+            client.sendmail(message.sender, [invented.USER], raw.replace(b"\n", b"\r\n"))
+        [folder] = [name for path, name in self._files().items() if path not in before]
+        print(f'   "{message.subject}" from {message.sender} -> {folder}')
+        print(f"       {verdict.explanation} Confidence: {percent(verdict.confidence)}.")
+        if verdict.ground != "strange":
+            print(f"       Reasons: {', '.join(reason.term for reason in verdict.reasons[:4])}")
+
+    def drag_newsletters(self, count: int, name: str) -> None:
+        folder = self._folder(name)
+        inbox_mail = [entry.path for entry in maildir.entries(self._root)]
+        letters = [path for path in inbox_mail if b"Garden Letter, issue" in path.read_bytes()]
+        for path in sorted(letters)[-count:]:
+            path.rename(folder / "cur" / path.name)
+        self._wait(lambda: filters.load(self._user).model.dragged.sum() == count)
+
+    def tell(self, new_folder: str, command: str) -> None:
+        self._folder(new_folder)
+        reply = render.text(inbox.tell(self._config, self._user, command, time.time()))
+        print("".join(f"   | {line}\n" for line in reply.splitlines()))
+
+    def _folder(self, name: str) -> Path:
+        for box in ("cur", "new", "tmp"):
+            files.make_folder(self._root / name / box)
+        return self._root / name
+
+    def _files(self) -> dict[Path, str]:
+        folders = maildir.folders(self._root).items()
+        return {entry.path: name for name, path in folders for entry in maildir.entries(path)}
+
+    def _wait(self, is_done: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not is_done():
+            if time.monotonic() > deadline:
+                raise Problem(
+                    f"The daemon did not learn:\n{self._path.with_name('log').read_text()}"
+                )
+            time.sleep(0.05)

@@ -1,0 +1,57 @@
+"""Invented mail. Every name is made up, and every domain is one that is kept for examples."""
+
+import random
+from email.message import EmailMessage
+from email.utils import formatdate, make_msgid
+
+USER = "ana@example.org"
+
+# For each kind of mail: its senders, its subjects, and sentences to draw a body from.
+KINDS = {
+    "invoice": (
+        ["billing@power.example", "accounts@hosting.example", "invoices@phone.example"],
+        ["Your invoice {n}", "Invoice {n} is ready", "Payment receipt {n}"],
+        "The amount due is {n} euros|Your invoice is attached|Payment is due within thirty days"
+        "|We will debit your account|Thank you for your payment|VAT is included in the total",
+    ),
+    "travel": (
+        ["booking@rail.example", "noreply@air.example", "desk@hotel.example"],
+        ["Booking {n} confirmed", "Your ticket for trip {n}", "Check in for journey {n}"],
+        "Your seat is reserved|Departure is from platform {n}|Bring your ticket and passport"
+        "|Check in opens a day before departure|Your booking includes luggage|Have a good journey",
+    ),
+    "project": (
+        ["kim@work.example", "lee@work.example", "builds@work.example"],
+        ["Review of change {n}", "Release {n} planning", "Build {n} failed"],
+        "The tests fail on the release branch|Please review the patch|The deadline moves a week"
+        "|I merged the fix for bug {n}|The staging server is deployed|Notes from the sprint",
+    ),
+    "personal": (
+        ["mum@family.example", "sam@friends.example", "noor@friends.example"],
+        ["Dinner on Sunday?", "Photos from the weekend", "How are you?"],
+        "Shall we meet for dinner|The children loved the visit|Call me when you are home"
+        "|It was lovely to see you|I will bring a cake|Say hello to everyone",
+    ),
+    "newsletter": (
+        ["news@gardening.example"],
+        ["The Garden Letter, issue {n}"],
+        "Sow tomatoes under glass|Prune roses before spring|Compost keeps the soil alive"
+        "|Seeds of the month|Readers show their gardens|Unsubscribe from the Garden Letter",
+    ),
+    "stranger": (
+        ["secretary@choir.example"],
+        ["Choir rehearsal"],
+        "Sopranos rehearse upstairs|Sheet music costs nothing|Concerts sell quickly|Wear black",
+    ),
+}
+
+
+def message(kind: str, rng: random.Random, when: float, to: str = USER) -> bytes:
+    senders, subjects, sentences = KINDS[kind]
+    mail = EmailMessage()
+    mail["From"], mail["To"] = rng.choice(senders), to
+    mail["Subject"] = rng.choice(subjects).format(n=rng.randrange(100, 1000))
+    mail["Date"], mail["Message-ID"] = formatdate(when), make_msgid(domain="mail.example")
+    body = ".\n".join(rng.sample(sentences.split("|"), 4))
+    mail.set_content(body.format(n=rng.randrange(10, 100)) + ".\n")
+    return mail.as_bytes()

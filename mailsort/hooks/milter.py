@@ -1,0 +1,65 @@
+"""The milter. It never rejects or defers: on an error, or past the deadline, the mail goes on."""
+
+import asyncio
+import logging
+import socket
+
+from mailsort import limits
+from mailsort.hooks import milter_protocol as protocol
+from mailsort.hooks.service import Service
+from mailsort.hooks.stamp import stamp
+from mailsort.mail import wire
+from mailsort.store import users
+from mailsort.verdict import Envelope
+
+log = logging.getLogger(__name__)
+
+_GRACE_SECONDS = 0.5  # so that a verdict's own deadline passes first, and is logged
+
+
+async def serve(
+    service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> None:
+    conversation, connection = protocol.Conversation(), writer.get_extra_info("socket")
+    while not conversation.is_over:
+        if connection.family != socket.AF_UNIX and hasattr(socket, "TCP_QUICKACK"):
+            # Otherwise each packet that needs no reply waits 40 ms for its acknowledgement.
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+        async with asyncio.timeout(limits.IDLE_SECONDS):
+            await writer.drain()
+            data = await reader.read(2**18)
+        if not data:
+            return
+        for event in conversation.receive(data):
+            with service.handling():
+                writer.write(event if isinstance(event, bytes) else await _answer(service, event))
+
+
+async def _answer(service: Service, mail: protocol.Mail) -> bytes:
+    try:
+        async with asyncio.timeout(service.config.sorting.deadline_seconds + _GRACE_SECONDS):
+            ending = await _changes(service, mail)
+    except Exception as error:
+        log.error("%s: accepted as it is: %r", mail.queue_id, error)
+        ending = protocol.CONTINUE
+    return mail.delete_own_headers() + ending
+
+
+async def _changes(service: Service, mail: protocol.Mail) -> bytes:
+    config, envelope = service.config, Envelope("milter", mail.queue_id, mail.sender)
+    commands = [r for r in mail.recipients if users.is_feedback(config, protocol.address(r))]
+    others = {protocol.address(r).lower() for r in mail.recipients if r not in commands}
+    for recipient in commands:
+        await service.command(protocol.address(recipient), mail.raw, envelope, mail.login)
+    if commands and not others:
+        return protocol.DISCARD
+    changes = b"".join(map(protocol.delete_recipient, commands))
+    # Every recipient gets the same headers, so mail to several is left for Sieve to ask about.
+    if len(others) == 1 and config.milter and config.milter.stamp:
+        try:
+            user = await service.run(users.find, config, others.pop())
+        except users.UnknownUser:
+            return changes + protocol.CONTINUE
+        placement = await service.sort(user, mail.raw, envelope)
+        changes += protocol.add_header(wire.STAMP_HEADER, stamp(user, placement))
+    return changes + protocol.CONTINUE

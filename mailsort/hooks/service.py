@@ -1,0 +1,79 @@
+"""What the daemon's hooks share. Work on files and messages runs in threads, off the event loop."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Protocol, TypeVar
+
+from mailsort import limits
+from mailsort.config import Config
+from mailsort.feedback import access
+from mailsort.sorter import Sorter
+from mailsort.store import filters
+from mailsort.store.users import User
+from mailsort.verdict import Envelope, Placement, Verdict, log_line
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class Observer(Protocol):
+    def sorted(self, user: User, hook: str, verdict: Verdict, seconds: float) -> None: ...
+
+    def commanded(self, user: User) -> None: ...
+
+
+class Service:
+    def __init__(self, config: Config, observer: Observer) -> None:
+        self.config = config  # replaced on a reload
+        self.connections = 0
+        self.in_hand = 0  # messages that have arrived whole and are not yet answered
+        self._observer = observer
+        self._cache = filters.Cache()
+        self._judges = ThreadPoolExecutor(8, "verdict")
+        self._clerks = ThreadPoolExecutor(32, "files")  # apart, so a slow disk delays no verdict
+
+    def admit(self) -> bool:
+        """Count a new connection, and say whether there is room for it."""
+        self.connections += 1
+        if self.connections > limits.CONNECTIONS:
+            log.warning("turned a connection away: %d are open", limits.CONNECTIONS)
+        return self.connections <= limits.CONNECTIONS
+
+    def release(self) -> None:
+        self.connections -= 1
+
+    @contextmanager
+    def handling(self) -> Iterator[None]:
+        """A shutdown waits for this."""
+        self.in_hand += 1
+        try:
+            yield
+        finally:
+            self.in_hand -= 1
+
+    async def run(self, work: Callable[..., T], *arguments: object) -> T:
+        return await asyncio.wrap_future(self._clerks.submit(work, *arguments))
+
+    async def sort(self, user: User, raw: bytes, envelope: Envelope) -> Placement:
+        """Never raises, and never takes longer than the deadline."""
+        start = time.perf_counter()
+        job = self._judges.submit(Sorter(self.config, self._cache).sort, user, raw, envelope)
+        try:
+            async with asyncio.timeout(self.config.sorting.deadline_seconds):
+                placement = await asyncio.wrap_future(job)
+        except TimeoutError:
+            log.warning("%s: not sorted: the deadline passed", envelope.queue_id)
+            placement = Placement(Verdict("unsorted", "the deadline passed"))
+        log.info("%s", log_line(user.address, envelope, placement.verdict))
+        self._observer.sorted(user, envelope.hook, placement.verdict, time.perf_counter() - start)
+        return placement
+
+    async def command(self, to: str, raw: bytes, envelope: Envelope, login: str = "") -> None:
+        """Take mail for the feedback address. Raises if it may be a command but cannot be kept."""
+        if user := await self.run(access.take, self.config, self._cache, to, raw, envelope, login):
+            self._observer.commanded(user)

@@ -1,0 +1,62 @@
+"""The socket that Sieve asks at delivery, directly or through sieve/mailsort-ask.
+
+It speaks Dovecot's script protocol: a version line, settings, "-", an argument a line, an empty
+line, and the message. Whatever goes wrong, the answer is empty, and the mail goes to INBOX.
+"""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+
+from mailsort import limits
+from mailsort.errors import Problem
+from mailsort.hooks.service import Service
+from mailsort.hooks.stamp import stamp
+from mailsort.mail import wire
+from mailsort.store import users
+from mailsort.verdict import Envelope
+
+log = logging.getLogger(__name__)
+
+_GRACE_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Question:
+    login: str
+    sender: str
+    raw: bytes
+
+
+def parse(data: bytes) -> Question:
+    preamble, _, raw = data.partition(b"\n\n")
+    lines = [wire.one_line(line) for line in preamble.decode(errors="replace").split("\n")]
+    if not lines[0].startswith("VERSION script 4 "):
+        raise Problem("Dovecot speaks another protocol here. Use the mailsort-ask program.")
+    if lines[-3:-2] != ["-"]:
+        raise Problem("The script did not pass a user and a sender. Run `mailsort init` again.")
+    return Question(lines[-2], lines[-1].removeprefix("<").removesuffix(">"), raw)
+
+
+async def serve(
+    service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> None:
+    data, answer = bytearray(), ""
+    async with asyncio.timeout(limits.IDLE_SECONDS):
+        while piece := await reader.read(2**18):
+            data += piece[: limits.READ_BYTES + limits.FIELD_CHARS - len(data)]
+    if not data:
+        return
+    with service.handling():
+        try:
+            async with asyncio.timeout(service.config.sorting.deadline_seconds + _GRACE_SECONDS):
+                answer = await _answer(service, parse(bytes(data)))
+        except (Problem, OSError) as error:
+            log.warning("Sieve's question is not answered: %s", str(error) or "the deadline passed")
+        writer.write(answer.encode() + b"+\n")
+
+
+async def _answer(service: Service, question: Question) -> str:
+    user = await service.run(users.by_login, service.config, question.login)
+    envelope = Envelope("sieve", wire.queue_id(question.raw), question.sender)
+    return stamp(user, await service.sort(user, question.raw, envelope))
