@@ -1,0 +1,28 @@
+PYTHON ?= python3
+VENV ?= .venv
+
+.PHONY: demo test lint bench soak
+
+demo: $(VENV)/with-nothing
+	$(VENV)/bin/mailsort demo
+
+test: $(VENV)/with-test
+	$(VENV)/bin/pytest -n 2
+
+lint: $(VENV)/with-lint
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/mypy sieve/mailsort-ask
+	$(VENV)/bin/lint-imports
+
+bench: $(VENV)/with-test $(VENV)/with-bench
+	$(VENV)/bin/python -m tests.bench $(ONLY)
+
+soak: $(VENV)/with-test
+	$(VENV)/bin/python -m tests.soak
+
+$(VENV)/with-%: pyproject.toml
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --editable '.$(subst [nothing],,[$*])'
+	touch $@

@@ -1,0 +1,14 @@
+"""`python -m tests.bench [NAME...]` runs the named benchmarks, or all of them."""
+
+import importlib
+import os
+import sys
+
+NAMES = ("quality", "realistic", "keywords", "profiles", "delivery", "speed", "scale")
+
+if __name__ == "__main__":
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if unknown := set(sys.argv[1:]) - set(NAMES):
+        sys.exit(f"No benchmark is called {unknown.pop()}. There are: {', '.join(NAMES)}.")
+    for name in sys.argv[1:] or NAMES:
+        importlib.import_module(f"tests.bench.{name}").main()

@@ -1,0 +1,48 @@
+"""The public mailboxes, unpacked once into a scratch folder."""
+
+import os
+import tarfile
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from pathlib import Path
+
+from mailsort.config import Folders
+from mailsort.evaluation import replay
+
+SEVEN = (
+    "beck-s",
+    "farmer-d",
+    "kaminski-v",
+    "motley-m",
+    "stepenovitch-j",
+    "r-lists-2023",
+    "spamassassin",
+)
+SHARED = Path(os.environ.get("MAILSORT_SHARED") or Path(__file__).parents[3] / "shared")
+SCRATCH = Path(tempfile.gettempdir()) / f"mailsort-corpora-{os.getuid()}"
+
+
+def path(name):
+    if not (SCRATCH / name).is_dir():
+        archive = SHARED / "corpora" / f"{name}.tar.xz"
+        if not archive.exists():
+            raise SystemExit(f"{archive} is missing. See docs/benchmarks.md.")
+        SCRATCH.mkdir(0o700, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=SCRATCH) as draft, tarfile.open(archive) as tar:
+            tar.extractall(draft, filter="data")
+            Path(draft, name).rename(SCRATCH / name)
+    return SCRATCH / name
+
+
+@cache
+def mailbox(name):
+    return replay.load(path(name), Folders())
+
+
+def for_each(work, names=SEVEN):
+    """`work(name)` for each mailbox, on every core."""
+    for name in names:
+        path(name)
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return dict(zip(names, pool.map(work, names), strict=True))

@@ -1,0 +1,99 @@
+"""Other sorters, under the same replay. Each gives its guess for every message, in order."""
+
+import subprocess
+import tempfile
+import warnings
+from collections import Counter
+from itertools import groupby
+
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+
+def last_folder(mailbox):
+    """The sender's last folder, or for a new sender the largest folder."""
+    last, sizes = {}, Counter({"INBOX": 0})
+    for day in mailbox.days():
+        yield from (last.get(filed.message.sender, sizes.most_common(1)[0][0]) for filed in day)
+        for filed in day:
+            last[filed.message.sender] = filed.folder.name
+            sizes[filed.folder.name] += 1
+
+
+def _refitted(mailbox, make):
+    """On the words of the subject, the correspondents and the body, fitted anew each day."""
+    texts = (
+        " ".join([m.subject, m.sender, *m.recipients, m.body])
+        for m in (filed.message for filed in mailbox.mail)
+    )
+    counts = CountVectorizer().fit_transform(texts)
+    truth, seen = np.array([filed.folder.name for filed in mailbox.mail]), 0
+    for day in mailbox.days():
+        if len(set(truth[:seen])) < 2:
+            yield from [truth[0] if seen else "INBOX"] * len(day)
+        else:
+            known = counts[: seen + len(day), np.unique(counts[:seen].indices)]
+            with warnings.catch_warnings(action="ignore"):
+                yield from make().fit(known[:seen], truth[:seen]).predict(known[seen:])
+        seen += len(day)
+
+
+def naive_bayes(mailbox):
+    return _refitted(mailbox, lambda: MultinomialNB(alpha=0.01))
+
+
+def linear_svm(mailbox):
+    def make():
+        return make_pipeline(
+            TfidfTransformer(sublinear_tf=True), LinearSVC(tol=0.01, random_state=0)
+        )
+
+    return _refitted(mailbox, make)
+
+
+def by_folder(mail):
+    ordered = sorted(mail, key=lambda filed: filed.folder.id)
+    return [
+        (folder, [f.path for f in group]) for folder, group in groupby(ordered, lambda f: f.folder)
+    ]
+
+
+def run(*command):
+    return subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+
+
+def ifile(mailbox):
+    names = {f"f{folder.id}": folder.name for folder in mailbox.folders}
+    with tempfile.TemporaryDirectory() as scratch:
+        command = ("ifile", "-h", "-b", f"{scratch}/data")
+        for number, day in enumerate(mailbox.days()):
+            guesses = (
+                run(*command, "-q", "-c", *(f.path for f in day)).splitlines() if number else []
+            )
+            assert len(guesses) == len(day) or not number
+            yield from [names[line.split()[-1]] for line in guesses] or ["INBOX"] * len(day)
+            for folder, paths in by_folder(day):
+                run(*command, "-i", f"f{folder.id}", *paths)
+
+
+def bogofilter(mailbox):
+    """Junk where its score is above its neutral 0.52, so that it never answers "unsure"."""
+    with tempfile.TemporaryDirectory() as scratch:
+        command = ("bogofilter", "-C", "-d", scratch)
+        for number, day in enumerate(mailbox.days()):
+            for filed in day:
+                score = run(*command, "-TT", "-I", filed.path) if number else "0"
+                yield "Junk" if float(score) > 0.52 else "INBOX"
+            for folder, paths in by_folder(day):
+                run(*command, "-s" if folder.kind == "junk" else "-n", "-B", *paths)
+
+
+PEERS = {
+    "sender's last folder": last_folder,
+    "naive Bayes": naive_bayes,
+    "linear SVM": linear_svm,
+    "ifile": ifile,
+}

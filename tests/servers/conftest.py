@@ -1,0 +1,40 @@
+import os
+
+import pytest
+
+from tests.support import servers
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _servers_are_there():
+    if reason := servers.unavailable():
+        (pytest.fail if os.environ.get("MAILSORT_REQUIRE_SERVERS") else pytest.skip)(reason)
+
+
+@pytest.fixture
+def hook():
+    return "milter"
+
+
+@pytest.fixture
+def separator():
+    return "."
+
+
+@pytest.fixture
+def stack(hook, separator):
+    """Ana and Bob file the same kinds of mail under different names."""
+
+    def prepare(stack):
+        stack.ana = stack.home.box("ana@example.org")
+        stack.ana.fill(
+            filed={"invoice": "Invoices", "travel": "Büro/Reisen 旅", "personal": "INBOX"}
+        ).learn()
+        stack.bob = stack.home.box("bob@example.org")
+        stack.bob.fill(filed={"invoice": "Bills", "personal": "INBOX"}).learn()
+
+    with servers.running(hook, separator, prepare) as stack:
+        try:
+            yield stack
+        finally:
+            print(stack.logs())

@@ -1,0 +1,97 @@
+"""Commands by mail, through Postfix's SASL logins and the secret address."""
+
+import re
+
+import pytest
+
+from tests.support import mail
+from tests.support.home import wait_until
+from tests.support.mail import ANA, BOB
+
+SORT = "sort@example.org"
+
+
+def reply_over_imap(stack, number):
+    wait_until(lambda: len(stack.ana.replies()) == number)
+    with stack.imap() as imap:
+        imap.select_folder("INBOX")
+        newest = imap.search(["FROM", SORT])[-1]
+        return imap.fetch([newest], ["RFC822"])[newest][b"RFC822"]
+
+
+def choir_mail_goes_to(stack):
+    raw = stack.send(mail.of_kind("stranger"))
+    stack.settle()
+    return stack.ana.where(raw)
+
+
+def test_a_logged_in_user_adds_a_keyword_and_undoes_it_by_replying(stack):
+    stack.ana.folder("Choir")
+    probes = [mail.of_kind(kind) for kind in ("stranger", "invoice", "personal")]
+    before = [stack.ana.learn().verdict(raw) for raw in probes]
+    request = mail.written("add Choir: rehearsal", sender=ANA, to=SORT)
+    stack.send(request, SORT, sender=ANA, login=ANA)
+    reply = reply_over_imap(stack, 1)
+    assert "rehearsal has weight 1" in mail.text_of(reply)
+    assert mail.parsed(reply)["In-Reply-To"] == mail.parsed(request)["Message-ID"]
+    assert choir_mail_goes_to(stack) == ["Choir"]
+
+    to, quoted = mail.parsed(reply)["Reply-To"], re.sub("(?m)^", "> ", mail.text_of(reply))
+    answer = mail.written(mail.parsed(reply)["Subject"], f"undo\n\n{quoted}", sender=ANA, to=to)
+    stack.send(answer, to, sender=ANA)
+    assert "Undone: add Choir: rehearsal" in mail.text_of(reply_over_imap(stack, 2))
+    assert [stack.ana.verdict(raw) for raw in probes] == before
+    assert choir_mail_goes_to(stack) == ["INBOX"]
+
+
+def test_a_forged_sender_or_another_login_does_nothing(stack):
+    for login in (None, BOB):
+        stack.send(mail.written("pause", sender=ANA, to=SORT), SORT, sender=ANA, login=login)
+    stack.settle()
+    assert stack.daemon.log.count("command refused") == 2
+    for box in (stack.ana, stack.bob):
+        assert not box.learn().preferences.paused and not box.replies()
+    assert not stack.sink.mail and "status=bounced" not in stack.logs()
+
+
+def test_the_other_recipients_of_a_command_get_their_copy(stack):
+    raw = stack.send(mail.written("pause", sender=ANA), SORT, BOB, sender=ANA, login=ANA)
+    reply_over_imap(stack, 1)
+    stack.settle()
+    assert stack.bob.where(raw) == ["INBOX"] and stack.ana.preferences.paused
+
+
+@pytest.mark.parametrize("hook", ["milter", "lmtp"])
+def test_a_command_to_the_secret_address_waits_for_a_daemon_that_is_down(stack):
+    stack.daemon.stop()
+    stack.send(mail.written("pause"), stack.ana.secret_address)
+    wait_until(lambda: "status=deferred" in stack.logs())
+    stack.daemon.start()
+    stack.flush()
+    reply_over_imap(stack, 1)
+    assert stack.ana.preferences.paused
+
+
+@pytest.mark.parametrize("by_doveadm", [True, False])
+def test_sweep_and_its_undo_keep_flags_and_imap_keywords(stack, by_doveadm):
+    if not by_doveadm:
+        stack.home.configure(learning={"doveadm": []})
+    raw = mail.of_kind("travel")
+    with stack.imap() as imap:
+        imap.append("Büro.Reisen 旅", mail.of_kind("travel"), ["Junk", "\\Seen"])
+        imap.append("INBOX", raw, ["Important", "\\Flagged"])
+    name = stack.ana.file(raw).name.partition(":")[0]
+
+    def flags_in(folder):
+        with stack.imap() as imap:
+            imap.select_folder(folder)
+            return [
+                set(flags) - {b"\\Recent"}
+                for flags in imap.get_flags(imap.search("FLAGGED")).values()
+            ]
+
+    stack.ana.tell(re.search(r"confirm \w+", stack.ana.tell("sweep"))[0])
+    assert flags_in("Büro.Reisen 旅") == [{b"Important", b"\\Flagged"}] and flags_in("INBOX") == []
+    assert stack.ana.file(raw).name.startswith(name) == by_doveadm  # Dovecot keeps a file's name
+    stack.ana.tell("undo")
+    assert flags_in("INBOX") == [{b"Important", b"\\Flagged"}]

@@ -1,0 +1,1 @@
+"""What the tests, the benchmarks and the soak run share."""

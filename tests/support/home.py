@@ -1,0 +1,213 @@
+"""A scratch installation: a config, and users' Maildirs that can be acted on as a client would."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import time
+import tomllib
+from functools import cached_property
+
+from imapclient import imap_utf7
+
+from mailsort import config
+from mailsort.feedback import access, chores, inbox
+from mailsort.feedback.replies import render
+from mailsort.hooks import pipe
+from mailsort.learn.examples import Origin
+from mailsort.mail import wire
+from mailsort.sorter import Sorter
+from mailsort.store import delivery, filters, maildir, users
+from mailsort.store.ledger import opened
+from tests.support import mail
+
+DAY = 86400
+FILED = {"invoice": "Invoices", "travel": "Travel", "project": "Work/Project", "personal": "INBOX"}
+
+
+def wait_until(condition, seconds=60):
+    """The limit only ends a test that would hang."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.03)
+    return result
+
+
+class Home:
+    def __init__(self, root):
+        self.root, self.path = root, root / "config.toml"
+        self.layout = "maildir++"
+        if not self.path.exists():
+            self.configure(
+                state_dir=f"{root}/state",
+                maildir=f"{root}/mail/{{domain}}/{{local}}/Maildir",
+                feedback_address="sort@example.org",
+                learning={"welcome": False, "doveadm": []},
+            )
+
+    def configure(self, **changes):
+        """A dict is merged into its section, and None removes a key."""
+        settings = tomllib.loads(self.path.read_text()) if self.path.exists() else {}
+        for key, value in changes.items():
+            settings[key] = settings.get(key, {}) | value if isinstance(value, dict) else value
+        lines = []
+        for key, value in sorted(settings.items(), key=lambda pair: isinstance(pair[1], dict)):
+            if isinstance(value, dict):
+                lines += [f"[{key}]", *(f"{k} = {json.dumps(v)}" for k, v in value.items())]
+            elif value is not None:
+                lines.append(f"{key} = {json.dumps(value)}")
+        self.path.write_text("\n".join(lines) + "\n")
+
+    @property
+    def config(self):
+        return config.load(self.path)
+
+    def box(self, address=mail.ANA):
+        return Box(self, address)
+
+    def command(self, *arguments):
+        return [
+            sys.executable,
+            "-P",
+            "-m",
+            "mailsort",
+            "--config",
+            str(self.path),
+            *map(str, arguments),
+        ]
+
+    def run(self, *arguments, input=b"", **options):
+        done = subprocess.run(self.command(*arguments), input=input, capture_output=True, **options)
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        return done
+
+
+class Box:
+    """One user. Folders are named as the user sees them."""
+
+    def __init__(self, home, address):
+        self.home, self.address = home, address
+        self.user = users.named(home.config, address)
+        self.root = self.user.maildir
+        self.clock = 0  # seconds that have been skipped
+        self.folder("INBOX")
+
+    def path(self, name):
+        levels = [imap_utf7.encode(level).decode() for level in name.split("/")]
+        place = "/".join(levels) if self.home.layout == "fs" else "." + ".".join(levels)
+        return self.root if name == "INBOX" else self.root / place
+
+    def folder(self, name):
+        for box in ("cur", "new", "tmp"):
+            delivery.files.make_folder(self.path(name) / box)
+        return self.path(name)
+
+    def put(self, name, raw, read=True, days_ago=0):
+        file = f"cur/{delivery.unique_name()}:2,S" if read else f"new/{delivery.unique_name()}"
+        path, draft = self.folder(name) / file, self.path(name) / "tmp" / "draft"
+        draft.write_bytes(raw)
+        delivery.files.inherit_owner(draft)
+        os.utime(draft, (time.time() - days_ago * DAY,) * 2)
+        draft.rename(path)
+        return raw
+
+    def fill(self, each=12, filed=FILED):
+        for number in range(each):
+            for kind, name in filed.items():
+                self.put(
+                    name,
+                    mail.of_kind(kind, f"{kind}{number}", self.address),
+                    days_ago=each - number,
+                )
+        return self
+
+    def files(self):
+        folders = maildir.folders(self.root).items()
+        return [(name, entry) for name, path in folders for entry in maildir.entries(path)]
+
+    def copies(self, raw):
+        identity, found = wire.identity(raw), []
+        for name, entry in self.files():
+            try:
+                if wire.identity(maildir.read(entry.path)) == identity:
+                    found.append((name, entry))
+            except FileNotFoundError:
+                return self.copies(raw)
+        return found
+
+    def where(self, raw):
+        return sorted(name for name, _ in self.copies(raw))
+
+    def file(self, raw):
+        [(_, entry)] = self.copies(raw)
+        return entry.path
+
+    def held_in(self, name):
+        return [
+            entry.path.read_bytes()
+            for found, entry in sorted(self.files(), key=str)
+            if found == name
+        ]
+
+    def drag(self, raw, name):
+        source = self.file(raw)
+        flags = source.name.partition(":2,")[2]
+        source.rename(self.folder(name) / "cur" / f"{delivery.unique_name()}:2,{flags}")
+
+    def read(self, raw):
+        source = self.file(raw)
+        source.rename(source.parent.with_name("cur") / f"{source.name.partition(':')[0]}:2,S")
+
+    @property
+    def now(self):
+        return time.time() + self.clock
+
+    def learn(self, days_later=0):
+        self.clock += days_later * DAY
+        chores.run(self.home.config, self.user, self.now, wait=30)
+        return self
+
+    def verdict(self, raw):
+        return Sorter(self.home.config, filters.Cache()).classify(self.user, raw)
+
+    def deliver(self, raw, sender="kim@elsewhere.example"):
+        pipe.deliver(self.home.config, self.address, io.BytesIO(raw), sender)
+        return raw
+
+    def page(self, text):
+        return inbox.tell(self.home.config, self.user, text, self.now)
+
+    def tell(self, text):
+        """The reply to commands that must be accepted."""
+        page = self.page(text)
+        assert not page.refused, render.text(page)
+        return render.text(page)
+
+    def refusal(self, text):
+        page = self.page(text)
+        assert page.refused, render.text(page)
+        return render.text(page)
+
+    def labels(self, raw):
+        """What the message is an example of: {folder: origin}."""
+        with opened(self.user) as ledger:
+            names = {known.folder.id: known.folder.name for known in ledger.folders.known()}
+            labels = ledger.messages.memory(wire.identity(raw)).labels
+        return {names[label.folder]: Origin(label.origin) for label in labels}
+
+    @property
+    def preferences(self):
+        return filters.load(self.user).setup.preferences
+
+    @cached_property
+    def secret_address(self):
+        return access.secret_address(
+            self.home.config, self.user, filters.load(self.user).setup.secret
+        )
+
+    def replies(self):
+        return [
+            raw for raw in self.held_in("INBOX") if wire.OWN_HEADER.encode() in wire.split(raw)[0]
+        ]

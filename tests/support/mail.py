@@ -1,0 +1,55 @@
+"""Invented messages."""
+
+import itertools
+import random
+import time
+from email import message_from_bytes, policy
+from email.message import EmailMessage
+from email.utils import formatdate
+from pathlib import Path
+
+from mailsort.demo import invented
+
+ANA, BOB = "ana@example.org", "bob@example.org"
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+_numbers = itertools.count()
+
+
+def start_again():
+    """So that a test gets the same mail, whichever tests ran before it."""
+    global _numbers
+    _numbers = itertools.count()
+
+
+def of_kind(kind, seed=None, to=ANA):
+    """One of the demo's kinds of mail. Each call gives another message."""
+    rng = random.Random(next(_numbers) if seed is None else seed)
+    return invented.message(kind, rng, time.time(), to)
+
+
+def written(subject="", body="", sender="kim@elsewhere.example", to=ANA, html=None, **headers):
+    mail = EmailMessage()
+    mail["From"], mail["To"], mail["Subject"] = sender, to, subject
+    mail["Date"] = formatdate()
+    mail["Message-ID"] = f"<{next(_numbers)}.{time.time_ns()}@mail.example>"
+    for name, value in headers.items():
+        mail[name.replace("_", "-")] = value
+    mail.set_content(html or body, subtype="html" if html else "plain")
+    return mail.as_bytes()
+
+
+def parsed(raw):
+    return message_from_bytes(raw, policy=policy.default)
+
+
+def text_of(raw, kind="plain"):
+    return parsed(raw).get_body((kind,)).get_content()
+
+
+def crlf(raw):
+    return raw.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
+
+
+def lf(raw):
+    return raw.replace(b"\r\n", b"\n")

@@ -1,0 +1,74 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from mailsort import config
+from mailsort.errors import Problem
+from mailsort.store import users
+
+LEAST = 'state_dir = "/s"\nmaildir = "/m/{user}"\n'
+EXAMPLE = Path(__file__).parents[1] / "config.example.toml"
+
+
+def test_the_example_shows_every_setting_with_its_true_default():
+    text = EXAMPLE.read_text()
+    plain = config.load(EXAMPLE)
+    full = config.parse(re.sub(r"(?m)^#(?=\w+ = |\[)", "", text), EXAMPLE)
+    assert (full.sorting, full.learning, full.forward) == (
+        plain.sorting,
+        plain.learning,
+        plain.forward,
+    )
+    for key in config._keys(config.Config):
+        assert re.search(rf"(?m)^#?\[?{key.rpartition('.')[2]}\b", text), key
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ('state_dir = "/s"', "maildir is missing"),
+        (LEAST + "[sorting]\ntreshold = 0.9", "Did you mean sorting.threshold"),
+        (LEAST + "[sorting]\nthreshold = 90", "sorting.threshold"),
+        (LEAST + '[lmtp]\nlisten = "2424"', "127.0.0.1:2424"),
+        (LEAST + '[lmtp]\nlisten = "0.0.0.0:2424"', "other hosts"),
+        (LEAST + '[milter]\nlisten = "mx.example.org:2424"', "other hosts"),
+        (LEAST + "feedback_address = “a@b”", "straight quotes"),
+        (LEAST.replace("{user}", "%d/%n"), "placeholder"),
+        (LEAST.replace("{user}", "{local}"), "domains"),
+    ],
+)
+def test_a_bad_config_names_the_file_the_key_and_the_fix(tmp_path, text, advice):
+    (path := tmp_path / "c.toml").write_text(text)
+    with pytest.raises(Problem, match=f"{path}.*{advice}"):
+        config.load(path)
+
+
+def test_a_config_saved_on_windows_is_the_same(tmp_path):
+    (path := tmp_path / "c.toml").write_bytes(
+        b"\xef\xbb\xbf" + LEAST.replace("\n", "\r\n").encode()
+    )
+    assert config.load(path) == config.parse(LEAST, path)
+
+
+def test_tags_and_letter_case_resolve_to_the_user(home):
+    ana = home.box()
+    assert users.find(home.config, "<Ana+Shop@EXAMPLE.org>") == ana.user
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "../example.org/ana@example.org",
+        "ana@example.org/.",
+        "..@example.org",
+        "a\0@b",
+        "ana",
+        "*@*",
+        "x" * 300 + "@b",
+    ],
+)
+def test_no_address_reaches_outside_its_place(home, address):
+    home.box()
+    with pytest.raises(users.UnknownUser):
+        users.find(home.config, address)

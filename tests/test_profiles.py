@@ -1,0 +1,147 @@
+"""Profiles: reading them, using them, editing them and taking them away."""
+
+import random
+import re
+import shutil
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from mailsort.demo import invented
+from mailsort.feedback.replies import render
+from tests.support import mail, sieve
+from tests.support.home import FILED
+
+KINDS = pytest.mark.parametrize("kind", ["prototype", "linear", "rules"])
+TERM = r'"[^"]+"|(?:from|list):\S+?(?=,|\s|$)'
+
+
+def mixed(count):
+    """Messages that blend two kinds, so that totals are close and ties happen."""
+    rng = random.Random(0)
+    for seed in range(count):
+        first, second = (
+            mail.of_kind(kind, seed) for kind in rng.choices(list(invented.KINDS), k=2)
+        )
+        yield first + second.partition(b"\n\n")[2]
+
+
+def use(box, kind):
+    if held := re.search(r"confirm \w{6}$", box.tell(f"use {kind}"), re.M):
+        box.tell(held[0])
+
+
+def by_the_printed_words(printed, raw):
+    """What a reader would do with the reply, and nothing else."""
+    message = mail.parsed(raw)
+    texts = [
+        " ".join(re.findall(r"\w+", t.lower())) for t in (message["Subject"], message.get_content())
+    ]
+
+    def has(term):
+        return term == f"from:{message['From']}" or any(
+            f" {term[1:-1]} " in f" {t} " for t in texts
+        )
+
+    totals, folder = {"INBOX": 0}, None
+    for line in printed.partition("How well")[0].splitlines():
+        if heading := re.fullmatch("File in (.*) if", line):
+            folder = heading[1]
+        elif line.startswith("  - The message contains"):
+            if all(map(has, re.findall(TERM, line))):
+                return folder
+        elif linear := re.fullmatch(r"  - (.*): start at (\S+) (.*)", line):
+            weights = re.findall(rf"([+-]\d+) ({TERM})", linear[3])
+            totals[linear[1]] = int(linear[2]) + sum(int(w) for w, term in weights if has(term))
+        elif prototype := re.fullmatch(r"  - (.*?): (.*)", line):
+            totals[prototype[1]] = sum(map(has, re.findall(TERM, prototype[2])))
+    best = [name for name, total in totals.items() if total == max(totals.values()) > 0]
+    return best[0] if len(best) == 1 else "INBOX"
+
+
+@KINDS
+def test_what_the_user_reads_is_what_runs(ana, kind):
+    use(ana, kind)
+    ana.tell("add Travel: rehearsal")
+    printed, messages = ana.tell("profile"), list(mixed(60))
+    folders = [ana.verdict(raw).folder for raw in messages]
+    assert [by_the_printed_words(printed, raw) for raw in messages] == folders
+    assert set(folders) == set(FILED.values())
+    assert f"Deciding now: your {kind} profile" in printed
+
+
+def test_the_default_is_the_prototype_beside_held_out_accuracy(ana):
+    printed = ana.tell("profile")
+    assert (
+        "Your prototype profile" in printed
+        and "On 8 messages of yours that it did not learn" in printed
+    )
+    assert re.search(
+        r"by this profile: \d+%\n.*by the default model: \d+%\nDeciding now: the default", printed
+    )
+
+
+@KINDS
+def test_edits_survive_relearning_and_drags_still_teach(ana, kind):
+    use(ana, kind)
+    term = ana.verdict(mail.of_kind("invoice", 0)).reasons[0].term
+    reply = ana.tell(f"remove Invoices: {term}\nadd Travel: rehearsal")
+    for held in re.findall(r"confirm \w{6}$", reply, re.M):
+        ana.tell(held)
+    letters = [ana.put("INBOX", mail.of_kind("newsletter", seed), read=False) for seed in range(4)]
+    ana.learn()
+    for raw in letters:
+        ana.drag(raw, "Reading")
+    assert ana.learn().verdict(mail.of_kind("newsletter", 9)).folder == "Reading"
+    assert term not in [reason.term for reason in ana.verdict(mail.of_kind("invoice", 0)).reasons]
+    ana.deliver(mail.written("Rehearsal"))
+    assert re.search(
+        f"filed in Travel. Your {kind} profile decided(?s:.*)- rehearsal", ana.tell("why rehearsal")
+    )
+
+
+def test_a_profile_alone_is_not_sure_enough_to_discard(ana):
+    use(ana, "rules")
+    ana.tell("add Travel: rehearsal\ndiscard Travel")
+    verdict = ana.verdict(mail.of_kind("stranger"))
+    assert (verdict.folder, verdict.action) == ("Travel", "file")
+
+
+def test_linear_weights_are_small_agree_with_the_mail_and_are_coloured(home):
+    ana = home.box().fill(20, {"invoice": "Junk", "personal": "INBOX"}).learn()
+    page = LexborHTMLParser(render.html(ana.page("profile linear"), "sort@example.org"))
+    spans = {
+        node.text(): node.attributes["style"] for node in page.css("li span[style*=background]")
+    }
+    assert 0 < len(spans) <= 32
+    junk = re.sub(r"\W+", " ", b" ".join(ana.held_in("Junk")).decode().lower())
+    for text, style in spans.items():
+        weight, term = text.split(" ", 1)
+        red, green, _ = map(int, re.search(r"rgb\((.*)\)", style)[1].split(","))
+        assert abs(int(weight)) <= 15 and weight[0] == ("+" if green > red else "-")
+        assert int(weight) < 0 or re.sub(r"\W+", " ", term.removeprefix("from:")) in junk
+
+
+def test_too_little_mail_is_told_how_much_more_is_needed(home):
+    ana = home.box().fill(7, {"invoice": "Invoices", "personal": "INBOX"})
+    assert "File 6 more messages" in ana.refusal("profile") and "6 more" in ana.refusal("use rules")
+    assert "6 more" in home.run("export-sieve", mail.ANA).stderr
+
+
+@KINDS
+@pytest.mark.skipif(
+    not shutil.which("sieve-test"), reason="Dovecot's Sieve tools are not installed"
+)
+def test_the_exported_script_compiles_and_agrees(home, kind):
+    odd = 'Re"chnung\\ ${folder} ü'
+    ana = home.box().fill(20, FILED | {"invoice": odd}).learn()
+    use(ana, kind)
+    ana.tell(
+        "always Travel: from:@choir.example & subject:choir\nnever Travel: from:desk@hotel.example"
+    )
+    done = home.run("export-sieve", mail.ANA)
+    assert re.search(rf"agrees with the {kind} profile on 100.0%", done.stderr)
+    messages = [mail.of_kind(name, seed) for name in (*FILED, "stranger") for seed in range(4)]
+    folders = [ana.verdict(raw).folder for raw in messages]
+    assert sieve.filed_by(done.stdout, [*messages, *map(mail.crlf, messages)]) == folders * 2
+    assert odd in folders
