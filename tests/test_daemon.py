@@ -7,6 +7,7 @@ import socket
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
@@ -183,3 +184,20 @@ def test_connections_past_the_limit_are_asked_to_come_back(ana, daemon):
         ]
     assert greetings == [b"220"] * limits.CONNECTIONS + [b"421"]
     wait_until(lambda: socket.create_connection(address).recv(3) == b"220")
+
+
+def test_a_drag_that_an_overflowing_event_queue_hides_is_still_learned(ana, daemon):
+    room = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
+    if room > 100_000:
+        pytest.skip("the kernel's queue of events is too long to fill")
+    bob = ana.home.box(BOB)
+    daemon.start(learning={"poll_seconds": 0.2})
+    wait_until(bob.user.model_path.exists)
+    daemon.process.send_signal(signal.SIGSTOP)
+    for _ in range(room // 2 + 1):
+        (bob.root / "noise").touch()
+        (bob.root / "noise").unlink()
+    ana.drag(ana.held_in("Invoices")[0], "Travel")
+    daemon.process.send_signal(signal.SIGCONT)
+    wait_until(lambda: filters.load(ana.user).model.dragged.any())
+    assert "overflowed" in daemon.log

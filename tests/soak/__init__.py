@@ -1,0 +1,1 @@
+"""Send much mail through each hook while things break, and account for every message."""

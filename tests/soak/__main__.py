@@ -1,0 +1,56 @@
+"""`python -m tests.soak [HOOK...]`: 10,000 real messages through each hook."""
+
+import os
+import re
+import sys
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+from mailsort.mail import wire
+from mailsort.store import maildir
+from tests.bench import corpora
+from tests.bench.tables import show
+from tests.soak.run import HOOKS, soak
+from tests.support import mail, servers
+
+MESSAGES = 10_000
+MOVED_AT_ONCE = 20_000
+MAILBOXES = ("farmer-d", "r-lists-2023", "spamassassin")
+WELL_FORMED = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
+
+
+def real_mail():
+    """(folder, bytes) in order of arrival, less what SMTP or Postfix would itself have to mend."""
+    found = {}
+    for name in MAILBOXES:
+        for folder, path in maildir.folders(corpora.path(name)).items():
+            for entry in maildir.entries(path):
+                raw = wire.without_return_path(
+                    wire.without_mbox_line(mail.lf(entry.path.read_bytes()))
+                )
+                if WELL_FORMED.fullmatch(wire.split(raw)[0]) and not re.search(rb"[\r\0]", raw):
+                    found[wire.identity(raw)] = (
+                        entry.file_name,
+                        folder,
+                        raw + b"\n" * (raw[-1:] != b"\n"),
+                    )
+    return [(folder, raw) for _, folder, raw in sorted(found.values())]
+
+
+if __name__ == "__main__":
+    if reason := servers.unavailable():
+        sys.exit(f"The soak run needs Postfix and Dovecot: {reason}.")
+    everything = real_mail()
+    filed = everything[::8]
+    sent = [raw for number, (_, raw) in enumerate(everything) if number % 8][:MESSAGES]
+    rows = {hook: soak(hook, filed, sent, MOVED_AT_ONCE) for hook in sys.argv[1:] or HOOKS}
+    names = list(next(iter(rows.values())))
+    show("Soak", ["", *rows], [[name, *(row[name] for row in rows.values())] for name in names])
+    sys.exit(
+        any(
+            row[name]
+            for row in rows.values()
+            for name in names
+            if name.endswith(("lost", "altered"))
+        )
+    )
