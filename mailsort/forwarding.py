@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 _MOST_HOPS = 5
 _GIVE_UP_SECONDS = 5 * 86400
 _RELAY_SECONDS = 30
+_UNCOMMITTED = ".new-"
 _MARK = re.compile(rb"\(mailsort forward\)\s+id\s+(\w+)")
 
 
@@ -46,20 +47,32 @@ def queue(ledger: Ledger, config: Config, user: User, path: Path, to: str, now: 
     else:
         trace = f"by {socket.gethostname()} (mailsort forward) id {mark}; {formatdate(now)}"
         copy = wire.with_trace(wire.without_return_path(raw), [("Received", trace)])
-        spool.outbox(user).put([to.encode() + b"\n", copy], identity)
+        spool.outbox(user).put([to.encode() + b"\n", copy], _UNCOMMITTED + identity)
         ledger.decisions.add_forward(identity, now)
         return
     log.warning("%s: %s is not forwarded to %s: %s", user.address, identity, to, refusal)
 
 
-def send(config: Config, user: User, now: float) -> bool:
-    """Hand the outbox to the relay. Returns whether it is now empty."""
+def release(ledger: Ledger, user: User) -> None:
+    """Call after the commit. What was rolled back will be queued again, so it must not go."""
+    for path in spool.outbox(user).folder.glob(f"{_UNCOMMITTED}*"):
+        if ledger.decisions.was_forwarded(identity := path.name.removeprefix(_UNCOMMITTED)):
+            path.rename(path.with_name(identity))
+        else:
+            path.unlink()
+
+
+def send(config: Config, user: User, now: float, wait: float) -> bool:
+    """Hand the outbox to the relay. Returns whether it is now empty.
+
+    One process talks to the relay at a time, so a relay that hangs cannot occupy every worker.
+    """
     outbox = spool.outbox(user)
     if not outbox.waiting():
         return True
     try:
         with (
-            locked(outbox.folder / ".lock", wait=_RELAY_SECONDS),
+            locked(Path(config.state_dir) / "relay.lock", wait),
             smtplib.SMTP(
                 *host_and_port("relay", config.forward.relay), socket.gethostname(), _RELAY_SECONDS
             ) as relay,
@@ -80,6 +93,8 @@ def _send_one(relay: smtplib.SMTP, user: User, path: Path, now: float) -> None:
     try:
         relay.sendmail(user.address, [to], re.sub(rb"\r?\n", b"\r\n", copy), options)
         log.info("%s: forwarded %s to %s", user.address, path.name, to)
+    except smtplib.SMTPNotSupportedError as error:
+        log.error("%s: the relay cannot forward %s: %s", user.address, path.name, error)
     except (smtplib.SMTPResponseException, smtplib.SMTPRecipientsRefused) as error:
         code = (
             error.smtp_code

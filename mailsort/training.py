@@ -43,8 +43,8 @@ class Training:
         self._cotraining = config.learning.keywords == "cotraining"
         self.texts = Texts(ledger) if texts is None else texts
         self.folders = {folder.id: folder for folder in ledger.folders.destinations()}
-        self.preferences = ledger.preferences
-        self._added = [v for v in self.preferences.votes if v.weight and v.folder in self.folders]
+        self.preferences = ledger.preferences.within(self.folders)
+        self._added = [vote for vote in self.preferences.votes if vote.weight]
         labelled = [e for e in ledger.messages.examples() if e.folder in self.folders]
         guessed = self._cotrained(labelled) if self._cotraining and self._added else []
         self.examples = working_set(labelled + guessed)
@@ -81,8 +81,7 @@ class Training:
         """As it would decide, with the user's edits."""
         if self.filter.profile and self.filter.profile.kind == kind:
             return self.filter.profile
-        votes = [vote for vote in self.preferences.votes if vote.folder in self.folders]
-        return learning.learn(kind, self.filed).edited(votes)
+        return learning.learn(kind, self.filed).edited(self.filter.edits)
 
     def since(self, folder: int) -> float:
         """From when on mail filed elsewhere speaks against a folder's keywords."""

@@ -1,7 +1,11 @@
 """Folders that forward or discard."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
+from mailsort.hooks import pipe
 from mailsort.store import spool
 from tests.support import mail
 from tests.support.mail import ANA
@@ -91,3 +95,20 @@ def test_trial_and_pause_move_and_forward_nothing(ana, sink, how):
         ["INBOX"]
     ] * 2
     assert not sink.mail and "saw 2 messages" in ana.tell("status")
+
+
+def test_mail_that_is_put_in_trash_at_once_is_still_forwarded(ana, sink, monkeypatch):
+    ana.tell(f"forward Invoices: {OUT}")
+    monkeypatch.setattr(pipe, "_follow_up", lambda *_: None)
+    ana.drag(ana.deliver(mail.of_kind("invoice")), "Trash")
+    ana.learn().learn()
+    assert len(sink.mail) == 1
+
+
+def test_a_forward_is_sent_once_though_its_ledger_was_locked_at_first(ana, sink):
+    ana.tell(f"forward Invoices: {OUT}")
+    with closing(sqlite3.connect(ana.user.ledger_path, isolation_level=None)) as reader:
+        reader.executescript("BEGIN; SELECT * FROM meta;")
+        ana.deliver(mail.of_kind("invoice"))
+    ana.learn()
+    assert len(sink.mail) == 1

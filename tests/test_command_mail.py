@@ -89,6 +89,35 @@ def test_a_trailing_space_or_comma_does_not_swallow_the_next_command():
     assert reading.from_mail(raw).lines == ["add Invoices: a", "add Invoices: b,", "undo"]
 
 
+LONG = "add Invoices: application, candidate, interview, hiring, cover letter,"
+RULE = "always Invoices: from:mum@example.net & subject:visit & subject:weekend"
+
+
+@pytest.mark.parametrize(
+    ("subject", "text", "expected"),
+    [
+        ("Undo", "undo 2", ["undo 2"]),
+        ("Fwd: pause", "Välitetty viesti alkaa:\n\n> Aihe: pause", ["why"]),
+        ("", "That last change was great, everything is where it should be: no need to\nundo.", []),
+        ("", f"{LONG}\nresume", [f"{LONG} resume"]),
+        ("", f"{RULE}\nAna", [RULE]),
+        ("", f"{RULE}\nOn Thu, Dec 31, 2026 mailsort <\nsort@example.org> wrote:\n> x", [RULE]),
+        ("", "always Invoices: a\n& from:b@c.d", ["always Invoices: a & from:b@c.d"]),
+        ("", "add Invoices:\n- a\n- b\n- c\n\nAna", ["add Invoices: a, b, c"]),
+        ("", "add Invoices: a,\nfrom: b@c.d\nstatus", ["add Invoices: a, from: b@c.d", "status"]),
+        ("", "add Invoices: a,\nThanks,\nAna\nPS: *status*", ["add Invoices: a,", "status"]),
+        (
+            "",
+            "Yes, confirm abc234\nLes\nHelp desk: x@y.z\nUse of this mail is limited.",
+            ["confirm abc234"],
+        ),
+        ("", "Den 5 jan. skrev Kim <k@x.y>:\npause", []),
+    ],
+)
+def test_only_what_was_meant_as_a_command_is_read(subject, text, expected):
+    assert reading.from_mail(body(text, subject=subject)).lines == expected
+
+
 def command(box, raw, to=None, sender=mail.ANA):
     """Through the pipe hook. Returns the new replies."""
     before = box.replies()
@@ -107,10 +136,13 @@ def test_the_reply_is_threaded_marked_and_has_links_that_work(ana):
         unquote(a.attributes["href"])
         for a in LexborHTMLParser(mail.text_of(reply, "html")).css("a")
     ]
-    assert links == [
-        f"mailto:{ana.secret_address}?subject={c}"
-        for c in ("more Travel: map", "less Travel: map", "undo")
-    ]
+    more, less, undo = (
+        link.removeprefix(f"mailto:{ana.secret_address}?subject=") for link in links
+    )
+    assert (more, less) == ("more Travel: map", "less Travel: map")
+    ana.tell(more)
+    assert "since that link was made" in ana.refusal(undo)
+    assert "Undone: add Travel" in ana.tell(f"undo\ntry {undo}")
     assert command(ana, request) == [] and ana.tell("history").count("add Travel") == 1
 
 
@@ -193,11 +225,13 @@ def test_the_digest_is_opt_in_and_lists_what_was_done(ana, sink):
     assert not ana.learn(days_later=8).replies()
     ana.clock = 0
     ana.folder("Choir")
-    ana.home.configure(sorting={"threshold": 0.92})
     ana.tell(
         "digest daily\ndiscard Travel\nforward Invoices: me@remote.example\nadd Choir: rehearsal"
     )
-    for kind in ("invoice", "travel", "stranger"):
+    close = ana.verdict(mail.of_kind("stranger", 0)).confidence
+    ana.deliver(mail.of_kind("stranger", 0))
+    ana.home.configure(sorting={"threshold": min(close, 0.95)})
+    for kind in ("invoice", "travel"):
         ana.deliver(mail.of_kind(kind))
     assert not ana.learn(days_later=0.5).replies()
     [digest] = ana.learn(days_later=0.6).learn(days_later=1.1).replies()

@@ -166,6 +166,15 @@ def test_sweep_files_what_it_showed_but_nothing_that_the_user_placed(ana):
     assert ana.where(unfiled) == ["INBOX"] and ana.learn().labels(unfiled) == {}
 
 
+def test_a_sweep_obeys_a_rule_made_since_its_preview_and_why_knows_of_it(ana):
+    zebra, okapi = (ana.deliver(mail.written(f"{name} news")) for name in ("Zebra", "Okapi"))
+    preview = ana.tell("add Travel: zebra, okapi = 2\nsweep")
+    ana.tell("never Travel: okapi")
+    confirm(ana, preview.partition("\nStatus")[0])
+    assert (ana.where(zebra), ana.where(okapi)) == (["Travel"], ["INBOX"])
+    assert "was filed in Travel" in ana.tell("why zebra")
+
+
 def test_undo_goes_back_through_drags_and_history_lists_them(ana):
     raw = ana.deliver(mail.of_kind("invoice"))
     ana.read(raw)
@@ -213,6 +222,10 @@ def test_cotraining_teaches_the_ten_unfiled_messages_that_keywords_pick(ana):
         ("add Invoices: form:x", "not a field"),
         ('add Invoices: "x', "not closed"),
         ("always Invoices: a, b", "join with &"),
+        ("always Invoices: from:a@b.example and subject:c", "more than one keyword"),
+        ("add Invoices: a; add Travel: b", "more than one keyword"),
+        ("why Travle: trip", "Did you mean Travel"),
+        ("forget it", "Add words"),
         ("discard INBOX", "cannot discard"),
         ("use magic", "use prototype"),
         ("add Invoices: " + "x" * limits.COMMAND_CHARS, "characters"),

@@ -71,7 +71,8 @@ def test_a_missing_mail_root_defers_mail_and_erases_nothing(ana, daemon):
     root.rename(root.with_name("away"))
     assert daemon.send(mail.of_kind("invoice")) == [451]
     wait_until(lambda: "What was learned is kept" in daemon.log)
-    root.mkdir()  # as an empty mount point
+    root.mkdir()  # as a bare mount point
+    (root / ".bashrc").touch()
     assert daemon.send(mail.of_kind("invoice")) == [451]
     ana.folder("INBOX")  # as Dovecot would make it
     ana.learn()

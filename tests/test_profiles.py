@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from mailsort.demo import invented
 from mailsort.feedback.replies import render
+from mailsort.mail.words import holds, words
 from tests.support import mail, sieve
 from tests.support.home import FILED
 
@@ -93,11 +94,21 @@ def test_edits_survive_relearning_and_drags_still_teach(ana, kind):
     for raw in letters:
         ana.drag(raw, "Reading")
     assert ana.learn().verdict(mail.of_kind("newsletter", 9)).folder == "Reading"
-    assert term not in [reason.term for reason in ana.verdict(mail.of_kind("invoice", 0)).reasons]
+    reasons = ana.verdict(mail.of_kind("invoice", 0)).reasons
+    assert not any(holds(words(reason.term), words(term)) for reason in reasons)
     ana.deliver(mail.written("Rehearsal"))
     assert re.search(
         f"filed in Travel. Your {kind} profile decided(?s:.*)- rehearsal", ana.tell("why rehearsal")
     )
+
+
+def test_a_keyword_that_the_mailbox_overrules_enters_a_profile_only_as_an_edit(ana):
+    ana.tell("add Travel: due")
+    use(ana, "rules")
+    assert ana.verdict(raw := mail.written("Payment is due")).folder != "Travel"
+    for held in re.findall(r"confirm \w{6}$", ana.tell("add Travel: due"), re.M):
+        ana.tell(held)
+    assert ana.verdict(raw).folder == "Travel"
 
 
 def test_a_profile_alone_is_not_sure_enough_to_discard(ana):

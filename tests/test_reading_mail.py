@@ -2,6 +2,7 @@
 
 import json
 import random
+import tracemalloc
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from mailsort.mail import mime, wire
 from mailsort.mail.keyword import Searchable, keyword
 from mailsort.mail.message import read
 from mailsort.mail.terms import extract
+from mailsort.mail.words import fold
 from tests.support import mail
 
 EXPECTED = json.loads((mail.SAMPLES / "expected.json").read_text("utf-8"))
@@ -124,3 +126,17 @@ def test_a_damaged_message_is_read_and_its_body_is_kept(path, seed, junk):
     traced = wire.with_trace(bytes(raw), [("X-Mailsort-Folder", "A")])
     assert wire.split(traced)[1] == wire.split(bytes(raw))[1]
     assert mime.sorted_to(traced) == "A"
+
+
+def test_text_that_is_costly_to_read_is_cut_down_first():
+    assert len(fold("a" + "\u0f73" * 2000)) < 100
+    unclosed = "<p>" + "".join(f"<b a={n}>" for n in range(1500)) + "<p>x" * 1500
+    tracemalloc.start()
+    assert mime.html_text(unclosed).count("x") == 1500
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50 * 2**20
+    parts = (
+        b"--b\nContent-Type: text/html\n\n" + b"<ul>" * 5000 + b"late%d\n" % n for n in range(2)
+    )
+    assert read(b"Content-Type: multipart/mixed; boundary=b\n\n" + b"".join(parts)).body == "late0"

@@ -160,3 +160,30 @@ def test_a_link_to_another_users_mail_is_not_followed(ana):
     (ana.path("Invoices") / "new").symlink_to(bob.path("Private") / "new")
     raw = ana.deliver(mail.of_kind("invoice"))
     assert (ana.where(raw), bob.where(raw)) == (["INBOX"], [])
+
+
+def test_a_second_delivery_is_no_drag(ana):
+    raw = ana.deliver(mail.of_kind("invoice"))
+    ana.learn().put("INBOX", b"Received: by another route\n" + raw, read=False)
+    assert ana.learn().labels(raw) == {}
+
+
+def test_a_discard_that_is_rescued_into_archive_is_corrected(ana):
+    ana.tell("discard Travel")
+    ana.drag(raw := ana.deliver(mail.of_kind("travel")), "Archive")
+    assert ana.learn().labels(raw) == {"INBOX": Origin.DRAG}
+
+
+def test_a_folder_that_is_restored_bit_by_bit_keeps_its_action(ana, tmp_path):
+    ana.tell("discard Travel")
+    ana.path("Travel").rename(tmp_path / "backup")
+    ana.learn().folder("Travel")
+    shutil.copytree(tmp_path / "backup", ana.learn().path("Travel"), dirs_exist_ok=True)
+    assert ana.learn().verdict(mail.of_kind("travel")).action == "discard"
+
+
+def test_verdicts_from_a_lost_ledger_are_no_drags(ana):
+    ana.folder("Aardvarks")  # a new ledger numbers the folders otherwise
+    raw = ana.learn().deliver(mail.of_kind("invoice"))
+    ana.user.ledger_path.unlink()
+    assert ana.learn().labels(raw) == {}

@@ -24,7 +24,7 @@ _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 _WATCHES_PER_FOLDER = 4
 _ANSWER_SECONDS = 3
 _LEAST_FREE_BYTES = 100 * 2**20
-_PROBES = {"lmtp": b"", "sieve": b"?", "milter": b"\0\0\0\15O\0\0\0\6\0\0\1\xff\0\0\0\0"}
+_PROBES = {"lmtp": b"", "sieve": b"", "milter": b"\0\0\0\15O\0\0\0\6\0\0\1\xff\0\0\0\0"}
 
 
 class Finding(NamedTuple):
@@ -90,7 +90,7 @@ def _sockets(config: Config) -> Iterator[Finding]:
                     connection.sendall(probe)
                     if name == "sieve":
                         connection.shutdown(1)
-                    trouble = "" if connection.recv(1) else "it hung up"
+                    trouble = "" if connection.recv(4096) else "it hung up"
             except OSError as error:
                 trouble = error.strerror or str(error)
             yield _expect(

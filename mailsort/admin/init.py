@@ -20,7 +20,7 @@ _CHECKS = {
     "incoming": "# No sender may speak for mailsort, even if it is down.\n/^X-Mailsort-/ IGNORE\n",
     "outgoing": (
         "# A verdict names a user's folder, so it must not leave by an alias or in a bounce.\n"
-        "/^X-Mailsort-(Stamp|Verdict): ([^ ]+@[^ ]+\\/\\/|=\\?utf-8\\?)/ IGNORE\n"
+        "/^X-Mailsort-Stamp: ([^ ]+@[^ ]+\\/\\/|=\\?utf-8\\?)/ IGNORE\n"
     ),
 }
 

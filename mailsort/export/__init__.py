@@ -31,7 +31,7 @@ class Export:
 
 def export(ledger: Ledger, config: Config, user: User) -> Export:
     training = Training(ledger, config, filters.load_or_set_aside(user))
-    rules = [rule for rule in training.preferences.rules if rule.folder in training.folders]
+    rules = list(training.preferences.rules)
     if short := learning.shortage([example for example, _ in training.filed]):
         if not rules:
             raise Problem(
@@ -81,4 +81,6 @@ def _agreement(
         f"On {len(mail):,} filed messages, matching text as Sieve does, the script agrees with the"
         f" {profile.kind} profile on {with_profile / len(mail):.1%}, and with what mailsort does"
         f" now on {with_mailsort / len(mail):.1%}."
+    ) + f" No filed mail has {', '.join(map(str, tests.untried))}: test those." * bool(
+        tests.untried
     )

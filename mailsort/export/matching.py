@@ -11,7 +11,7 @@ from collections.abc import Collection, Sequence
 
 from mailsort.mail import mime
 from mailsort.mail.keyword import Keyword, Searchable
-from mailsort.mail.words import places, written
+from mailsort.mail.words import places, words, written
 
 _MOST_KEYS = 16
 _LONGEST_GAP = 8
@@ -41,6 +41,9 @@ class Tests:
             ):
                 spellings[term].update(*(_spellings(seen.text, *at, term) for at in stretches[:3]))
         self.keys = {term: _chosen(term, spellings[term], mail) for term in worded}
+        self.untried = [
+            term for term in sorted(terms) if not any(s.searchable.has(term) for s in mail)
+        ]
 
     def reader(self, seen: Seen) -> "_SieveReader":
         return _SieveReader(self.keys, seen)
@@ -86,4 +89,13 @@ def _chosen(term: Keyword, spellings: set[str], mail: Sequence[Seen]) -> list[st
             break
         keys.append(best)
         found |= finds[best]
-    return keys or [f" {plain} " if finds[plain] else plain]
+    return keys or _guessed(plain)
+
+
+def _guessed(plain: str) -> list[str]:
+    """For a term that the mail gives no help with: its likely spellings, as whole words."""
+    if " " in words(plain[0] * 2):  # a script without spaces
+        return [plain]
+    forms = {plain, plain.replace(" ", "-", 1), plain.replace("ss", "ß")}
+    forms |= {form.capitalize().translate(_ASCII_LOWER) for form in forms}
+    return [a + form + b for form in sorted(forms) for a in " \n" for b in " \n,.:"]

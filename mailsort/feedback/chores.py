@@ -20,5 +20,5 @@ def run(config: Config, user: User, now: float, wait: float = 2, welcome: bool =
                 notices.welcome(ledger, config, user, now)
             notices.digest(ledger, config, user, now)
     finally:
-        sent = forwarding.send(config, user, now)
+        sent = forwarding.send(config, user, now, wait)
     return sent

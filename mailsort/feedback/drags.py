@@ -42,8 +42,15 @@ class Drags:
         self._moves: list[_Move] = []
         self._read_in_inbox: list[Entry] = []
 
-    def see(self, identity: str, arrivals: list[Arrival], verdict: Verdict | None) -> None:
-        """`verdict` is what mailsort did with the message, if it has only just been delivered."""
+    def see(
+        self,
+        identity: str,
+        arrivals: list[Arrival],
+        delivered: list[Arrival],
+        verdict: Verdict | None,
+    ) -> None:
+        """`delivered` are the arrivals that are no copy of a file seen before. `verdict` is what
+        mailsort did with one of them."""
         entry = self._ledger.messages.entry(identity)
         copies = self._ledger.folders.holding(identity)
         here = frozenset(folder for folder, _, _ in copies) & self._destinations
@@ -55,7 +62,13 @@ class Drags:
         returned = (
             here & {arrival.folder for arrival in arrivals} if gone and not verdict else set()
         )
-        into = here if verdict and verdict.action == "discard" else (here - before) | returned
+        into = (here - before) | returned
+        if verdict and verdict.action == "discard":  # it has been rescued from Trash
+            into = here or frozenset({INBOX})
+        elif verdict or not gone:  # a retry, or the copy that the user's own Sieve rule makes
+            into -= {
+                a.folder for a in delivered if not verdict or a.sorted_to != verdict.folder.strip()
+            }
 
         moved = bool(before and into)
         if moved:
@@ -66,7 +79,7 @@ class Drags:
             self._finish_move(identity, here, gone)
         elif archived and is_read and not here:
             self._label_if_none(entry, before, Origin.READ)
-        self._ledger.messages.set_home(identity, here or before, self._now, placed=moved)
+        self._ledger.messages.set_home(identity, here or into or before, self._now, placed=moved)
 
     def finish(self) -> None:
         """Teach the moves, now that it is known how many there are."""

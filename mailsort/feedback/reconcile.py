@@ -4,17 +4,20 @@ If it fails or is killed, the ledger is as it was, and the next one finds the sa
 """
 
 import logging
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from mailsort import forwarding
 from mailsort.config import Config
 from mailsort.errors import Problem
 from mailsort.feedback.drags import Drags
-from mailsort.feedback.scan import Arrival, Progress, scan
+from mailsort.feedback.scan import Progress, scan
 from mailsort.feedback.tracking import track
-from mailsort.store import spool
+from mailsort.mail import mime, wire
+from mailsort.store import maildir, spool
 from mailsort.store.folder_names import special_names
 from mailsort.store.ledger import Ledger
 from mailsort.store.users import User
@@ -25,6 +28,7 @@ log = logging.getLogger(__name__)
 KEEP_SECONDS = 90 * 86400
 _RIPEN_SECONDS = 3600  # weak examples come in batches, since each batch costs a fit
 _TRIES = 3
+_TRASH_SECONDS = 3600
 
 
 def reconcile(
@@ -37,6 +41,7 @@ def reconcile(
         except FileNotFoundError:  # a folder was renamed or deleted under the scan
             continue
         if not ledger.db.in_transaction:  # otherwise they may be needed again
+            forwarding.release(ledger, user)
             for path in recorded:
                 path.unlink()
         return
@@ -57,11 +62,17 @@ def _reconcile(
         except msgspec.DecodeError:
             log.warning("%s: dropped a verdict that a crash cut short", user.address)
     drags = Drags(ledger, [known.folder for known in folders], now, first_start)
+    ids = {known.folder.name: known.folder.id for known in folders}
     for identity, arrivals in sorted(changed.items()):
-        verdict = _followed(ledger, identity, arrivals) if arrivals else None
+        new = ledger.messages.new_deliveries(identity, {a.delivery for a in arrivals})
+        delivered = [arrival for arrival in arrivals if arrival.delivery in new]
+        verdict = _followed(ledger, identity, {arrival.sorted_to for arrival in delivered})
         if verdict and verdict.action == "forward":
-            forwarding.queue(ledger, config, user, arrivals[0].path, verdict.forward_to, now)
-        drags.see(identity, arrivals, verdict)
+            forwarding.queue(ledger, config, user, delivered[0].path, verdict.forward_to, now)
+        if verdict:  # it may have been given from a ledger that numbered the folders otherwise
+            verdict = replace(verdict, folder_id=ids.get(verdict.folder, verdict.folder_id))
+        drags.see(identity, arrivals, delivered, verdict)
+    _forward_from_trash(ledger, config, user, now)
     drags.finish()
     if abs(now - ledger.meta.get("ripened", 0.0)) >= _RIPEN_SECONDS:
         drags.ripen()
@@ -70,15 +81,31 @@ def _reconcile(
     return recorded
 
 
-def _followed(ledger: Ledger, identity: str, arrivals: list[Arrival]) -> Verdict | None:
+def _followed(ledger: Ledger, identity: str, stamped: set[str]) -> Verdict | None:
     """The verdict on a message that has just been delivered, if delivery obeyed it.
 
     The header is added only when it did. Without it, the user's own Sieve rule won or the verdict
     came too late, and where the message lies is no correction.
     """
-    waiting = [d.verdict for d, state in ledger.decisions.about(identity) if state == "made"]
-    stamped = {arrival.sorted_to for arrival in arrivals}
+    decisions = ledger.decisions.about(identity) if stamped else []
+    waiting = [decision.verdict for decision, state in decisions if state != "followed"]
     verdict = next((verdict for verdict in waiting if verdict.folder.strip() in stamped), None)
     if waiting:
         ledger.decisions.settle(identity, "followed" if verdict else "overruled")
     return verdict
+
+
+def _forward_from_trash(ledger: Ledger, config: Config, user: User, now: float) -> None:
+    """Trash is never scanned, but a user may put mail there before it has been forwarded."""
+    owed = [d for d in ledger.decisions.unseen(now - _TRASH_SECONDS) if d.verdict.forward_to]
+    for folder in ledger.folders.present() if owed else ():
+        if folder.kind == "trash":
+            for entry in maildir.entries(maildir.folder_path(user.maildir, folder.path)):
+                with suppress(OSError):
+                    if entry.path.stat().st_ctime < owed[-1].time - 1:
+                        continue
+                    raw = maildir.read(entry.path)
+                    if (identity := wire.identity(raw)) not in {d.identity for d in owed}:
+                        continue
+                    if verdict := _followed(ledger, identity, {mime.sorted_to(raw)}):
+                        forwarding.queue(ledger, config, user, entry.path, verdict.forward_to, now)

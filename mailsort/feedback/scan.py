@@ -34,6 +34,7 @@ class Arrival:
     folder: int
     path: Path
     sorted_to: str
+    delivery: int
 
 
 def scan(
@@ -66,7 +67,9 @@ def scan(
         read_since = now if "S" in entry.flags else None
         ledger.folders.put_file(folder_id, entry.name, File(identity, read_since))
         if identity:
-            changed[identity].append(Arrival(folder_id, entry.path, mime.sorted_to(raw)))
+            changed[identity].append(
+                Arrival(folder_id, entry.path, mime.sorted_to(raw), wire.delivery(raw))
+            )
     for folder_id, current in stamps.items():
         ledger.folders.stamp(folder_id, current)
     return changed

@@ -64,11 +64,14 @@ def _matched(ledger: Ledger, known: list[Known], on_disk: dict[str, Path]) -> di
         )
 
     def same_name(name: str, old: Known) -> bool:
-        return name == old.folder.name and (old.present or shares_files(name, old))
+        return name == old.folder.name and old.present
+
+    def came_back(name: str, old: Known) -> bool:
+        return name == old.folder.name and not old.present and shares_files(name, old)
 
     matches = {"INBOX": known[0]} if known else {}
     free = sorted(known[1:], key=lambda old: not old.present)
-    for is_same in (same_directory, same_name):
+    for is_same in (came_back, same_directory, same_name):
         for name in on_disk:
             if name not in matches and (old := next((k for k in free if is_same(name, k)), None)):
                 matches[name] = old

@@ -31,6 +31,7 @@ _STORED = "250 2.0.0 Stored"
 _LATER = "451 4.3.0 It cannot be stored now. Try again later"
 _TOO_LARGE = "452 4.3.4 It is larger than lmtp.max_megabytes"
 _PATH = re.compile(r'\s*<(?:@[^:>]*:)?((?:"(?:[^"\\]|\\.)*+"|[^>])*+)>|\s*(\S*)')
+_WORK_PER_PIECE, _WORK_PER_TURN = 500, 50_000
 _NULL = "<>"  # aiosmtpd takes an empty address for a missing one
 
 
@@ -101,10 +102,13 @@ class Session(smtp.SMTP):
 
     async def _receive(self, file: IO[bytes]) -> str:
         """Read to the final dot whatever happens. Returns the reply if the message is not kept."""
-        failure, size = "", 0
+        failure, size, work = "", 0, 0
         async for piece in self._pieces():
-            self._reset_timeout()
-            size += len(piece)
+            size, work = size + len(piece), work + len(piece) + _WORK_PER_PIECE
+            if work >= _WORK_PER_TURN:  # reading what is buffered never lets other mail have a turn
+                work = 0
+                self._reset_timeout()
+                await asyncio.sleep(0)
             if size > self._settings.max_megabytes * 2**20:
                 failure = _TOO_LARGE
             try:

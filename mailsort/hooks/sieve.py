@@ -45,7 +45,8 @@ async def serve(
     async with asyncio.timeout(limits.IDLE_SECONDS):
         while piece := await reader.read(2**18):
             data += piece[: limits.READ_BYTES + limits.FIELD_CHARS - len(data)]
-    if not data:
+    if not data:  # `mailsort doctor` asks this way
+        writer.write(b"+\n")
         return
     with service.handling():
         try:

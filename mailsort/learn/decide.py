@@ -1,5 +1,6 @@
 """The one decision path: a user's hard rules, then their profile or their drags, then the model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import exp, log
 
@@ -47,8 +48,7 @@ def decide(
     """A caller that already has the filter's opinion of the message may pass it."""
     opinion = opinion or sorter.opinion(message.message)
     folders = sorter.setup.folders
-    rules = [rule for rule in sorter.setup.preferences.rules if rule.folder in sorter.position]
-    always, never = ruling(rules, message)
+    always, never = ruling(sorter.setup.preferences.rules, message)
     keywords = [k for k in sorter.setup.keywords if message.has(k.vote.keyword)]
     boosts = np.zeros(len(folders))
     for keyword in keywords:
@@ -91,7 +91,7 @@ def decide(
     return verdict
 
 
-def ruling(rules: list[Rule], message: Searchable) -> tuple[Rule | None, dict[int, Rule]]:
+def ruling(rules: Sequence[Rule], message: Searchable) -> tuple[Rule | None, dict[int, Rule]]:
     """The always rule that decides, and the never rules that match, by folder id.
 
     Never beats always. Among always rules the one with most keywords wins, and then the newest.

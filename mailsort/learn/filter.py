@@ -31,7 +31,7 @@ class Setup(msgspec.Struct, frozen=True):
 
     folders: tuple[Folder, ...]  # the destinations, INBOX first, in the model's order
     trash: Folder = Folder(0, "Trash", "trash", ".Trash")
-    preferences: Preferences = Preferences()
+    preferences: Preferences = Preferences()  # about those folders only
     keywords: tuple[Weighed, ...] = ()
     profile: Profile | None = None  # as learned, before the user's edits
     secret: str = ""  # of the user's address for commands
@@ -53,15 +53,25 @@ class Filter:
     def lowered(self) -> dict[int, list[Vote]]:
         lowered: dict[int, list[Vote]] = {}
         for vote in self.setup.preferences.votes:
-            if vote.learned < 1 and vote.folder in self.position:
+            if vote.learned < 1:
                 lowered.setdefault(self.position[vote.folder], []).append(vote)
         return lowered
 
     @cached_property
     def profile(self) -> Profile | None:
         """The profile that decides, with the user's edits."""
-        votes = [vote for vote in self.setup.preferences.votes if vote.folder in self.position]
-        return self.setup.profile.edited(votes) if self.setup.profile else None
+        return self.setup.profile.edited(self.edits) if self.setup.profile else None
+
+    @property
+    def edits(self) -> list[Vote]:
+        """A profile cannot weigh a keyword. So one that was meant for the model, and that the
+        mailbox overrules, is kept out of it."""
+        overruled = [known.vote for known in self.setup.keywords if known.is_overruled]
+        return [
+            vote
+            for vote in self.setup.preferences.votes
+            if vote.in_profile or vote not in overruled
+        ]
 
     def opinion(self, message: Message, left_out: int | None = None) -> Opinion:
         return Opinion(self.model, self.prior, message, self.lowered, left_out)

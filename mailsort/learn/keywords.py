@@ -32,6 +32,10 @@ class Weighed(msgspec.Struct, frozen=True):
         return ((self.inside + 1) / (self.inside + 1 + self.outside)) ** 2
 
     @property
+    def is_overruled(self) -> bool:
+        return self.trust < 0.5
+
+    @property
     def boost(self) -> float:
         return _LOG_ODDS * self.vote.weight * self.trust
 

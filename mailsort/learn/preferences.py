@@ -1,5 +1,6 @@
 """What a user has said in commands. Folders are named by id, so all of it follows a rename."""
 
+from collections.abc import Container
 from typing import Literal
 
 import msgspec
@@ -17,6 +18,7 @@ class Vote(msgspec.Struct, frozen=True):
     keyword: Keyword
     weight: float = 0.0  # added, on the 0 to 2 scale of Stumpf et al.
     learned: float = 1.0  # how much of what was learned about it still counts
+    in_profile: bool = False  # it was added while a profile decided
 
 
 class Rule(msgspec.Struct, frozen=True):
@@ -55,6 +57,15 @@ class Preferences(msgspec.Struct, frozen=True):
         if vote != Vote(vote.folder, vote.keyword):
             votes.append(vote)
         return msgspec.structs.replace(self, votes=tuple(votes))
+
+    def within(self, folders: Container[int]) -> "Preferences":
+        """Less what was said about folders that are gone."""
+        return msgspec.structs.replace(
+            self,
+            votes=tuple(vote for vote in self.votes if vote.folder in folders),
+            rules=tuple(rule for rule in self.rules if rule.folder in folders),
+            actions=tuple(action for action in self.actions if action.folder in folders),
+        )
 
     def action(self, folder: int) -> Action | None:
         return next((action for action in self.actions if action.folder == folder), None)

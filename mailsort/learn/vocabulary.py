@@ -16,7 +16,7 @@ _UNREADABLE = (View.THREAD, View.SENDER_NAME)
 def learned(
     model: Model, folder: int, most: int, example: Callable[[int], Message]
 ) -> list[Keyword]:
-    """Those that add most to the scores of the folder's own mail, strongest first.
+    """Those that add most to the scores of the folder's own mail, and are rare elsewhere.
 
     The model holds only hashes, so each term is read from an example that has it.
     """
@@ -26,6 +26,7 @@ def learned(
     starts, values = model.starts[:-1], model.values.astype(np.float32)
     worth = np.add.reduceat(values * model.pull[folder][model.rows], starts)
     worth *= np.add.reduceat(values * inside, starts)
+    worth *= np.add.reduceat(inside, starts, dtype=np.float32) / np.diff(model.starts)
     worth[np.isin(model.keys & VIEW_MASK, _UNREADABLE)] = 0
     terms: dict[str, Keyword] = {}
     for index in np.argsort(-worth, kind="stable")[: 3 * most]:

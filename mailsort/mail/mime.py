@@ -8,6 +8,7 @@ import email
 import email.message
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import webencodings
 from mailparser.utils import RecoveringMessage, decode_header_part, mime_charset, mime_filename
@@ -19,6 +20,10 @@ from mailsort.mail import wire
 Part = email.message.Message
 
 _BLOCKS = "br,p,div,li,tr,td,th,h1,h2,h3,h4,h5,h6,blockquote,pre,hr,dt,dd,section,article"
+# A parser opens these again in every block while they are unclosed, which can take gigabytes.
+_FORMATTING = re.compile(
+    r"(</?)(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])", re.I
+)
 _ASCII_LABELS = {"us-ascii", "ascii"}
 
 
@@ -93,6 +98,7 @@ def content(part: Part) -> str:
 def html_text(html: str, quoted: str = "") -> str:
     """What a reader sees of a page, a block to a line, with a lone > for each `quoted` element."""
     html = "<".join(html[: limits.HTML_CHARS].split("<", limits.HTML_TAGS)[: limits.HTML_TAGS])
+    html = _FORMATTING.sub(r"\1span", html)
     page = LexborHTMLParser(re.sub(r"[\r\n]+", " ", html) if "<pre" not in html else html)
     page.strip_tags(["head", "style", "script", "template"])
     for node in reversed(page.css(quoted) if quoted else []):
@@ -117,7 +123,20 @@ def attached_message(part: Part) -> Part | None:
     return parse(base64.b64decode(encoded + "A" * (-len(encoded) % 4)).rstrip(b"\0"))
 
 
-def texts(part: Part, depth: int = 0) -> Iterator[str]:
+@dataclass
+class _Budget:
+    """What is left to a whole message, however it is split into parts."""
+
+    tags: int = limits.HTML_TAGS
+    characters: int = 2 * limits.HTML_CHARS
+
+    def html_text(self, html: str) -> str:
+        html = "<".join(html[: self.characters].split("<", self.tags)[: self.tags])
+        self.tags, self.characters = self.tags - html.count("<"), self.characters - len(html)
+        return html_text(html)
+
+
+def _texts(part: Part, depth: int, budget: _Budget) -> Iterator[str]:
     """Everything readable in a part: plain text, HTML, attachment names and attached messages."""
     if depth > limits.MIME_DEPTH:
         raise Unreadable("its attached messages are nested too deeply")
@@ -125,11 +144,11 @@ def texts(part: Part, depth: int = 0) -> Iterator[str]:
         yield wire.one_line(decode_header_part(name))
     if inner := attached_message(part):
         yield field(inner, "subject")
-        yield from texts(inner, depth + 1)
+        yield from _texts(inner, depth + 1, budget)
     elif part.is_multipart():
-        yield from _joined(part, depth)
+        yield from _joined(part, depth, budget)
     elif part.get_content_type() == "text/html":
-        yield html_text(content(part))
+        yield budget.html_text(content(part))
     elif part.get_content_maintype() in ("text", "multipart"):  # multipart: its boundary is missing
         yield content(part)
 
@@ -138,12 +157,12 @@ def children(part: Part) -> list[Part]:
     return [child for child in part.get_payload() if isinstance(child, Part)]
 
 
-def _joined(part: Part, depth: int) -> Iterator[str]:
+def _joined(part: Part, depth: int, budget: _Budget) -> Iterator[str]:
     """The children's text. An alternative that says the same as an earlier one adds nothing."""
     alternatives = part.get_content_type() == "multipart/alternative"
     said: set[str] = set()
     for child in children(part):
-        for text in texts(child, depth + 1):
+        for text in _texts(child, depth + 1, budget):
             if alternatives:
                 tokens = set(text[: limits.TEXT_CHARS].split())
                 if len(tokens & said) > 0.8 * len(tokens):
@@ -155,7 +174,7 @@ def _joined(part: Part, depth: int) -> Iterator[str]:
 def text(part: Part) -> str:
     """The message's text, up to the limit."""
     read = ""
-    for piece in texts(part):
+    for piece in _texts(part, 0, _Budget()):
         read += piece[: limits.TEXT_CHARS] + "\n"
         if len(read) >= limits.TEXT_CHARS:
             break

@@ -6,6 +6,7 @@ Nothing here can fail on any input, so mail that cannot be parsed can still be s
 import base64
 import hashlib
 import re
+import zlib
 
 from mailsort import limits
 
@@ -18,6 +19,7 @@ _HEADER_END = re.compile(rb"(?:\A|\n)(?=\r?\n)")
 _REST_OF_FIELD = rb"[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?"  # RFC 5322 §2.2.3, §4.5
 _OWN_FIELDS = re.compile(rb"^x-mailsort-[!-9;-~]*+" + _REST_OF_FIELD, re.I | re.M)
 _FOLDER_FIELD = re.compile(rb"^x-mailsort-folder" + _REST_OF_FIELD, re.I | re.M)
+_RECEIVED = re.compile(rb"^received" + _REST_OF_FIELD, re.I | re.M)
 _RETURN_PATH = re.compile(rb"^return-path" + _REST_OF_FIELD, re.I | re.M)
 _STABLE_FIELDS = re.compile(rb"^(?:message-id|date|from|subject)" + _REST_OF_FIELD, re.I | re.M)
 _MBOX_LINE = re.compile(rb"\AFrom (?![ \t]*:)[^\n]*\n")
@@ -46,6 +48,14 @@ def folder_field(raw: bytes) -> str:
     found = _FOLDER_FIELD.search(split(raw)[0])
     value = found[0].partition(b":")[2] if found else b""
     return re.sub(rb"\r?\n", b"", value).decode(errors="replace").strip()
+
+
+def delivery(raw: bytes) -> int:
+    """Tells one delivery of a message from another. A copy that a user makes has the same."""
+    header = split(raw)[0]
+    received = _RECEIVED.search(header)
+    marks = [received[0] if received else b"", *_OWN_FIELDS.findall(header)]
+    return zlib.crc32(b"".join(marks).translate(None, _BLANKS))
 
 
 def queue_id(raw: bytes) -> str:

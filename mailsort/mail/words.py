@@ -17,13 +17,19 @@ _WORD = regex.compile(
 )
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}+")
+_TOO_MANY_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+")
 _NEEDLESS_SPACE = regex.compile(rf"(?<=[{_SPACELESS}]) (?=[{_SPACELESS}])")
 
 
 def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
+    return normal(text).casefold()
+
+
+def normal(text: str) -> str:
+    """Normalising takes time by the square of a run of marks, so runs are cut (UAX #15 §13)."""
+    return unicodedata.normalize("NFKC", _TOO_MANY_MARKS.sub(r"\1", _INVISIBLE.sub("", text)))
 
 
 def words(text: str) -> str:

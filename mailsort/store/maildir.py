@@ -71,15 +71,15 @@ def _below(parent: Path, levels: tuple[str, ...]) -> Iterator[tuple[tuple[str, .
     if levels and "cur" in names:
         yield levels, parent
     for name in names:
-        if name.startswith("."):
-            dotted = tuple(name[1:].split("."))
-            if not levels and all(dotted) and _is_real(parent / name / "cur"):
-                yield dotted, parent / name
-        elif name not in ("cur", "new", "tmp"):
-            try:
+        try:
+            if name.startswith("."):
+                dotted = tuple(name[1:].split("."))
+                if not levels and all(dotted) and _is_real(parent / name / "cur"):
+                    yield dotted, parent / name
+            elif name not in ("cur", "new", "tmp"):
                 yield from _below(parent / name, (*levels, name))
-            except FileNotFoundError:
-                continue  # renamed or deleted meanwhile, which brings another look
+        except (FileNotFoundError, PermissionError):
+            continue  # renamed meanwhile, which brings another look; or not ours, like lost+found
 
 
 def _is_real(folder: Path) -> bool:

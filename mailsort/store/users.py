@@ -6,6 +6,7 @@ import os
 import re
 import stat
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -80,9 +81,9 @@ def find(config: Config, address: str) -> User:
         if user and _exists(user.maildir):
             return user
     root = mail_root(config)
-    if not _exists(root) or not any(e.name != "lost+found" for e in root.iterdir()):
+    if not any(map(os.path.isdir, _candidates(config))):
         raise MailRootMissing(
-            f"The mail root {root} is missing or empty. Mount it, or mend maildir."
+            f"The mail root {root} is missing, or has no Maildir. Mount it, or mend maildir."
         )
     raise UnknownUser(f"{address} is not a user: no Maildir like {config.maildir} exists for it.")
 
@@ -125,9 +126,15 @@ def owner(config: Config, path: str) -> str | None:
     return parts.get("user") or f"{parts['local']}@{parts.get('domain') or config.domains[0]}"
 
 
+def _candidates(config: Config) -> Iterator[str]:
+    paths = glob.iglob(re.sub(r"\{\w+\}", "*", glob.escape(config.maildir)))
+    return (path for path in paths if "lost+found" not in path)
+
+
 def everyone(config: Config) -> list[User]:
-    paths = glob.glob(re.sub(r"\{\w+\}", "*", glob.escape(config.maildir)))
-    users = ((path, named(config, owner(config, path) or "")) for path in sorted(paths))
+    users = (
+        (path, named(config, owner(config, path) or "")) for path in sorted(_candidates(config))
+    )
     return [u for path, u in users if u and u.maildir == Path(path) and os.path.isdir(path)]
 
 

@@ -81,12 +81,13 @@ def test_a_mailbox_that_is_also_an_alias_leaks_nothing_to_the_others(stack):
         assert b"mailsort" not in stack.sink.mail.pop().content.lower()
 
 
-def test_a_bounce_does_not_show_the_folder(stack):
+@pytest.mark.parametrize("script", ['reject "no";', 'redirect "a@remote.example";'])
+def test_a_bounce_or_a_redirect_does_not_show_the_folder(stack, script):
     sieve = stack.ana.root.parent / ".dovecot.sieve"
-    sieve.write_text('require "reject"; reject "no";')
+    sieve.write_text(f'require "reject"; {script}')
     stack.send(mail.of_kind("invoice"))
     wait_until(lambda: stack.sink.mail)
-    assert b"Subject:" in wire.split(stack.sink.mail[0].content)[1]
+    assert b"@mail.example>" in stack.sink.mail[0].content  # the message's own headers are there
     assert b"x-mailsort" not in stack.sink.mail[0].content.lower()
 
 
@@ -110,6 +111,21 @@ def test_a_users_own_sieve_rule_wins_and_is_no_correction(stack):
     stack.settle()
     assert (stack.ana.where(mine), stack.ana.where(other)) == (["Mine"], ["Büro/Reisen 旅"])
     assert "No lessons" in stack.ana.tell("history")
+
+
+def test_the_copy_that_a_users_own_rule_makes_is_no_drag(stack):
+    stack.ana.folder("Copies")
+    sieve = stack.ana.root.parent / ".dovecot.sieve"
+    sieve.write_text('require ["fileinto", "copy"]; fileinto :copy "Copies";')
+    raw = stack.send(mail.of_kind("invoice"))
+    stack.settle()
+    assert stack.ana.where(raw) == ["Copies", "Invoices"]
+    assert "No lessons" in stack.ana.tell("history")
+
+    stored_by_rule = stack.ana.held_in("Copies")[0]
+    attached = b"Subject: fwd\nMIME-Version: 1.0\nContent-Type: message/rfc822\n\n" + stored_by_rule
+    stack.send(attached, "friend@remote.example", sender=ANA)
+    assert wait_until(lambda: stack.sink.mail)[0].content.endswith(mail.crlf(stored_by_rule))
 
 
 @ASKING

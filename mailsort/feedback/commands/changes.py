@@ -44,8 +44,13 @@ def _vote(desk: Desk, command: Command, preferences: Preferences) -> Preferences
             for rule in gone:
                 desk.page.say(f"The rule is removed: {rule.said(folder.name)}")
             kept = tuple(rule for rule in preferences.rules if rule not in gone)
+            for rule in kept:
+                if rule.folder == folder.id and keyword.text in rule.condition:
+                    desk.page.say(f"This rule stays: {rule.said(folder.name)}")
             preferences = replace(preferences, rules=kept)
-        preferences = preferences.with_vote(_voted(command.verb, old, weight))
+        new = _voted(command.verb, old, weight)
+        is_edit = bool(new.weight and preferences.profile)
+        preferences = preferences.with_vote(replace(new, in_profile=is_edit))
     return preferences
 
 
@@ -62,7 +67,8 @@ def _voted(verb: str, old: Vote, weight: float | None) -> Vote:
             return replace(old, weight=max(round(old.weight - _STEP, 2), 0.0))
         case "less":
             return replace(old, learned=max(old.learned - _LEARNED_STEP, 0.0))
-    return replace(old, weight=old.weight or 1.0 if weight is None else weight, learned=1.0)
+    weight = (old.weight or 1.0) if weight is None else weight
+    return replace(old, weight=weight, learned=1.0 if weight else old.learned)
 
 
 def _rule(desk: Desk, command: Command, preferences: Preferences) -> Preferences:
@@ -78,6 +84,9 @@ def _rule(desk: Desk, command: Command, preferences: Preferences) -> Preferences
         elif other != rule:
             desk.page.say(f"This replaces the rule: {other.said(desk.names[other.folder])}")
     desk.page.say(f"Mail with {rule.condition} {command.verb} goes to {folder.name}.")
+    for other in kept:
+        if always and not other.always and other.folder == folder.id:
+            desk.page.say(f"Where this rule fits too, it wins: {other.said(folder.name)}")
     return replace(preferences, rules=(*kept, rule))
 
 
@@ -98,6 +107,10 @@ def _act(desk: Desk, command: Command, preferences: Preferences) -> Preferences:
     else:
         outcome = "is kept there, and neither forwarded nor discarded"
     desk.page.say(f"New mail for {folder.name} {outcome}.")
+    if (old := preferences.action(folder.id)) and old not in actions and command.verb != "keep":
+        desk.page.say(
+            f"It is no longer {f'forwarded to {old.address}' if old.address else 'discarded'}."
+        )
     return replace(preferences, actions=actions)
 
 

@@ -11,6 +11,20 @@ from mailsort.mail.words import words
 _SHORT_ID = 8
 _DECISIONS_SEARCHED = 5000
 _SHOWN = 5
+_POINTING = {
+    "this",
+    "that",
+    "it",
+    "one",
+    "mail",
+    "message",
+    "is",
+    "here",
+    "in",
+    "my",
+    "inbox",
+    "please",
+}
 
 
 class Found(NamedTuple):
@@ -40,19 +54,20 @@ def candidates(desk: Desk, command: Command) -> list[Found]:
         return [found for found in mail if found.identity.startswith(command.text[1:].lower())]
     about = desk.about
     wanted = words(command.text)
-    if about and wanted in ("", "this", "this one", "this message", "is this here"):
+    parts = set(wanted.split())
+    subjects = [(found, words(found.subject)) for found in mail]
+    named = [found for found, subject in subjects if subject == wanted]
+    if parts - _POINTING:
+        named = named or [found for found, subject in subjects if parts <= set(subject.split())]
+    if about and not (named and parts - _POINTING):
         alike = [f for f in mail if words(f.subject) == words(about.subject)]
         alike = [found for found in alike if about.sender in ("", found.sender)]
         stored = [found for found in alike if found.identity in desk.ledger.messages]
         same = [f for f in stored if desk.texts[f.identity].message.message_id == about.message_id]
         return same if about.message_id and same else alike
-    if not wanted:
+    if not (wanted and (named or parts - _POINTING)):
         raise Refused(f"Add words from the message's subject, or forward it with {command.verb}.")
-    subjects = [(found, words(found.subject)) for found in mail]
-    parts = set(wanted.split())
-    return [found for found, subject in subjects if subject == wanted] or [
-        found for found, subject in subjects if parts <= set(subject.split())
-    ]
+    return named
 
 
 def not_found(command: Command) -> Refused:

@@ -8,8 +8,6 @@ from mailsort.learn.keywords import Weighed
 from mailsort.learn.preferences import Vote
 from mailsort.verdict import percent
 
-_OVERRULED_BELOW = 0.5
-
 
 def show(desk: Desk, command: Command) -> None:
     assert command.folder
@@ -23,9 +21,11 @@ def show(desk: Desk, command: Command) -> None:
             is_in = any(keyword in dict(clause.terms) for clause in clauses)
             place = f"in your {sorter.profile.kind} profile for {folder.name}"
             standing = f"is {place}." if is_in else f"is not {place}."
+            if is_in and sorter.profile.kind != "linear" and vote.weight not in (0, 1):
+                standing += " That profile has no weights, so it counts like any other term."
         elif known:
             standing = _weighed(known, folder)
-            offers += [f"always {folder.name}: {keyword}"] * (known.trust < _OVERRULED_BELOW)
+            offers += [f"always {folder.name}: {keyword}"] * known.is_overruled
         else:
             standing = _unweighed(vote, folder)
         desk.page.item(strong(str(keyword)), f" {standing}")
@@ -40,7 +40,7 @@ def _weighed(known: Weighed, folder: Folder) -> str:
     if not known.outside:
         return f"{weight}, and counts in full."
     evidence = f"you keep {count(known.inside)} with it there, and {known.outside:,} elsewhere"
-    if known.trust >= _OVERRULED_BELOW:
+    if not known.is_overruled:
         return f"{weight}, and {percent(known.trust)} of that counts: {evidence}."
     return (
         f"{weight}, but your mailbox overrules it: {evidence}, so only {percent(known.trust)} of"

@@ -23,6 +23,7 @@ _CHOICES = {
     "new": ("address",),
     **dict.fromkeys(("folders", "status", "sweep", "pause", "resume"), ("",)),
 }
+_STEPS = re.compile(r"(?:[1-9][0-9]{0,8}(?: #[0-9a-f]{8})?)?")  # links say which lesson is newest
 _ADDRESS = re.compile(r"[\w.+=%'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 
 
@@ -90,14 +91,14 @@ def _usage(verb: str, why: str = "") -> Refused:
 
 
 def _argument(verb: str, rest: str) -> str:
-    text = re.sub(r",? ?please$", "", fold(rest).strip(".!?\"' "))
+    text = re.sub(r",? ?(?:please|thanks|thank you)$", "", fold(rest).strip(".!?\"' "))
     if verb in _CHOICES and text not in _CHOICES[verb]:
         close = difflib.get_close_matches(text, _CHOICES[verb], 1) or _CHOICES[verb]
         offers = (f"{verb} {choice}".strip() for choice in close)
         raise Refused(
             f'{verb} does not take "{text}".' if text else f"{verb} needs a choice.", *offers
         )
-    if verb in ("undo", "history") and not re.fullmatch(r"(?:[1-9][0-9]{0,8})?", text):
+    if verb in ("undo", "history") and not _STEPS.fullmatch(text):
         raise Refused(f"{verb} takes a number of steps, or nothing.", verb)
     if verb == "confirm" and not text:
         raise _usage(verb, "The code is in the reply that asked you to confirm.")
@@ -173,6 +174,7 @@ def _keywords(verb: str, text: str) -> tuple[tuple[Keyword, ...], tuple[float | 
     if text.count('"') % 2:
         raise Refused("A quotation mark is not closed.")
     text = re.sub(r"(= ?\d),(\d)", r"\1.\2", text)  # a decimal comma
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)", " ", text)  # thousands
     is_rule = verb in ("always", "never")
     unquoted = re.sub(r'"[^"]*"', "", text).rstrip(",;、 ")
     if is_rule and re.search("[,;、]", unquoted):
@@ -203,7 +205,15 @@ def _keyword(typed: str) -> Keyword:
         raise Refused(
             f'Write from:{address} or to:{address}, or "{address}" to find it in the text.'
         )
+    outside = re.sub(r'^\w+ ?: ?|"[^"]*"|<[^<>]*>|://|\d:\d', "", fold(typed))
+    if ":" in outside or ("@" in outside and " " in outside.strip()):
+        raise Refused(
+            f"{typed} is more than one keyword. Put a comma between keywords, & between the parts"
+            " of a rule, and each command on its own line."
+        )
     found = keyword(typed)
+    if len(found.text) == 1 and re.search(r"\w[+#]", typed):
+        raise Refused(f"Only letters and digits are matched, so {typed} would match every {found}.")
     if not found.text.strip("@.") or set(found.text) & set('",;&'):
         raise Refused(f"{typed} has no word or address to look for.")
     return found

@@ -71,8 +71,11 @@ class _Run:
                 page.offer(*refusal.offers)
         if self._first:
             Effect(self._first, Snapshot.of(desk.foresight)).show(page, desk.names, desk.texts)
-        if self._lessons > 0:
-            page.offer("undo" if self._lessons == 1 else f"undo {self._lessons}")
+            if desk.ledger.preferences.paused:
+                page.say(faint("That is how it would sort if it were not paused."))
+        if self._lessons:
+            label = "undo" if self._lessons == 1 else f"undo {self._lessons}"
+            page.add("offer", unlearning.undo_link(desk, label, self._lessons))
 
     def _one(self, command: Command) -> None:
         if command.verb in _REPORTS:
@@ -98,7 +101,8 @@ class _Run:
             if held or command.trial:
                 raise _TakeBack
             self._first = self._first or before
-            self._lessons += -int(command.text or 1) if command.verb == "undo" else 1
+            undone = unlearning.steps(command) if command.verb == "undo" else -1
+            self._lessons = max(self._lessons - undone, 0)
             return
         effect.show(page, desk.names, desk.texts)
         _as_preview(page, said, held or "This is only a trial.")

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+from msgspec.structs import replace
+
 from mailsort.feedback.commands.desk import Desk
 from mailsort.feedback.commands.language import Command, Refused
 from mailsort.feedback.reconcile import reconcile
@@ -13,6 +15,7 @@ from mailsort.store.copies import Copy, copies
 from mailsort.store.ledger.lessons import Before
 from mailsort.store.ledger.messages import Memory
 from mailsort.store.ledger.requests import Held
+from mailsort.verdict import Decision
 
 _MOST = 1000
 _SHOWN = 10
@@ -45,23 +48,33 @@ def preview(desk: Desk, command: Command) -> None:
 
 def carry_out(desk: Desk, plan: dict[str, int]) -> None:
     """A swept message is mailsort's guess, so it teaches nothing until it is read where it lies."""
-    messages = desk.ledger.messages
+    messages, foresight, shown = desk.ledger.messages, desk.foresight, len(plan)
+    plan = {i: f for i, f in plan.items() if i in messages and foresight.verdict(i).folder_id == f}
+    verdicts = {identity: foresight.explained(identity)[0] for identity in plan}
     moved = _move(desk, {identity: (INBOX, folder) for identity, folder in plan.items()})
     before = Before(
         memories={i: messages.memory(i) for i in moved}, swept={i: plan[i] for i in moved}
     )
     for identity in moved:
         messages.remember(identity, Memory(muted=before.memories[identity].muted))
+        entry, verdict = (
+            messages.entry(identity),
+            replace(verdicts[identity], action="file", forward_to=""),
+        )
+        decision = Decision(identity, desk.now, entry.subject, entry.sender, verdict)
+        desk.ledger.decisions.add(f"sweep {identity}", decision, "followed")
     desk.ledger.lessons.add(desk.now, f"sweep, which filed {count(len(moved))}", before)
     desk.page.say(f"Filed {count(len(moved))}.")
-    if len(moved) < len(plan):
+    if len(moved) < shown:
         desk.page.say(
-            f"Left alone: {count(len(plan) - len(moved))}, which had moved or could not be."
+            f"Left alone: {count(shown - len(moved))}, for which the plan no longer holds."
         )
 
 
 def take_back(desk: Desk, swept: dict[str, int]) -> None:
     moved = _move(desk, {identity: (folder, INBOX) for identity, folder in swept.items()})
+    for identity in moved:
+        desk.ledger.decisions.drop(f"sweep {identity}")
     desk.page.say(f"Put {count(len(moved))} back in INBOX.")
 
 

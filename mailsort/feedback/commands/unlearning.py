@@ -3,7 +3,7 @@
 from mailsort.feedback.commands import finding, sweep
 from mailsort.feedback.commands.desk import Desk
 from mailsort.feedback.commands.language import Command, Refused
-from mailsort.feedback.replies.page import count, day, faint, link, title
+from mailsort.feedback.replies.page import Span, count, day, faint, link, title
 from mailsort.store.ledger.lessons import Before
 from mailsort.store.ledger.messages import Memory
 
@@ -11,11 +11,21 @@ _SHOWN = 20
 _MOST_SHOWN = 500
 
 
+def steps(command: Command, default: int = 1) -> int:
+    return int(command.text.partition(" ")[0] or default)
+
+
+def undo_link(desk: Desk, label: str, count: int) -> Span:
+    """It works only while no newer lesson has come, so it cannot undo something else."""
+    return link(label, f"undo {count} {desk.ledger.lessons.latest(1)[0].mark}")
+
+
 def undo(desk: Desk, command: Command) -> None:
-    ledger, steps = desk.ledger, int(command.text or 1)
-    lessons = ledger.lessons.latest(steps)
+    ledger, lessons = desk.ledger, desk.ledger.lessons.latest(steps(command))
     if not lessons:
         raise Refused("There is nothing to undo.")
+    if "#" in command.text and not command.text.endswith(lessons[0].mark):
+        raise Refused("Something was taught or undone since that link was made.", "history")
     for lesson in lessons:
         if lesson.before.preferences:
             ledger.preferences = lesson.before.preferences
@@ -27,7 +37,7 @@ def undo(desk: Desk, command: Command) -> None:
     for lesson in lessons[:_SHOWN]:
         desk.page.item(f"Undone: {lesson.summary}")
     desk.page.more(len(lessons), _SHOWN)
-    if len(lessons) < steps:
+    if len(lessons) < steps(command):
         desk.page.say(f"That was all: {count(len(lessons), 'step')}.")
     if any(lesson.before.memories and not lesson.before.swept for lesson in lessons):
         desk.page.say(
@@ -51,12 +61,12 @@ def forget(desk: Desk, command: Command) -> None:
 
 
 def history(desk: Desk, command: Command) -> None:
-    lessons = desk.ledger.lessons.latest(min(int(command.text or _SHOWN), _MOST_SHOWN))
+    lessons = desk.ledger.lessons.latest(min(steps(command, _SHOWN), _MOST_SHOWN))
     desk.page.say(
         "The newest lesson is first. undo with a number takes back that lesson and all newer ones."
         if lessons
         else "No lessons yet. Drags and commands will be listed here."
     )
-    for steps, lesson in enumerate(lessons, 1):
+    for number, lesson in enumerate(lessons, 1):
         when = faint(f" ({day(lesson.time)})")
-        desk.page.item(f"{steps}. {lesson.summary}", when, link("undo", f"undo {steps}"))
+        desk.page.item(f"{number}. {lesson.summary}", when, undo_link(desk, "undo", number))

@@ -34,12 +34,21 @@ USAGE = {
 }
 WITH_KEYWORDS = ("add", "weight", "more", "less", "remove", "always", "never")
 
-_FIRST_WORD = re.compile(r"(\w+)(?:[:?!.]*(?: |$)|\b(?=[\"#]))")
-_SHAPED = re.compile(r"\w+ [^:]{1,60}: ?[^/\d ]")
+_WITH_A_WORD_AT_MOST = (
+    "undo", "history", "confirm", "folders", "status", "help", "sweep", "profile", "use", "digest",
+    "pause", "resume",
+)  # fmt: skip
+_OTHER_WORDS = {
+    "put": "always",
+    "move": "always",
+    "file": "always",
+    "delete": "remove",
+    "set": "weight",
+}
+
+_FIRST_WORD = re.compile(r"(\w+)(?:[:?!.,]*(?: |$)|\b(?=[\"#]))")
 _SMALL_TALK = re.compile(
-    r"(?:always (?:yours|at your)|keep (?:up|in touch|well|safe)|more (?:later|soon)"
-    r"|never mind|forget (?:it|that)\W*$)",
-    re.I,
+    r"always (?:yours|at your)|keep (?:up|in touch|well|safe)|more (?:later|soon)|never mind", re.I
 )
 
 
@@ -51,7 +60,8 @@ def split(line: str) -> tuple[str, str]:
 
 def nearest(word: str) -> str:
     swapped = [verb for verb in USAGE if sorted(verb) == sorted(word) and verb[0] == word[0]]
-    return next(iter(swapped or difflib.get_close_matches(word, USAGE, 1, 0.74)), "")
+    close = swapped or difflib.get_close_matches(word, USAGE, 1, 0.74)
+    return _OTHER_WORDS.get(word) or next(iter(close), "")
 
 
 def is_command(line: str) -> bool:
@@ -59,8 +69,8 @@ def is_command(line: str) -> bool:
     word, rest = split(line)
     if word == "new":
         return difflib.SequenceMatcher(None, rest.lower(), "address").ratio() > 0.7
+    if word in _WITH_A_WORD_AT_MOST:  # or a few more, which get advice; but not a sentence
+        return len(rest.split()) <= 3 and ":" not in rest
     if word in USAGE:
         return ":" in line or not _SMALL_TALK.match(line)
-    if _SHAPED.match(line) and len(line.partition(":")[0].split()) <= 3:
-        return True
-    return bool(word and nearest(word)) and (":" in line or len(rest.split()) <= 1)
+    return bool(word and nearest(word)) and (":" in rest or len(rest.split()) <= 1)

@@ -1,6 +1,7 @@
 """`why`: the verdict as it was recorded, with its reasons marked in the message."""
 
 from contextlib import suppress
+from difflib import get_close_matches
 
 from mailsort.feedback.commands import finding
 from mailsort.feedback.commands.desk import Desk
@@ -11,6 +12,7 @@ from mailsort.learn.decide import decide, reasons_for
 from mailsort.learn.filter import Folder
 from mailsort.mail import mime
 from mailsort.mail.keyword import Searchable
+from mailsort.mail.words import fold
 from mailsort.sorter import thresholds
 from mailsort.store import maildir
 from mailsort.store.copies import copies
@@ -84,7 +86,14 @@ def _another_folder(desk: Desk, identity: str, folder: Folder) -> tuple[Reason, 
 
 def _never_seen(desk: Desk, command: Command) -> None:
     """A message that was forwarded whole can be judged though it is not in the mailbox."""
-    if command.text or not (desk.about and desk.about.sender):
+    if not (desk.about and desk.about.sender):
+        name, colon, rest = command.text.partition(":")
+        places = {fold(f.name): f.name for f in desk.ledger.folders.destinations()}
+        if colon and (close := get_close_matches(fold(name), places, 1)):
+            meant = places[close[0]]
+            raise Refused(
+                f'You have no folder "{name}". Did you mean {meant}?', f"why {meant}:{rest}"
+            )
         raise finding.not_found(command)
     verdict = decide(
         desk.foresight.training.filter, Searchable(desk.about), thresholds(desk.config)

@@ -31,7 +31,7 @@ def text(page: Page) -> str:
 
 def _plain(line: Line) -> str:
     if line.kind == "offer":
-        return "You can send: " + "  |  ".join(span.command for span in line.spans)
+        return "You can send: " + "  |  ".join(span.text for span in line.spans)
     return "".join(map(_marked, line.spans)).rstrip() + ":" * (line.kind == "heading")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from mailsort.learn.examples import INBOX
+from mailsort.learn.keywords import still_counted
 from mailsort.learn.preferences import ProfileKind, Vote
 from mailsort.mail.keyword import Keyword, Searchable
 
@@ -58,24 +59,25 @@ class Profile(msgspec.Struct, frozen=True):
             clauses = [*clauses, Clause(vote.folder, ())]
         index = [clause.folder for clause in clauses].index(vote.folder)
         terms = dict(clauses[index].terms)
-        if self.kind == "prototype":
-            terms[vote.keyword] = int(
-                vote.weight > 0 or (vote.learned > 0 and vote.keyword in terms)
-            )
-        else:
+        for term, share in zip(terms, still_counted([vote], list(terms)), strict=True):
+            terms[term] = int(share > 0) if self.kind == "prototype" else round(terms[term] * share)
+        if vote.weight and self.kind == "prototype":
+            terms[vote.keyword] = 1
+        elif vote.weight:
             heaviest = max((w for c in self.clauses for _, w in c.terms), default=1)
-            added = max(1, round(vote.weight * (heaviest - clauses[index].bias))) * (
-                vote.weight > 0
-            )
-            terms[vote.keyword] = round(terms.get(vote.keyword, 0) * vote.learned) + added
-        kept = tuple((term, weight) for term, weight in terms.items() if weight)
+            added = max(1, round(vote.weight * (heaviest - clauses[index].bias)))
+            terms[vote.keyword] = max(terms.get(vote.keyword, 0), 0) + added
+        kept = tuple(sorted(((t, w) for t, w in terms.items() if w), key=lambda pair: -pair[1]))
         clauses[index] = msgspec.structs.replace(clauses[index], terms=kept)
         return [clause for clause in clauses if clause.terms]
 
 
 def _edit_rules(rules: list[Clause], vote: Vote) -> list[Clause]:
     """A removed term takes its rules along, since without it they would match more mail."""
-    if vote.learned == 0:
-        rules = [r for r in rules if r.folder != vote.folder or vote.keyword not in dict(r.terms)]
+    rules = [
+        rule
+        for rule in rules
+        if rule.folder != vote.folder or still_counted([vote], list(dict(rule.terms))).all()
+    ]
     added = Clause(vote.folder, ((vote.keyword, 1),))
     return [added, *(rule for rule in rules if rule != added)] if vote.weight > 0 else rules

@@ -21,11 +21,18 @@ class Decisions:
             (name, decision.identity, decision.time, state, msgspec.json.encode(decision)),
         )
 
+    def drop(self, name: str) -> None:
+        self._db.execute("DELETE FROM decisions WHERE name = ?", (name,))
+
     def about(self, identity: str) -> list[tuple[Decision, State]]:
         return self._select("identity = ?", identity)
 
     def since(self, time: float, most: int = -1) -> list[tuple[Decision, State]]:
         return self._select("time >= ?", time, most)
+
+    def unseen(self, since: float) -> list[Decision]:
+        """Those whose message has not turned up in a folder."""
+        return [decision for decision, _ in self._select("state = 'made' AND time >= ?", since)]
 
     def _select(self, where: str, value: object, most: int = -1) -> list[tuple[Decision, State]]:
         """Newest first."""
@@ -36,7 +43,7 @@ class Decisions:
         ]
 
     def settle(self, identity: str, state: State) -> None:
-        query = "UPDATE decisions SET state = ? WHERE identity = ? AND state = 'made'"
+        query = "UPDATE decisions SET state = ? WHERE identity = ? AND state != 'followed'"
         self._db.execute(query, (state, identity))
 
     def forwarded_since(self, time: float) -> set[str]:

@@ -2,6 +2,7 @@
 
 import sqlite3
 from typing import NamedTuple
+from zlib import crc32
 
 import msgspec
 
@@ -20,6 +21,11 @@ class Lesson(NamedTuple):
     time: float
     summary: str
     before: Before
+
+    @property
+    def mark(self) -> str:
+        """Tells it from a later lesson that gets its id."""
+        return f"#{crc32(repr(self[:3]).encode()):08x}"
 
 
 class Lessons:

@@ -94,6 +94,14 @@ class Messages:
             (msgspec.json.encode(sorted(home)), now, placed, identity),
         )
 
+    def new_deliveries(self, identity: str, seen: set[int]) -> set[int]:
+        """Record deliveries of a message, and return those that were not known."""
+        row = self._db.execute("SELECT deliveries FROM messages WHERE identity = ?", (identity,))
+        known = set(msgspec.json.decode(row.fetchone()[0]))
+        query = "UPDATE messages SET deliveries = ? WHERE identity = ?"
+        self._db.execute(query, (msgspec.json.encode(sorted(known | seen)), identity))
+        return seen - known
+
     def memory(self, identity: str) -> Memory:
         labels = self._db.execute("SELECT * FROM labels WHERE identity = ?", (identity,))
         muted = self._db.execute("SELECT 1 FROM messages WHERE identity = ? AND muted", (identity,))

@@ -30,6 +30,7 @@ CREATE TABLE messages (
     subject TEXT NOT NULL,
     sender TEXT NOT NULL,
     home BLOB NOT NULL DEFAULT '[]',  -- ids of the folders that it was last seen in
+    deliveries BLOB NOT NULL DEFAULT '[]',  -- each as mail/wire.py tells them apart
     placed INTEGER NOT NULL DEFAULT 0,  -- the user has moved it
     muted INTEGER NOT NULL DEFAULT 0,  -- it teaches nothing until it is dragged again
     changed REAL NOT NULL
