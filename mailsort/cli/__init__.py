@@ -5,6 +5,7 @@ installation `deliver` asks for the mail to be tried again, and never has it bou
 """
 
 import importlib
+import io
 import logging
 import os
 import sqlite3
@@ -18,6 +19,8 @@ from mailsort.errors import Problem
 
 def main(arguments: list[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a fit must leave cores for the mail
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         options = parser().parse_args(arguments)

@@ -1,6 +1,7 @@
 """The commands about one user's filter. All work whether or not the daemon runs."""
 
 import json
+import os
 import sys
 import time
 from argparse import Namespace
@@ -86,7 +87,8 @@ def _as_text(name: str, verdict: Verdict) -> str:
 
 
 def tell(options: Namespace) -> int:
-    page = inbox.tell(*_user(options), " ".join(options.text), time.time())
+    text = os.fsencode(" ".join(options.text)).decode(errors="replace")  # whatever the locale
+    page = inbox.tell(*_user(options), text, time.time())
     print(render.text(page), end="")
     return page.refused
 

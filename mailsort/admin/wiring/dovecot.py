@@ -9,15 +9,18 @@ from mailsort.admin.site import ASK, Site
 
 
 def lines(site: Site, version: str) -> list[str]:
-    file = site.dovecot.file if site.dovecot else None
+    file = (site.dovecot and site.dovecot.file) or Path("/etc/dovecot/dovecot.conf")
     settings = _dovecot_2_3(site) if version == "2.3" else _dovecot_2_4(site)
-    target = (file.parent if file else Path("/etc/dovecot")) / "conf.d" / "99-mailsort.conf"
+    target = file.parent / "conf.d" / "99-mailsort.conf"
     scripts = [site.sieve_folder / "before.sieve", *site.scripts_after]
     if site.dovecot and str(scripts[0]) in site.dovecot.text:
         written = [f"# Dovecot is wired already. To have it written anew, delete {target} first."]
     else:
         written = [f"cat > {quote(str(target))} <<'END'", *settings, "END"]
-    sievec = ["sievec", *(("-c", str(file)) if file else ())]
+        if file.is_file() and not re.search(rb"conf\.d/(?:\*|99-mailsort)", file.read_bytes()):
+            written.insert(0, join(["mkdir", "-p", str(target.parent)]))
+            written.append(f"echo {quote(f'!include_try {target}')} >> {quote(str(file))}")
+    sievec = ["sievec", "-c", str(file)]  # or it would ask the running Dovecot, which lacks them
     return [*written, *(join([*sievec, str(path)]) for path in scripts)]
 
 
