@@ -29,11 +29,11 @@ class Weighed(msgspec.Struct, frozen=True):
 
     @property
     def trust(self) -> float:
-        return ((self.inside + 1) / (self.inside + 1 + self.outside)) ** 2
+        return ((self.inside + 1) / (self.inside + 1 + 2 * self.outside)) ** 3
 
     @property
     def is_overruled(self) -> bool:
-        return self.trust < 0.5
+        return self.trust < 0.2
 
     @property
     def boost(self) -> float:

@@ -60,8 +60,7 @@ def _evolve(
     for _ in range(settings.generations):
         odds = fitness + 1e-9
         mothers, fathers = population[rng.choice(size, (2, size), p=odds / odds.sum())]
-        cuts = rng.integers(1, population.shape[1], (size, 1))
-        children = np.where(np.arange(population.shape[1]) < cuts, mothers, fathers)
+        children = np.where(rng.random(mothers.shape) < 0.5, mothers, fathers)  # uniform crossover
         mutated = rng.random(children.shape) < settings.mutation
         children[mutated] = rng.random(mutated.sum()) < 0.5
         both = np.concatenate([fitness, _accuracy(held, label, in_inbox, children)])
