@@ -4,6 +4,7 @@ import logging
 
 
 def start(level: int) -> None:
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
     logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(message)s")
     for name in ("mailsort", "__main__"):
         logging.getLogger(name).setLevel(level)

@@ -144,13 +144,16 @@ class Session(smtp.SMTP):
                 if users.is_feedback(service.config, address):
                     await service.command(address, message.head, envelope)
                 elif (user := await service.run(users.find, service.config, address)) not in stored:
-                    placement = await service.sort(user, message.head, envelope)
-                    await service.run(storing.store, user, message, envelope, placement)
+                    await self._store(user, message, envelope)
                     stored.add(user)
                 replies.append(_STORED)
             except Exception as error:
                 replies.append(_later(error))
         return replies
+
+    async def _store(self, user: User, message: storing.Incoming, envelope: Envelope) -> None:
+        _, placement = await self._service.sort(lambda: user, message.head, envelope)
+        await self._service.run(storing.store, user, message, envelope, placement)
 
 
 class _Sizes(dict[str, int]):

@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import socket
+from contextlib import suppress
+from functools import partial
 
 from mailsort import limits
 from mailsort.hooks import milter_protocol as protocol
@@ -21,8 +23,9 @@ async def serve(
     service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
 ) -> None:
     conversation, connection = protocol.Conversation(), writer.get_extra_info("socket")
+    is_tcp = connection.family != socket.AF_UNIX
     while not conversation.is_over:
-        if connection.family != socket.AF_UNIX and hasattr(socket, "TCP_QUICKACK"):
+        if is_tcp:
             # Otherwise each packet that needs no reply waits 40 ms for its acknowledgement.
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
         async with asyncio.timeout(limits.IDLE_SECONDS):
@@ -56,10 +59,8 @@ async def _changes(service: Service, mail: protocol.Mail) -> bytes:
     changes = b"".join(map(protocol.delete_recipient, commands))
     # Every recipient gets the same headers, so mail to several is left for Sieve to ask about.
     if len(others) == 1 and config.milter and config.milter.stamp:
-        try:
-            user = await service.run(users.find, config, others.pop())
-        except users.UnknownUser:
-            return changes + protocol.CONTINUE
-        placement = await service.sort(user, mail.raw, envelope)
-        changes += protocol.add_header(wire.STAMP_HEADER, stamp(user, placement))
+        with suppress(users.UnknownUser):
+            who = partial(users.find, config, others.pop())
+            verdict = stamp(*await service.sort(who, mail.raw, envelope))
+            changes += protocol.add_header(wire.STAMP_HEADER, verdict)
     return changes + protocol.CONTINUE

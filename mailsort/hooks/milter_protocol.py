@@ -134,6 +134,8 @@ class Conversation:
         return packet(b"O", answer + (_MACROS if actions & _CHOOSE_MACROS else b""))
 
     def _define(self, data: bytes) -> None:
+        if data[:1] not in b"ME":
+            return
         pairs = [wire.one_line(text) for text in data[1:].decode(errors="replace").split("\0")]
         macros = {
             name.strip("{}"): value for name, value in zip(pairs[::2], pairs[1::2], strict=False)

@@ -11,6 +11,7 @@ from typing import Protocol, TypeVar
 from mailsort import limits
 from mailsort.config import Config
 from mailsort.feedback import access
+from mailsort.hooks.judges import Judges
 from mailsort.sorter import Sorter
 from mailsort.store import filters
 from mailsort.store.users import User
@@ -19,6 +20,8 @@ from mailsort.verdict import Envelope, Placement, Verdict, log_line
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+_QUICK_BYTES = 100_000
 
 
 class Observer(Protocol):
@@ -34,7 +37,7 @@ class Service:
         self.in_hand = 0  # messages that have arrived whole and are not yet answered
         self._observer = observer
         self._cache = filters.Cache()
-        self._judges = ThreadPoolExecutor(8, "verdict")
+        self._judges = Judges()
         self._clerks = ThreadPoolExecutor(32, "files")  # apart, so a slow disk delays no verdict
 
     def admit(self) -> bool:
@@ -59,19 +62,28 @@ class Service:
     async def run(self, work: Callable[..., T], *arguments: object) -> T:
         return await asyncio.wrap_future(self._clerks.submit(work, *arguments))
 
-    async def sort(self, user: User, raw: bytes, envelope: Envelope) -> Placement:
-        """Never raises, and never takes longer than the deadline."""
-        start = time.perf_counter()
-        job = self._judges.submit(Sorter(self.config, self._cache).sort, user, raw, envelope)
+    async def sort(
+        self, who: Callable[[], User], raw: bytes, envelope: Envelope
+    ) -> tuple[User, Placement]:
+        """Never takes longer than the deadline. Raises only if the user cannot be found in time."""
+        start, sorter, found = time.perf_counter(), Sorter(self.config, self._cache), []
+
+        def judge() -> Placement:
+            found.append(who())
+            return sorter.sort(found[0], raw, envelope)
+
         try:
             async with asyncio.timeout(self.config.sorting.deadline_seconds):
-                placement = await asyncio.wrap_future(job)
+                placement = await self._judges.run(judge, is_quick=len(raw) < _QUICK_BYTES)
         except TimeoutError:
             log.warning("%s: not sorted: the deadline passed", envelope.queue_id)
             placement = Placement(Verdict("unsorted", "the deadline passed"))
-        log.info("%s", log_line(user.address, envelope, placement.verdict))
-        self._observer.sorted(user, envelope.hook, placement.verdict, time.perf_counter() - start)
-        return placement
+            if not found:
+                raise
+        user, verdict, seconds = found[0], placement.verdict, time.perf_counter() - start
+        log.info("%s ms=%.2f", log_line(user.address, envelope, verdict), 1000 * seconds)
+        self._observer.sorted(user, envelope.hook, verdict, seconds)
+        return user, placement
 
     async def command(self, to: str, raw: bytes, envelope: Envelope, login: str = "") -> None:
         """Take mail for the feedback address. Raises if it may be a command but cannot be kept."""

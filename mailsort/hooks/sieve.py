@@ -7,6 +7,7 @@ line, and the message. Whatever goes wrong, the answer is empty, and the mail go
 import asyncio
 import logging
 from dataclasses import dataclass
+from functools import partial
 
 from mailsort import limits
 from mailsort.errors import Problem
@@ -17,8 +18,6 @@ from mailsort.store import users
 from mailsort.verdict import Envelope
 
 log = logging.getLogger(__name__)
-
-_GRACE_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -50,14 +49,13 @@ async def serve(
         return
     with service.handling():
         try:
-            async with asyncio.timeout(service.config.sorting.deadline_seconds + _GRACE_SECONDS):
-                answer = await _answer(service, parse(bytes(data)))
+            answer = await _answer(service, parse(bytes(data)))
         except (Problem, OSError) as error:
             log.warning("Sieve's question is not answered: %s", str(error) or "the deadline passed")
         writer.write(answer.encode() + b"+\n")
 
 
 async def _answer(service: Service, question: Question) -> str:
-    user = await service.run(users.by_login, service.config, question.login)
+    who = partial(users.by_login, service.config, question.login)
     envelope = Envelope("sieve", wire.queue_id(question.raw), question.sender)
-    return stamp(user, await service.sort(user, question.raw, envelope))
+    return stamp(*await service.sort(who, question.raw, envelope))

@@ -5,16 +5,13 @@ mailboxes by tests/bench/prior.py; what is particular to a user comes in through
 """
 
 from dataclasses import dataclass
+from math import log, sqrt
 
 import numpy as np
 
 from mailsort.learn.model import Array, Evidence, Model
 
 SIGNALS = ("terms", "name", "sender", "size", "activity", "inbox")
-FEATURES = (
-    "odds", "inbox", "ridge", "near", "rival", "surprise", "all surprise", "few", "bias",
-    "examples", "log near", "inbox unexplored",
-)  # fmt: skip
 
 _RIDGE_FLOOR = 0.015
 
@@ -34,25 +31,23 @@ PRIOR = Prior(
 def signals(model: Model, evidence: Evidence, sender: int, counted: Array) -> Array:
     """Folders by SIGNALS. `counted` says how much each word of a folder's name still counts."""
     count = model.folder_count
-    from_sender = model.sender == sender
-    sizes = model.sizes.astype(float)
+    from_sender = (model.sender == sender).nonzero()[0]
+    sizes = model.sizes + 0.5
     if evidence.left_out is not None:
-        from_sender[evidence.left_out] = False
+        from_sender = from_sender[from_sender != evidence.left_out]
         sizes[model.label[evidence.left_out]] -= 1
-    recency = 0.1 + 0.9 * np.exp(-model.age[from_sender] / 30)
+    recency = 0.1 + 0.9 * np.exp(model.age[from_sender] / -30)
     habit = np.bincount(model.label[from_sender], recency, count)
-    named = np.isin(model.name_keys, evidence.keys) * model.name_share * counted
-    return np.stack(
-        [
-            np.log1p(evidence.ridge.clip(0) / _RIDGE_FLOOR),
-            np.bincount(model.name_folder, named, count),
-            habit / (habit.sum() + 0.5),
-            np.log(sizes + 0.5),
-            np.log(model.activity + 0.1),
-            np.arange(count) == 0,
-        ],
-        axis=1,
-    )
+    held = np.sort(evidence.keys)
+    is_named = held.take(held.searchsorted(model.name_keys), mode="clip") == model.name_keys
+    columns = np.zeros((len(SIGNALS), count))
+    columns[0] = np.log1p(np.maximum(evidence.ridge, 0) / _RIDGE_FLOOR)
+    columns[1] = np.bincount(model.name_folder, is_named * model.name_share * counted, count)
+    columns[2] = habit / (habit.sum() + 0.5)
+    columns[3] = np.log(sizes)
+    columns[4] = np.log(model.activity + 0.1)
+    columns[5, 0] = 1
+    return columns.T
 
 
 def chances(sizes: Array, scores: Array) -> Array:
@@ -67,32 +62,35 @@ def chances(sizes: Array, scores: Array) -> Array:
 def nearest(model: Model, evidence: Evidence) -> Array:
     """The message's likeness to the nearest example of each folder."""
     near = np.zeros(model.folder_count, np.float32)
-    np.maximum.at(near, model.label, evidence.likeness)
+    order, starts = model.by_folder
+    near[model.sizes > 0] = np.maximum.reduceat(evidence.likeness[order], starts)
     return near
 
 
 def standing(chance: Array, folder: int) -> tuple[float, float]:
-    """The first two FEATURES: those that follow from the scores."""
+    """The first two features: those that follow from the scores."""
     share = min(max(chance[folder], 1e-4), 1 - 1e-4)
-    return np.log(share / (1 - share)), np.sqrt(chance[0]) if folder else 0
+    return log(share / (1 - share)), sqrt(chance[0]) if folder else 0
 
 
 def features(model: Model, evidence: Evidence, chance: Array, near: Array, folder: int) -> Array:
-    """The FEATURES of the claim that the message belongs in one folder."""
+    """What bears on the claim that the message belongs in one folder."""
+    rivals = near.tolist()
+    nearest = rivals.pop(folder)
     return np.array(
         [
             *standing(chance, folder),
-            np.sqrt(min(max(evidence.ridge[folder], 0), 1)),
-            near[folder],
-            np.delete(near, folder).max(initial=0),
+            sqrt(min(max(evidence.ridge[folder], 0), 1)),
+            nearest,
+            max(rivals, default=0),
             model.surprise[folder],
             model.surprise[-1],
-            1 / np.sqrt(model.sizes[folder] + 1),
+            1 / sqrt(model.sizes[folder] + 1),
             1,
-            np.log(len(model.label) + 1),
-            np.log(near[folder] + 0.02),
+            log(len(model.label) + 1),
+            log(nearest + 0.02),
             # The user leaves mail in INBOX, but too little of it is known to rule INBOX out.
-            (1 - near[folder]) / np.sqrt(model.sizes[0] + 1) if folder and model.sizes[0] else 0,
+            (1 - nearest) / sqrt(model.sizes[0] + 1) if folder and model.sizes[0] else 0,
         ]
     )
 

@@ -69,7 +69,7 @@ def decide(
     if reasons is None:
         reasons = _reasons(sorter, opinion, keywords, choice.best) if explain else ()
     folder = folders[choice.best if choice.moves else 0]
-    rivals = [i for i in ranking if i != choice.best and (opinion.chance[i] or boosts[i])]
+    rivals = [i for i in ranking[:3] if i != choice.best and (opinion.chance[i] or boosts[i])]
     verdict = Verdict(
         choice.ground,
         choice.detail,

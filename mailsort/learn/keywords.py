@@ -17,7 +17,12 @@ from mailsort.mail.words import holds
 FLOOR = 0.002
 _LOG_ODDS = 8.5
 
-_FIELD = {View.SUBJECT: "subject", View.SENDER: "from", View.SENDER_NAME: "from", View.LIST: "list"}
+_FIELD: dict[int, str] = {
+    View.SUBJECT: "subject",
+    View.SENDER: "from",
+    View.SENDER_NAME: "from",
+    View.LIST: "list",
+}
 
 
 class Weighed(msgspec.Struct, frozen=True):
@@ -55,7 +60,7 @@ def weighed(vote: Vote, filed: Iterable[tuple[Example, Searchable]], since: floa
 
 def as_keyword(key: int, text: str, sender: str) -> Keyword:
     """One of the model's terms, as a user would type it."""
-    view = View(key & VIEW_MASK)
+    view = key & VIEW_MASK
     if view == View.CORRESPONDENT:
         return Keyword("from" if text == sender else "to", text)
     return Keyword("thread", "") if view == View.THREAD else Keyword(_FIELD.get(view, ""), text)

@@ -78,6 +78,15 @@ class Model:
     def activity(self) -> Array:
         return np.bincount(self.label, np.exp(-self.age / 14), self.folder_count)
 
+    @cached_property
+    def by_folder(self) -> tuple[Array, Array]:
+        """The examples in order of their folder, and where each folder that has any starts."""
+        return self.label.argsort(kind="stable"), (self.sizes.cumsum() - self.sizes)[self.sizes > 0]
+
+    @cached_property
+    def drags(self) -> Array:
+        return np.flatnonzero(self.dragged)
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -92,7 +101,7 @@ class Evidence:
 
     def contributions(self, model: Model, folder: int) -> Array:
         """What each term adds to a folder's ridge score."""
-        pulls = self.hit_value * model.pull[folder].take(self.hit_row)
+        pulls = self.hit_value * model.pull[folder].take(self.hit_row, mode="wrap")
         known = np.flatnonzero(self.holders)
         sums = np.zeros(len(self.keys))
         sums[known] = np.add.reduceat(pulls, (self.holders.cumsum() - self.holders)[known])
@@ -103,13 +112,20 @@ def weigh(model: Model, packed: bytes, left_out: int | None = None) -> Evidence:
     """Compare a message with the examples; with all the others, if it is one of them."""
     terms = np.frombuffer(packed, PACKED)
     keys = terms["key"].copy()
-    first = model.starts[np.searchsorted(model.keys, keys)]
-    holders = model.starts[np.searchsorted(model.keys, keys, side="right")] - first
+    places = model.keys.searchsorted(keys)
+    is_known = model.keys.take(places, mode="clip") == keys if len(model.keys) else places < 0
+    first, last = model.starts[places], model.starts[places + is_known]
+    holders = last - first
     weights = term_weights(terms, holders, len(model.label), np.zeros(len(keys), np.intp))
-    entries = np.repeat(first - holders.cumsum() + holders, holders)
-    entries += np.arange(len(entries))
-    hit_row = model.rows.take(entries).astype(np.intp)
-    hit_value = model.values.take(entries) * np.repeat(weights / np.float32(0xFFFF), holders)
+    # Joining slices of memory is several times quicker than gathering the entries by number.
+    runs = list(map(slice, first[is_known].tolist(), last[is_known].tolist()))
+    rows, values = (
+        np.frombuffer(b"".join(map(column.data.__getitem__, runs)), np.uint16)
+        for column in (model.rows, model.values)
+    )
+    hit_row = rows.astype(np.intp)
+    hit_value = (weights / np.float32(0xFFFF)).repeat(holders)
+    hit_value *= values
     if left_out is not None:
         hit_value[hit_row == left_out] = 0
     likeness = np.bincount(hit_row, hit_value, len(model.label)).astype(np.float32)

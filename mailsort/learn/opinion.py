@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from math import exp
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Opinion:
         self._model, self._prior, self._sender = model, prior, message.sender
         packed, self._texts = extract(message)
         self._evidence = weigh(model, packed, left_out)
-        self._counted = {f: still_counted(votes, self._terms) for f, votes in lowered.items()}
+        self._counted = {f: self._still_counted(votes) for f, votes in lowered.items()}
         named = self._turn_down()
         sender = key(View.SENDER, message.sender)
         self.signals = confidence.signals(model, self._evidence, sender, named)
@@ -50,7 +50,7 @@ class Opinion:
     def confidence(self, folder: int) -> float:
         if not self._model.sizes[folder]:
             return 0.0
-        calibrated = float(1 / (1 + np.exp(-self.features(folder) @ self._prior.features)))
+        calibrated = 1 / (1 + exp(-self.features(folder).dot(self._prior.features)))
         return min(calibrated, 0.5) if self.is_strange(folder) else calibrated
 
     def is_strange(self, folder: int) -> bool:
@@ -66,32 +66,32 @@ class Opinion:
         shares = self._evidence.contributions(self._model, folder) * self._counted.get(folder, 1)
         scale = float(parts[0] / shares.sum()) if shares.sum() > 0 and parts[0] else 1.0
         reasons: dict[str, float] = defaultdict(float)
-        for index in np.argsort(-shares)[: 3 * most]:
-            term = as_keyword(int(self._evidence.keys[index]), self._texts[index], self._sender)
-            reasons["(the same thread)" if term.field == "thread" else str(term)] += (
-                float(shares[index]) * scale
-            )
+        largest = (-shares).argsort()[: 2 * most]
+        for index, share in zip(largest.tolist(), (shares[largest] * scale).tolist(), strict=True):
+            term = self._term(index)
+            reasons["(the same thread)" if term.field == "thread" else str(term)] += share
         return reasons | {name: float(parts[column]) for column, name in _NOT_TERMS.items()}
 
     def shed_reasons(self) -> None:
         """Free the memory that only `reasons` needs, for a caller that keeps many opinions."""
         self._evidence = replace(self._evidence, hit_row=np.empty(0), hit_value=np.empty(0))
 
-    @cached_property
-    def _terms(self) -> Sequence[Keyword]:
-        keys = self._evidence.keys.tolist()
-        return [
-            as_keyword(k, text, self._sender) for k, text in zip(keys, self._texts, strict=True)
-        ]
+    def _term(self, index: int) -> Keyword:
+        return as_keyword(self._evidence.keys.item(index), self._texts[index], self._sender)
+
+    def _still_counted(self, votes: Sequence[Vote]) -> Array:
+        touched = [i for v in votes for i, text in enumerate(self._texts) if v.keyword.text in text]
+        counted = np.ones(len(self._texts))
+        counted[touched] = still_counted(votes, [self._term(index) for index in touched])
+        return counted
 
     def _turn_down(self) -> Array:
         """Take turned-down words out of the ridge scores; say how much name words still count."""
         model, evidence = self._model, self._evidence
-        ridge, named = evidence.ridge.copy(), np.ones(len(model.name_keys))
+        ridge, named = evidence.ridge, np.ones(len(model.name_keys))
         for folder, counted in self._counted.items():
             ridge[folder] -= evidence.contributions(model, folder) @ (1 - counted)
             for index in np.flatnonzero(counted < 1):
                 same = (model.name_folder == folder) & (model.name_keys == evidence.keys[index])
                 named[same] = counted[index]
-        self._evidence = replace(evidence, ridge=ridge)
         return named

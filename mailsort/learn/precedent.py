@@ -20,6 +20,8 @@ def followed(model: Model, likeness: Array) -> int | None:
     newsletter speak for its other issues, while three of a colleague's reports do not speak for
     everything that the colleague writes.
     """
+    if len(model.drags) < DRAGS_TO_FOLLOW:
+        return None
     bars = np.clip(_SLACK * model.kin, _LEAST_LIKENESS, _SURE_LIKENESS)
     drags = np.flatnonzero((model.kin >= _LEAST_LIKENESS) & (likeness >= bars))[-DRAGS_TO_FOLLOW:]
     if len(drags) < DRAGS_TO_FOLLOW or len(set(model.label[drags])) > 1:
@@ -33,9 +35,9 @@ def followed(model: Model, likeness: Array) -> int | None:
 
 def corrected(model: Model, likeness: Array, folder: int) -> bool:
     """Whether mail like this was dragged out of the folder, and none has been dragged in since."""
-    out = (model.source == folder) & (likeness >= _LEAST_LIKENESS)
-    if not out.any():
+    if not (likeness[model.drags] >= _LEAST_LIKENESS).any():
         return False
+    out = (model.source == folder) & (likeness >= _LEAST_LIKENESS)
     inside = model.label == folder
     typical = np.sort(likeness[inside])[-5:].mean() if inside.any() else 0
     like = likeness >= min(_SLACK * typical, _SURE_LIKENESS)

@@ -14,6 +14,7 @@ _QUOTATION = re.compile(
     r"^[ \t]*(?:>|-{2,} ?(?:original message|forwarded (?:by|message))|on .{5,200} wrote:)",
     re.I | re.M,
 )
+_BARE_ADDRESSES = re.compile(r"(?:[\w.+-]++@[\w.-]++(?:, ?|$))*+", re.A)
 _MOST_ADDRESSES = 50
 
 
@@ -66,7 +67,7 @@ def of(part: mime.Part, identity: str) -> Message:
         report=part.get_content_type() == "multipart/report"
         or mime.raw_field(part, "return-path") == "<>"
         or sender.startswith("mailer-daemon"),
-        own=wire.OWN_HEADER in part,
+        own=wire.OWN_HEADER.lower() in part.first,
     )
 
 
@@ -74,6 +75,8 @@ def of(part: mime.Part, identity: str) -> Message:
 def _mailboxes(header: str) -> tuple[tuple[str, str], ...]:
     """(name, address) of each mailbox. Cached: it is slow, and the same headers recur."""
     first = ",".join(header.split(",")[:_MOST_ADDRESSES])
+    if _BARE_ADDRESSES.fullmatch(first):
+        return tuple(("", address) for address in first.lower().replace(",", " ").split())
     return tuple(
         (wire.one_line(name), fold(wire.one_line(address)))
         for name, address in get_addresses(first, decode_names=True)
@@ -86,5 +89,5 @@ def _automatic(part: mime.Part) -> bool:
     return (
         submitted not in ("", "no")
         or mime.raw_field(part, "precedence").lower() in ("bulk", "list", "junk", "auto_reply")
-        or any(name in part for name in ("list-id", "x-autoreply", "x-autorespond"))
+        or any(name in part.first for name in ("list-id", "x-autoreply", "x-autorespond"))
     )

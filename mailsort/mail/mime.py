@@ -5,7 +5,6 @@ Raises Unreadable for a message past a limit on structure; such mail is delivere
 
 import base64
 import email
-import email.message
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,8 +15,6 @@ from selectolax.lexbor import LexborHTMLParser
 
 from mailsort import limits
 from mailsort.mail import wire
-
-Part = email.message.Message
 
 _BLOCKS = "br,p,div,li,tr,td,th,h1,h2,h3,h4,h5,h6,blockquote,pre,hr,dt,dd,section,article"
 # A parser opens these again in every block while they are unclosed, which can take gigabytes.
@@ -31,15 +28,16 @@ class Unreadable(Exception):
     """The message is past a limit on its structure."""
 
 
-class _BoundedPart(RecoveringMessage):  # type: ignore[misc]
+class Part(RecoveringMessage):  # type: ignore[misc]
     """Stops the parser as soon as the tree, or a header in it, grows past the limits."""
 
     def __init__(self) -> None:
         super().__init__()
         self.depth = 0
+        self.first: dict[str, str] = {}  # of each header, as it came
         self.family: list[None] = []
 
-    def attach(self, payload: "_BoundedPart") -> None:
+    def attach(self, payload: "Part") -> None:
         payload.depth, payload.family = self.depth + 1, self.family
         self.family.append(None)
         if payload.depth > limits.MIME_DEPTH or len(self.family) > limits.MIME_PARTS:
@@ -51,6 +49,7 @@ class _BoundedPart(RecoveringMessage):  # type: ignore[misc]
             raise Unreadable("it has too many headers")
         room = limits.FIELD_CHARS // 4 if self.depth else limits.FIELD_CHARS
         super().set_raw(name, value[:room])
+        self.first.setdefault(name.lower(), value[:room])
 
 
 def parse(raw: bytes) -> Part:
@@ -60,20 +59,13 @@ def parse(raw: bytes) -> Part:
         raise Unreadable("its header is too large")
     header = re.sub(rb"(?m)^([!-9;-~]++)[ \t]++:", rb"\1:", header)  # RFC 5322 §4.5
     lines = (header + body).splitlines(keepends=True)[: limits.READ_LINES]
-    return email.message_from_bytes(b"".join(lines), _class=_BoundedPart)
-
-
-def raw_fields(part: Part, name: str) -> list[str]:
-    """Each value of a header, unfolded, with raw UTF-8 read (RFC 6532)."""
-    return [
-        " ".join(value.encode(errors="surrogateescape").decode(errors="replace").split())
-        for key, value in part.raw_items()
-        if key.lower() == name
-    ]
+    return email.message_from_bytes(b"".join(lines), _class=Part)
 
 
 def raw_field(part: Part, name: str) -> str:
-    return next(iter(raw_fields(part, name)), "")
+    """A header's first value, unfolded, with raw UTF-8 read (RFC 6532)."""
+    value = part.first.get(name, "")
+    return " ".join(value.encode(errors="surrogateescape").decode(errors="replace").split())
 
 
 def field(part: Part, name: str) -> str:

@@ -25,6 +25,7 @@ _STABLE_FIELDS = re.compile(rb"^(?:message-id|date|from|subject)" + _REST_OF_FIE
 _MBOX_LINE = re.compile(rb"\AFrom (?![ \t]*:)[^\n]*\n")
 _PLAIN_VALUE = re.compile(r"[!-~]+(?: [!-~]+)*")
 _QUEUE_ID = re.compile(rb"\(Postfix[^()]{0,40}\)\s+(?:with \w+\s+)?id (\w{1,32})")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
 _BLANKS = b" \t\r\n\0"
 _IDENTIFYING_BYTES = 200_000
 
@@ -98,4 +99,4 @@ def header_text(text: str) -> str:
 
 def one_line(text: str) -> str:
     """Text that is safe in a header, a log or a terminal: no control characters."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+", " ", text)
+    return text if text.isprintable() else _CONTROLS.sub(" ", text)

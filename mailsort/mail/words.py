@@ -40,7 +40,7 @@ def words(text: str) -> str:
 
 def written(phrase: str) -> str:
     """Words as a person writes them."""
-    return _NEEDLESS_SPACE.sub("", phrase)
+    return phrase if phrase.isascii() else _NEEDLESS_SPACE.sub("", phrase)
 
 
 def places(text: str, phrases: Sequence[str]) -> list[list[tuple[int, int]]]:

@@ -4,15 +4,16 @@ What root creates is given to the owner of the folder that it is in, so an admin
 with sudo leaves nothing that the mail user cannot read.
 """
 
+import io
 import os
 import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
 
-def inherit_owner(path: Path) -> None:
+def inherit_owner(path: Path | str) -> None:
     if os.geteuid() == 0:
-        parent = path.parent.stat()
+        parent = os.stat(os.path.dirname(path) or ".")
         os.chown(path, parent.st_uid, parent.st_gid, follow_symlinks=False)
 
 
@@ -39,20 +40,20 @@ def private(path: str, flags: int) -> int:
 
 
 def write(
-    path: Path, chunks: Iterable[bytes], *, draft: Path | None = None, durable: bool = True
+    path: Path, chunks: Iterable[bytes], *, draft: Path | str | None = None, durable: bool = True
 ) -> None:
     """Write a draft, sync it, rename it into place and sync the folder."""
-    draft = draft or path.with_name(f".draft-{secrets.token_hex(8)}")
+    draft = draft or f"{path.parent}/.draft-{secrets.token_hex(8)}"
     try:
-        with open(draft, "xb", opener=private) as file:
+        with open(draft, "xb", io.DEFAULT_BUFFER_SIZE, opener=private) as file:
             inherit_owner(draft)
             file.writelines(chunks)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.rename(path)
+        os.rename(draft, path)
     except BaseException:
-        draft.unlink(missing_ok=True)
+        Path(draft).unlink(missing_ok=True)
         raise
     if durable:
         sync_folder(path.parent)

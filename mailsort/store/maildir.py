@@ -5,6 +5,7 @@ Nothing here writes, and no symbolic link inside the Maildir is followed.
 
 import gzip
 import os
+import stat
 import unicodedata
 import zlib
 from collections.abc import Iterator
@@ -51,8 +52,10 @@ def folder_path(maildir: Path, stored: str) -> Path:
 
 def is_folder(maildir: Path, path: Path) -> bool:
     """Whether a folder exists, inside the Maildir and with no link on the way."""
-    inside = maildir.resolve() / path.relative_to(maildir) / "cur"
-    return inside.is_dir() and inside.resolve() == inside
+    depth, place = len(maildir.parts), str(maildir)
+    if path.parts[:depth] != maildir.parts or ".." in path.parts[depth:]:
+        return False
+    return all(_is_real(place := f"{place}/{level}") for level in (*path.parts[depth:], "cur"))
 
 
 def folders(maildir: Path) -> dict[str, Path]:
@@ -82,8 +85,11 @@ def _below(parent: Path, levels: tuple[str, ...]) -> Iterator[tuple[tuple[str, .
             continue  # renamed meanwhile, which brings another look; or not ours, like lost+found
 
 
-def _is_real(folder: Path) -> bool:
-    return folder.is_dir() and not folder.is_symlink()
+def _is_real(folder: Path | str) -> bool:
+    try:
+        return stat.S_ISDIR(os.lstat(folder).st_mode)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
 
 
 def _decoded(level: str) -> str:

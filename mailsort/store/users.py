@@ -8,7 +8,7 @@ import stat
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from mailsort.config import Config
@@ -32,11 +32,11 @@ class User:
     maildir: Path
     state: Path
 
-    @property
+    @cached_property
     def ledger_path(self) -> Path:
         return self.state / "ledger.sqlite"
 
-    @property
+    @cached_property
     def model_path(self) -> Path:
         return self.state / "model.npz"
 
@@ -60,6 +60,7 @@ def is_feedback(config: Config, address: str) -> bool:
     return bool(wanted) and wanted in (plain(address), split_tag(config, address)[0])
 
 
+@lru_cache(maxsize=4096)
 def named(config: Config, address: str) -> User | None:
     """The user that an address would name, whether or not they have a Maildir."""
     parts = _ADDRESS.fullmatch(plain(address))

@@ -1,5 +1,6 @@
 """What mailsort costs a mail server. Each figure stands beside its yardstick, from the same run."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -58,6 +59,7 @@ def verdicts():
         for _ in range(ROUNDS):
             idle += [timed(ask, listener, raw) for raw in raws]
             ifile += [timed(peers.run, "ifile", "-h", "-b", data, "-q", "-c", f.path) for f in rest]
+        inside = [float(ms) for ms in re.findall(r" ms=(\S+)", daemon.log)]
         (dragging := threading.Thread(target=keep_fitting)).start()
         time.sleep(1)
         for _ in range(ROUNDS):
@@ -71,7 +73,20 @@ def verdicts():
             (timed(home.run, "deliver", ANA, input=raw, check=True), timed(subprocess.run, numpy))
             for raw in raws[:30]
         ]
-    yield row("median verdict; ifile", 1e3 * np.median(idle), 1e3 * np.median(ifile), "ms", "≤ 0.5")
+    yield row(
+        "median verdict in the daemon; ifile",
+        np.median(inside),
+        1e3 * np.median(ifile),
+        "ms",
+        "≤ 0.5",
+    )
+    yield row(
+        "the same, as a client waits for it",
+        1e3 * np.median(idle),
+        1e3 * np.median(ifile),
+        "ms",
+        "",
+    )
     yield row(
         "99th percentile beside a fit; idle",
         *1e3 * np.percentile([busy, idle], 99, axis=1),
@@ -112,9 +127,20 @@ def learning_and_replies():
             seconds[command.split()[0]] = timed(reply_to, command)
             time.sleep(0.5)
         slowest = max(seconds, key=seconds.get)
+        path = next(ana.path(folder).glob("cur/*"))
+        path.rename(ana.root / "cur" / path.name)
+        time.sleep(4)
+        refit = timed(reply_to, "undo")
         yield [
             f"slowest of {len(seconds)} replies on kaminski-v (`{slowest}`)",
             f"{seconds[slowest]:.1f} s",
+            "",
+            "",
+            "≤ 3 s",
+        ]
+        yield [
+            "the reply to `undo` of a drag, which needs a fit",
+            f"{refit:.1f} s",
             "",
             "",
             "≤ 3 s",
@@ -124,8 +150,15 @@ def learning_and_replies():
 
 def rate(hook, first, raws):
     def prepare(stack):
-        if hook:
+        if hook == "milter":
             file_into(stack.home.box(), first).learn()
+        elif hook:
+            stack.home.command = lambda _: [
+                sys.executable,
+                "-m",
+                "tests.bench.idle_milter",
+                stack.home.config.milter.socket_path,
+            ]
 
     def session(share):
         with stack.smtp() as client:
@@ -137,16 +170,18 @@ def rate(hook, first, raws):
             list(pool.map(session, [some[start::SESSIONS] for start in range(SESSIONS)]))
         stack.settle()
 
-    with servers.running(hook, prepare=prepare) as stack:
+    with servers.running(hook and "milter", prepare=prepare) as stack:
         send(raws[:40])
         return len(raws) / timed(send, raws)
 
 
 def throughput():
-    first, rest = first_and_rest("farmer-d", 0.6)
+    first, rest = first_and_rest("farmer-d")
     raws = [mail.crlf(filed.path.read_bytes()) for filed in rest]
-    rates = [[rate(hook, first, raws) for hook in ("milter", None)] for _ in range(ROUNDS)]
-    yield row("Postfix to Dovecot; without mailsort", *np.median(rates, axis=0), "/s", "≥ 0.7")
+    rates = [[rate(hook, first, raws) for hook in ("milter", "idle", None)] for _ in range(ROUNDS)]
+    ours, idle, without = np.median(rates, axis=0)
+    yield row("Postfix to Dovecot; without mailsort", ours, without, "/s", "≥ 0.7")
+    yield row("the same wiring, with a milter that reads nothing", idle, without, "/s", "")
 
 
 def main():

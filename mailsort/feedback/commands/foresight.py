@@ -22,8 +22,8 @@ from mailsort.store.ledger.messages import Entry
 from mailsort.training import Training
 from mailsort.verdict import Verdict
 
-FILED_TRIED = 500
-INBOX_TRIED = 200
+FILED_TRIED = 250
+INBOX_TRIED = 100
 
 
 class Foresight:
