@@ -1,6 +1,7 @@
 """Run the configured hooks, the watcher and the learners until SIGTERM. SIGHUP reloads."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -37,6 +38,8 @@ Talk = Callable[[Service, asyncio.StreamReader, asyncio.StreamWriter], Awaitable
 def serve(path: Path) -> None:
     config = settings.load(path)
     os.umask(0o077)
+    bytes(2**23)  # once glibc has freed a large block, it keeps a verdict's memory for the next
+    gc.freeze()  # and no collection need look at the libraries again
     files.make_folder(users.states(config))
     try:
         with locked(Path(config.state_dir) / "daemon.lock", wait=1):

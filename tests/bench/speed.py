@@ -15,7 +15,7 @@ from tests.bench import corpora, peers
 from tests.bench.setting import file_into, first_and_rest, installation, measured, timed
 from tests.bench.tables import show
 from tests.support import mail, servers
-from tests.support.home import wait_until
+from tests.support.home import Home, wait_until
 from tests.support.mail import ANA, BOB
 
 ROUNDS = 3
@@ -150,8 +150,12 @@ def learning_and_replies():
 
 def rate(hook, first, raws):
     def prepare(stack):
+        if not hook:
+            stack.home = Home(stack.root / "etc")
+            stack.home.configure(maildir=f"{stack.root}/disk/mail/{{domain}}/{{local}}/Maildir")
+        ana = file_into(stack.home.box(), first)
         if hook == "milter":
-            file_into(stack.home.box(), first).learn()
+            ana.learn()
         elif hook:
             stack.home.command = lambda _: [
                 sys.executable,
@@ -171,6 +175,7 @@ def rate(hook, first, raws):
         stack.settle()
 
     with servers.running(hook and "milter", prepare=prepare) as stack:
+        servers.shell("doveadm", "-c", stack.dovecot, "mailbox", "status", "-u", ANA, "all", "*")
         send(raws[:40])
         return len(raws) / timed(send, raws)
 
