@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from mailsort.admin import doctor, wiring
+from mailsort.admin import wiring
+from mailsort.admin.doctor import host
 from mailsort.admin.servers import Dovecot, Postfix
 from mailsort.admin.site import Site
 from mailsort.errors import Problem
@@ -74,5 +75,5 @@ def test_dovecot_2_4_gets_its_own_syntax_and_a_caution(home):
 
 
 def test_doctor_names_the_fix_for_too_few_inotify_watches(ana):
-    assert doctor.watches([ana.user], 8192).status == "ok"
-    assert "sysctl fs.inotify.max_user_watches" in doctor.watches([ana.user], 10).fix
+    assert host.watches([ana.user], 8192).status == "ok"
+    assert "sysctl fs.inotify.max_user_watches" in host.watches([ana.user], 10).fix

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from mailsort import limits
 from mailsort.errors import Problem
 from mailsort.feedback.commands import reading, verbs
-from mailsort.feedback.commands.language import Refused, parse
+from mailsort.feedback.commands.language import parse
+from mailsort.feedback.commands.refused import Refused
 from mailsort.hooks import sieve
 from mailsort.hooks.milter_protocol import CONTINUE, Broken, Conversation, Mail, packet
 from mailsort.learn.filter import Folder

@@ -4,7 +4,7 @@ import importlib
 import os
 import sys
 
-NAMES = ("quality", "realistic", "keywords", "profiles", "delivery", "speed", "scale")
+NAMES = ("quality", "realistic", "keywords", "profiles", "delivery", "speed", "scale", "limits")
 
 if __name__ == "__main__":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

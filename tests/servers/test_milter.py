@@ -51,6 +51,15 @@ def test_mail_is_in_the_right_imap_folder(stack, separator):
     assert [stack.ana.labels(raw) for raw in sent.values()] == [{}, {}, {}]
 
 
+@pytest.mark.parametrize("separator", [".\nprefix = INBOX.", "/\nprefix = INBOX/"])
+def test_folders_are_found_under_an_inbox_prefix(stack):
+    stack.ana.folder("Trash")
+    stack.ana.tell("discard Invoices")
+    travel, invoice = (stack.send(mail.of_kind(kind)) for kind in ("travel", "invoice"))
+    stack.settle()
+    assert (stack.ana.where(travel), stack.ana.where(invoice)) == (["Büro/Reisen 旅"], ["Trash"])
+
+
 @ASKING
 def test_two_recipients_a_bcc_and_an_alias_are_each_sorted_and_see_nothing_of_the_other(stack):
     for recipients in (

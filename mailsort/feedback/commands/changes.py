@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from mailsort import limits
 from mailsort.feedback.commands.desk import Desk
-from mailsort.feedback.commands.language import Command, Refused
+from mailsort.feedback.commands.language import Command
+from mailsort.feedback.commands.refused import Refused
 from mailsort.feedback.replies.page import count
 from mailsort.learn.examples import INBOX
 from mailsort.learn.filter import Folder

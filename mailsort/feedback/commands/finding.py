@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from mailsort.feedback.commands.desk import Desk
-from mailsort.feedback.commands.language import Command, Refused
+from mailsort.feedback.commands.language import Command
+from mailsort.feedback.commands.refused import Refused
 from mailsort.feedback.replies.page import count, day, faint, link, title
 from mailsort.mail.words import words
 

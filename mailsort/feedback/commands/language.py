@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from mailsort import limits
-from mailsort.feedback.commands import verbs
-from mailsort.learn.filter import DESTINATIONS, Folder
+from mailsort.feedback.commands import places, verbs
+from mailsort.feedback.commands.refused import Refused
+from mailsort.learn.filter import Folder
 from mailsort.mail.keyword import FIELDS, Keyword, keyword
 from mailsort.mail.words import fold
 
@@ -25,14 +26,6 @@ _CHOICES = {
 }
 _STEPS = re.compile(r"(?:[1-9][0-9]{0,8}(?: #[0-9a-f]{8})?)?")  # links say which lesson is newest
 _ADDRESS = re.compile(r"[\w.+=%'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
-
-
-class Refused(Exception):
-    """`offers` are whole commands that the user may have meant."""
-
-    def __init__(self, why: str, *offers: str) -> None:
-        super().__init__(why)
-        self.offers = offers
 
 
 @dataclass(frozen=True)
@@ -77,11 +70,11 @@ def parse(line: str, folders: Sequence[Folder]) -> Command:
     if verb in ("discard", "keep") or (verb == "keywords" and rest):
         if not rest:
             raise _usage(verb)
-        exact = _named(rest, folders)
+        exact = places.named(rest, folders)
         return Command(
-            verb, _folder(rest if exact else rest.rstrip(".!?:"), folders, f"{verb} {{}}")
+            verb, places.one(rest if exact else rest.rstrip(".!?:"), folders, f"{verb} {{}}")
         )
-    if verb == "why" and (found := _leading_folder(rest, folders)):
+    if verb == "why" and (found := places.leading(rest, folders)):
         return Command(verb, found[0], text=found[1])
     return Command(verb, text=rest if verb in ("why", "forget") else _argument(verb, rest))
 
@@ -114,60 +107,13 @@ def _forward(rest: str, folders: Sequence[Folder]) -> Command:
     return Command("forward", folder, text=address)
 
 
-def _spelling(name: str) -> str:
-    plain = fold(name).replace("’", "'").strip("\"' ")
-    return re.sub(r" ?[/.\\] ?", "/", " ".join(plain.split()))
-
-
-def _named(typed: str, folders: Sequence[Folder]) -> list[Folder]:
-    """By its exact name, or else in any letter case, or else by its last levels."""
-    wanted = _spelling(typed)
-    return (
-        [f for f in folders if f.name == typed.strip()]
-        or [f for f in folders if wanted in (_spelling(f.name), "inbox/" + _spelling(f.name))]
-        or [f for f in folders if _spelling(f.name).endswith("/" + wanted)]
-    )
-
-
-def _folder(typed: str, folders: Sequence[Folder], form: str) -> Folder:
-    """`form` is the command, with {} where the folder stands."""
-    places = [folder for folder in folders if folder.kind in DESTINATIONS]
-    found = _named(typed, folders)
-    choices = sorted((folder for folder in found if folder in places), key=lambda f: f.name)
-    if len(choices) == 1:
-        return choices[0]
-    if choices:
-        why = f'"{typed}" could mean {" or ".join(folder.name for folder in choices)}.'
-    elif found:
-        raise Refused(f"mailsort never files mail in {found[0].name}.", "folders")
-    else:
-        names = {_spelling(f.name.rpartition("/")[2]): f for f in places}
-        names |= {_spelling(f.name): f for f in places}
-        close = difflib.get_close_matches(_spelling(typed), names, 3)
-        choices = list(dict.fromkeys(names[name] for name in close))
-        advice = "Create it in your mail client first."
-        if choices:
-            advice = f"Did you mean {' or '.join(folder.name for folder in choices)}?"
-        why = f'You have no folder "{typed}". {advice}'
-    raise Refused(why, *[form.replace("{}", f.name, 1) for f in choices] or ["folders"])
-
-
-def _leading_folder(rest: str, folders: Sequence[Folder]) -> tuple[Folder, str] | None:
-    """The longest name before a colon wins, since a name may have colons of its own."""
-    places = [folder for folder in folders if folder.kind in DESTINATIONS]
-    for colon in reversed([*re.finditer(":", rest)][:5]):
-        if len(found := _named(rest[: colon.start()], places)) == 1:
-            return found[0], rest[colon.end() :].strip()
-    return None
-
-
 def _folder_and_rest(verb: str, rest: str, folders: Sequence[Folder]) -> tuple[Folder, str]:
-    if found := _leading_folder(rest, folders):
+    if found := places.leading(rest, folders):
         return found
     name, colon, items = rest.partition(":")
     if not (colon and name.strip()):
         raise _usage(verb, "A folder and a colon must come first.")
-    return _folder(name.strip(), folders, f"{verb} {{}}: {items.strip()}"), items
+    return places.one(name.strip(), folders, f"{verb} {{}}: {items.strip()}"), items
 
 
 def _keywords(verb: str, text: str) -> tuple[tuple[Keyword, ...], tuple[float | None, ...]]:

@@ -7,8 +7,9 @@ from mailsort import limits
 from mailsort.feedback import access
 from mailsort.feedback.commands import changes, heeding, lists, profile, sweep, unlearning, why
 from mailsort.feedback.commands.desk import Desk
-from mailsort.feedback.commands.language import Command, Refused, parse
+from mailsort.feedback.commands.language import Command, parse
 from mailsort.feedback.commands.panel import Effect, Snapshot
+from mailsort.feedback.commands.refused import Refused
 from mailsort.feedback.replies.page import Page, faint, strong
 from mailsort.store.ledger.requests import Held
 

@@ -5,7 +5,8 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from mailsort.feedback.commands.desk import Desk
-from mailsort.feedback.commands.language import Command, Refused
+from mailsort.feedback.commands.language import Command
+from mailsort.feedback.commands.refused import Refused
 from mailsort.feedback.reconcile import reconcile
 from mailsort.feedback.replies.page import count, faint, strong, title
 from mailsort.learn.examples import INBOX

@@ -2,7 +2,8 @@
 
 from mailsort.feedback.commands import finding, sweep
 from mailsort.feedback.commands.desk import Desk
-from mailsort.feedback.commands.language import Command, Refused
+from mailsort.feedback.commands.language import Command
+from mailsort.feedback.commands.refused import Refused
 from mailsort.feedback.replies.page import Span, count, day, faint, link, title
 from mailsort.store.ledger.lessons import Before
 from mailsort.store.ledger.messages import Memory

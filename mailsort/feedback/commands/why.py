@@ -5,7 +5,8 @@ from difflib import get_close_matches
 
 from mailsort.feedback.commands import finding
 from mailsort.feedback.commands.desk import Desk
-from mailsort.feedback.commands.language import Command, Refused
+from mailsort.feedback.commands.language import Command
+from mailsort.feedback.commands.refused import Refused
 from mailsort.feedback.replies import excerpt
 from mailsort.feedback.replies.page import Page, faint, link, strong, title
 from mailsort.learn.decide import decide, reasons_for

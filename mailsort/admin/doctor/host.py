@@ -1,0 +1,72 @@
+"""Checks of folders, sockets and inotify."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from mailsort.admin.doctor.finding import REWIRE, Finding, expect
+from mailsort.config import Config
+from mailsort.daemon import sockets
+from mailsort.store import maildir, users
+from mailsort.store.users import User
+
+_WATCHES_PER_FOLDER = 4
+_ANSWER_SECONDS = 3
+_LEAST_FREE_BYTES = 100 * 2**20
+_PROBES = {"lmtp": b"", "sieve": b"", "milter": b"\0\0\0\15O\0\0\0\6\0\0\1\xff\0\0\0\0"}
+
+
+def folders(config: Config, everyone: list[User]) -> Iterator[Finding]:
+    found = f"{len(everyone)} users have a Maildir like {config.maildir}"
+    yield expect(everyone, found, found, "Correct maildir in the config, or mount the mail root.")
+    state = Path(config.state_dir)
+    if not state.is_dir():
+        yield Finding("FAIL", f"{state} is missing", REWIRE)
+        return
+    owner, space = state.stat().st_uid, os.statvfs(state)
+    is_private = not state.stat().st_mode & 0o077
+    yield expect(
+        is_private, f"{state} is private", f"others can read {state}", f"Run `chmod 700 {state}`."
+    )
+    if space.f_bavail * space.f_frsize < _LEAST_FREE_BYTES:
+        yield Finding("FAIL", f"the disk of {state} is nearly full", "Free some space.")
+    if strays := [
+        path for path in users.states(config).glob("*/*") if path.lstat().st_uid != owner
+    ]:
+        yield Finding("FAIL", f"{strays[0]} has another owner", f"Run `chown -R {owner} {state}`.")
+    for user in everyone:
+        status = (user.maildir / "new" if (user.maildir / "new").is_dir() else user.maildir).stat()
+        is_read_only = os.statvfs(user.maildir).f_flag & os.ST_RDONLY
+        if is_read_only or (owner and (status.st_uid != owner or status.st_mode & 0o700 != 0o700)):
+            fix = "Give it and state_dir to the mail user, on a writable disk."
+            yield Finding("FAIL", f"uid {owner} cannot write to {user.maildir}", fix)
+
+
+def listeners(config: Config) -> Iterator[Finding]:
+    """A frozen daemon still takes connections, so each hook must also say something."""
+    for name, probe in _PROBES.items():
+        if listener := getattr(config, name):
+            try:
+                with sockets.connect(listener, _ANSWER_SECONDS) as connection:
+                    connection.sendall(probe)
+                    if name == "sieve":
+                        connection.shutdown(1)
+                    trouble = "" if connection.recv(4096) else "it hung up"
+            except OSError as error:
+                trouble = error.strerror or str(error)
+            yield expect(
+                not trouble,
+                f"{name} answers on {listener.listen}",
+                f"{name} does not answer on {listener.listen}: {trouble}",
+                "Run `systemctl restart mailsort`, and read `journalctl -u mailsort`.",
+            )
+
+
+def watches(everyone: list[User], limit: int) -> Finding:
+    needed = sum(_WATCHES_PER_FOLDER * len(maildir.folders(user.maildir)) + 2 for user in everyone)
+    return expect(
+        needed < 0.8 * limit,
+        f"inotify has room: about {needed:,} of {limit:,} watches",
+        f"inotify needs about {needed:,} watches, and allows {limit:,}",
+        f"Run `sysctl fs.inotify.max_user_watches={2 * needed}`, and keep it in /etc/sysctl.d.",
+    )

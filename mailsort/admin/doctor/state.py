@@ -1,0 +1,57 @@
+"""Checks of one user's ledger, model and outbox."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+
+from mailsort.admin.doctor.finding import Finding
+from mailsort.errors import Problem
+from mailsort.feedback.replies.page import day
+from mailsort.store import filters, spool
+from mailsort.store import ledger as ledgers
+from mailsort.store.users import User
+
+
+def of(user: User) -> Iterator[Finding]:
+    relearn = f"Run `mailsort learn {user.address}`."
+    if not user.ledger_path.exists():
+        if aside := ledgers.kept_aside(user):
+            what = f"{user.address}: the ledger was damaged, and is kept as {aside[-1]}"
+            yield Finding("FAIL", what, ledgers.recovery(user))
+        else:
+            yield Finding(
+                "note",
+                f"{user.address}: nothing is learned yet",
+                f"Wait for the daemon. Or: {relearn}",
+            )
+        return
+    try:
+        yield Finding("ok", f"{user.address}: {_activity(user)}")
+        filters.load(user)
+    except (ledgers.Damaged, sqlite3.Error) as error:
+        yield Finding(
+            "FAIL", f"{user.address}: the ledger cannot be read: {error}", ledgers.recovery(user)
+        )
+    except filters.NoFilter as error:
+        yield Finding("FAIL", f"{user.address}: {error}", relearn)
+    except Problem as problem:
+        yield Finding("FAIL", f"{user.address}: {problem}")
+    if (damaged := user.state / "model.damaged.npz").exists():
+        yield Finding(
+            "note", f"{user.address}: a damaged model was learned again", f"Delete {damaged}."
+        )
+    if waiting := spool.outbox(user).waiting():
+        fix = "Check forward.relay. They are tried again by themselves."
+        yield Finding("note", f"{user.address}: {len(waiting)} forwards wait for the relay", fix)
+
+
+def _activity(user: User) -> str:
+    with ledgers.recognising_damage(), closing(ledgers.connect(user.ledger_path)) as db:
+        ledger = ledgers.Ledger(db)
+        verdicts = [decision.time for decision, _ in ledger.decisions.since(0, 1)]
+        verdicts += [
+            int(path.name.partition("-")[0]) / 1e9 for path in spool.verdicts(user).waiting()
+        ]
+        lessons = [lesson.time for lesson in ledger.lessons.latest(1)]
+    verdict, lesson = (day(max(times)) if times else "never" for times in (verdicts, lessons))
+    return f"last verdict {verdict}, last lesson {lesson}"
