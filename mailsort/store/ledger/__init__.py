@@ -88,7 +88,9 @@ class Ledger:
 
 def connect(path: Path) -> sqlite3.Connection:
     """Open a ledger that exists. Raises Damaged, or Newer."""
-    db = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", 2, uri=True, isolation_level=None)
+    db = sqlite3.connect(
+        f"{path.absolute().as_uri()}?mode=rw", timeout=2, uri=True, isolation_level=None
+    )
     try:
         with recognising_damage():
             marks = db.execute(
