@@ -195,7 +195,7 @@ def test_a_drag_that_an_overflowing_event_queue_hides_is_still_learned(ana, daem
     daemon.start(learning={"poll_seconds": 0.2})
     wait_until(bob.user.model_path.exists)
     daemon.process.send_signal(signal.SIGSTOP)
-    for _ in range(room // 2 + 1):
+    for _ in range(room):
         (bob.root / "noise").touch()
         (bob.root / "noise").unlink()
     ana.drag(ana.held_in("Invoices")[0], "Travel")
