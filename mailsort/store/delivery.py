@@ -17,7 +17,7 @@ from mailsort.store.maildir import is_folder
 
 def unique_name() -> str:
     seconds, nanoseconds = divmod(time.time_ns(), 10**9)
-    return f"{seconds}.M{nanoseconds // 1000}P{os.getpid()}R{secrets.token_hex(6)}.mailsort"
+    return f"{seconds}.M{nanoseconds // 1000:06}P{os.getpid()}R{secrets.token_hex(6)}.mailsort"
 
 
 def prepare(maildir: Path, folder: Path) -> None:
