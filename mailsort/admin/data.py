@@ -60,7 +60,7 @@ def check(path: Path) -> str:
 
 
 def verify(user: User) -> str:
-    with locked(user.state / "lock", _LOCK_SECONDS):
+    with locked(user.lock_path, _LOCK_SECONDS):
         try:
             return check(user.ledger_path)
         except ledgers.Newer:
@@ -72,7 +72,7 @@ def verify(user: User) -> str:
 def backup(user: User, folder: Path) -> str:
     """A damaged ledger never replaces an earlier backup."""
     files.make_folder(folder.absolute())
-    with locked(user.state / "lock", _LOCK_SECONDS):
+    with locked(user.lock_path, _LOCK_SECONDS):
         holds = check(user.ledger_path)
         _copy(user.ledger_path, folder / f"{user.address}.sqlite")
     return holds
@@ -82,7 +82,7 @@ def restore(config: Config, user: User, source: Path) -> str:
     """The ledger that was there is kept aside."""
     source = source / f"{user.address}.sqlite" if source.is_dir() else source
     holds = check(source)
-    with locked(user.state / "lock", _LOCK_SECONDS):
+    with locked(user.lock_path, _LOCK_SECONDS):
         _copy(source, draft := user.state / "ledger.restored")
         if user.ledger_path.exists():
             holds += f". The earlier ledger is kept as {ledgers.set_aside(user, 'replaced')}"
@@ -94,7 +94,7 @@ def restore(config: Config, user: User, source: Path) -> str:
 
 
 def erase(user: User) -> None:
-    with locked(user.state / "lock", _LOCK_SECONDS):
+    with locked(user.lock_path, _LOCK_SECONDS):
         shutil.rmtree(user.state)
 
 

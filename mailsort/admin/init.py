@@ -114,7 +114,7 @@ def _install_scripts(site: Site) -> None:
     for name, text in _CHECKS.items():
         _write(site.checks(name), text)
     packaged = resources.files("mailsort") / "sieve"
-    for script in (site.sieve_folder / "before.sieve", *site.scripts_after):
+    for script in site.scripts:
         _write(script, (packaged / script.name).read_text())
     if site.config.sieve and not site.asks_directly:
         if not site.config.sieve.socket_path:

@@ -41,6 +41,14 @@ class Site:
         return bool(self.config.milter or self.config.sieve)
 
     @property
+    def scripts(self) -> list[Path]:
+        return [self.script_before, *self.scripts_after]
+
+    @property
+    def script_before(self) -> Path:
+        return self.sieve_folder / "before.sieve"
+
+    @property
     def scripts_after(self) -> list[Path]:
         return [
             self.sieve_folder / f"{name}.sieve" for name in ("ask", "obey")[not self.config.sieve :]

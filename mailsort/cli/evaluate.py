@@ -2,7 +2,6 @@
 
 import json
 from argparse import Namespace
-from collections import Counter
 
 from mailsort.cli import progress
 from mailsort.config import Folders, Sorting
@@ -26,8 +25,7 @@ def evaluate(options: Namespace) -> None:
     for sorter, day in progress.shown(replay.filters(mailbox), len(mailbox.days()), "Replaying"):
         results += replay.outcomes(sorter, day, Thresholds(threshold, 1))
     overall = replay.figures(results)
-    sizes = Counter(outcome.truth for outcome in results)
-    folders = {name: replay.figures(results, name) for name, _ in sizes.most_common()}
+    folders = replay.by_folder(results)
     if options.html:
         options.html.write_text(report.html(str(options.maildir), results, threshold), "utf-8")
     print(json.dumps({**overall, "folders": folders}) if options.json else _table(overall, folders))

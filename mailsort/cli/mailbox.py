@@ -97,7 +97,6 @@ def export_sieve(options: Namespace) -> None:
     config, user = _user(options)
     with opened(user) as ledger:
         reconcile(ledger, config, user, time.time())
-        publish(ledger, config, user)
         exported = export(ledger, config, user)
     print(exported.script, end="")
     print(exported.agreement, file=sys.stderr)

@@ -128,11 +128,11 @@ class Daemon:
         if isinstance(listener, Lmtp):
             session = partial(lmtp.Session, self._service, listener)
             server = await asyncio.get_running_loop().create_server(
-                session, sock=bound, backlog=512
+                session, sock=bound, backlog=sockets.BACKLOG
             )
         else:
             talk = partial(self._talk, milter.serve if name == "milter" else sieve.serve)
-            server = await asyncio.start_server(talk, sock=bound, backlog=512)
+            server = await asyncio.start_server(talk, sock=bound, backlog=sockets.BACKLOG)
         return server.close
 
     async def _talk(

@@ -6,7 +6,7 @@ import socket
 
 from mailsort.config import Listener, host_and_port
 
-_BACKLOG = 512
+BACKLOG = 512
 
 
 def connect(listener: Listener, timeout: float) -> socket.socket:
@@ -27,7 +27,7 @@ def bind(listener: Listener) -> socket.socket:
     if not (path := listener.socket_path):
         host, port = host_and_port("listen", listener.listen)
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        server = socket.create_server((host, port), family=family, backlog=_BACKLOG)
+        server = socket.create_server((host, port), family=family, backlog=BACKLOG)
         server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return server
     if path.is_socket():
@@ -36,7 +36,7 @@ def bind(listener: Listener) -> socket.socket:
             raise OSError(errno.EADDRINUSE, os.strerror(errno.EADDRINUSE))
         except ConnectionRefusedError:
             path.unlink()
-    server = socket.create_server(str(path), family=socket.AF_UNIX, backlog=_BACKLOG)
+    server = socket.create_server(str(path), family=socket.AF_UNIX, backlog=BACKLOG)
     path.chmod(int(listener.socket_mode, 8))
     return server
 

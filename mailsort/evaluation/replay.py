@@ -4,6 +4,7 @@ Reads the Maildir and never writes to it.
 """
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -11,7 +12,6 @@ from pathlib import Path
 
 from mailsort.config import Folders
 from mailsort.errors import Problem
-from mailsort.learn.confidence import PRIOR, Prior
 from mailsort.learn.decide import Thresholds, decide
 from mailsort.learn.examples import Example, Origin, working_set
 from mailsort.learn.filter import DESTINATIONS, Filter, Folder, Setup
@@ -50,12 +50,12 @@ class Mailbox:
     def days(self) -> list[list[Filed]]:
         return [list(day) for _, day in groupby(self.mail, lambda filed: filed.time // 86400)]
 
-    def learn(self, examples: Iterable[Example], prior: Prior = PRIOR) -> Filter:
+    def learn(self, examples: Iterable[Example]) -> Filter:
         chosen = working_set(list(examples))
         terms = {filed.message.identity: filed.terms for filed in self.mail}
         names = {folder.id: folder.name for folder in self.folders}
         model = fit(names, chosen, [terms[e.identity] for e in chosen], hold_out=False)
-        return Filter(Setup(self.folders), model, prior)
+        return Filter(Setup(self.folders), model)
 
 
 @dataclass(frozen=True)
@@ -96,11 +96,11 @@ def _filed(time: float, path: Path, folder: Folder) -> Filed | None:
     return None if message.own else Filed(time, folder, message, extract(message)[0], path)
 
 
-def filters(mailbox: Mailbox, prior: Prior = PRIOR) -> Iterator[tuple[Filter, list[Filed]]]:
+def filters(mailbox: Mailbox) -> Iterator[tuple[Filter, list[Filed]]]:
     """Each day's mail, with the filter that earlier days give."""
     examples: list[Example] = []
     for day in mailbox.days():
-        yield mailbox.learn(examples, prior), day
+        yield mailbox.learn(examples), day
         examples += [filed.example() for filed in day]
 
 
@@ -132,6 +132,12 @@ def figures(results: Sequence[Outcome], folder: str | None = None) -> dict[str, 
             if o.truth == "INBOX"
         ),
     }
+
+
+def by_folder(results: Sequence[Outcome]) -> dict[str, dict[str, float | None]]:
+    """The largest folder first."""
+    sizes = Counter(outcome.truth for outcome in results)
+    return {name: figures(results, name) for name, _ in sizes.most_common()}
 
 
 def _share(cases: Iterable[bool]) -> float | None:

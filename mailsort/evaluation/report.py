@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import msgspec
 
 from mailsort import templates
-from mailsort.evaluation.replay import Outcome, figures
+from mailsort.evaluation.replay import Outcome, by_folder, figures
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.75, 0.8, 0.87, 0.9, 0.93, 0.95, 0.97, 0.99)
 _CURVE_POINTS = 12
@@ -61,7 +61,5 @@ def html(name: str, results: Sequence[Outcome], threshold: float) -> str:
         floor=min(int(min((point.y for point in trade_off), default=0) * 5) / 5, 0.8),
         by_threshold=by_threshold,
         confusions=[(*pair, times, moved[pair]) for pair, times in confusions],
-        folders={
-            f: figures(results, f) for f, _ in Counter(o.truth for o in results).most_common()
-        },
+        folders=by_folder(results),
     )

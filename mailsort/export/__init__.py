@@ -14,11 +14,11 @@ from mailsort.learn.profiles import learning
 from mailsort.learn.profiles.profile import Profile
 from mailsort.mail.mime import Unreadable
 from mailsort.sorter import thresholds
-from mailsort.store import filters, maildir
+from mailsort.store import maildir
 from mailsort.store.copies import copies
 from mailsort.store.ledger import Ledger
 from mailsort.store.users import User
-from mailsort.training import Training
+from mailsort.training import Training, publish
 
 _SAMPLE = 2000
 
@@ -30,7 +30,7 @@ class Export:
 
 
 def export(ledger: Ledger, config: Config, user: User) -> Export:
-    training = Training(ledger, config, filters.load_or_set_aside(user))
+    training = Training(ledger, config, publish(ledger, config, user))
     rules = list(training.preferences.rules)
     if short := learning.shortage([example for example, _ in training.filed]):
         if not rules:

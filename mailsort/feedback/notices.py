@@ -38,7 +38,10 @@ def welcome(ledger: Ledger, config: Config, user: User, now: float) -> None:
     )
     page.say("Keep it to yourself: whoever knows it can change your filter.")
     page.offer("help", "status", "digest weekly")
-    _send(ledger, config, user, page, "Your mail now sorts itself", now, ("welcomed", True))
+    with ledger.transaction():
+        inbox.owe(ledger, config, user, page, "Your mail now sorts itself", now)
+        ledger.meta.set("welcomed", True)
+    inbox.deliver_owed(ledger, user)
 
 
 def digest(ledger: Ledger, config: Config, user: User, now: float) -> None:
@@ -50,25 +53,11 @@ def digest(ledger: Ledger, config: Config, user: User, now: float) -> None:
     ):
         return
     page = _summary(ledger, config, since)
-    if page.lines:
-        page.offer("status", "digest off")
-        _send(ledger, config, user, page, f"Your {how_often} digest", now, ("digested", now))
-    else:
-        ledger.meta.set("digested", now)
-
-
-def _send(
-    ledger: Ledger,
-    config: Config,
-    user: User,
-    page: Page,
-    subject: str,
-    now: float,
-    mark: tuple[str, object],
-) -> None:
     with ledger.transaction():
-        inbox.owe(ledger, config, user, page, subject, now)
-        ledger.meta.set(*mark)
+        if page.lines:
+            page.offer("status", "digest off")
+            inbox.owe(ledger, config, user, page, f"Your {how_often} digest", now)
+        ledger.meta.set("digested", now)
     inbox.deliver_owed(ledger, user)
 
 

@@ -98,14 +98,17 @@ def _followed(ledger: Ledger, identity: str, stamped: set[str]) -> Verdict | Non
 def _forward_from_trash(ledger: Ledger, config: Config, user: User, now: float) -> None:
     """Trash is never scanned, but a user may put mail there before it has been forwarded."""
     owed = [d for d in ledger.decisions.unseen(now - _TRASH_SECONDS) if d.verdict.forward_to]
-    for folder in ledger.folders.present() if owed else ():
-        if folder.kind == "trash":
-            for entry in maildir.entries(maildir.folder_path(user.maildir, folder.path)):
-                with suppress(OSError):
-                    if entry.path.stat().st_ctime < owed[-1].time - 1:
-                        continue
-                    raw = maildir.read(entry.path)
-                    if (identity := wire.identity(raw)) not in {d.identity for d in owed}:
-                        continue
-                    if verdict := _followed(ledger, identity, {mime.sorted_to(raw)}):
-                        forwarding.queue(ledger, config, user, entry.path, verdict.forward_to, now)
+    if not owed:
+        return
+    identities, earliest = {decision.identity for decision in owed}, owed[-1].time - 1
+    trashes = [f.path for f in ledger.folders.present() if f.kind == "trash"]
+    entries = [e for t in trashes for e in maildir.entries(maildir.folder_path(user.maildir, t))]
+    for entry in entries:
+        with suppress(OSError):
+            if entry.path.stat().st_ctime < earliest:
+                continue
+            raw = maildir.read(entry.path)
+            if (identity := wire.identity(raw)) not in identities:
+                continue
+            if verdict := _followed(ledger, identity, {mime.sorted_to(raw)}):
+                forwarding.queue(ledger, config, user, entry.path, verdict.forward_to, now)

@@ -48,7 +48,7 @@ def load_or_set_aside(user: User) -> Filter | None:
         return load(user)
     except NoFilter:
         if user.model_path.exists():
-            user.model_path.rename(user.state / "model.damaged.npz")
+            user.model_path.rename(user.damaged_model_path)
         return None
 
 

@@ -40,6 +40,14 @@ class User:
     def model_path(self) -> Path:
         return self.state / "model.npz"
 
+    @property
+    def damaged_model_path(self) -> Path:
+        return self.state / "model.damaged.npz"
+
+    @property
+    def lock_path(self) -> Path:
+        return self.state / "lock"
+
 
 def plain(address: str) -> str:
     return unicodedata.normalize("NFC", address.strip().strip("<>").lower())

@@ -76,7 +76,7 @@ def relay_gone(run):
 
 @contextmanager
 def ledger_locked(run):
-    with locked(run.ana.user.state / "lock", 120):
+    with locked(run.ana.user.lock_path, 120):
         yield
 
 
@@ -84,7 +84,7 @@ def ledger_locked(run):
 def ledger_damaged(run):
     """Bob's, since the drags that are accounted for are Ana's."""
     user = run.bob.user
-    with locked(user.state / "lock", 120):
+    with locked(user.lock_path, 120):
         data = user.ledger_path.read_bytes()
         user.ledger_path.write_bytes(
             run.rng.choice([data[: len(data) // 2], run.rng.randbytes(9000)])

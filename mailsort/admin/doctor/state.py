@@ -36,7 +36,7 @@ def of(user: User) -> Iterator[Finding]:
         yield Finding("FAIL", f"{user.address}: {error}", relearn)
     except Problem as problem:
         yield Finding("FAIL", f"{user.address}: {problem}")
-    if (damaged := user.state / "model.damaged.npz").exists():
+    if (damaged := user.damaged_model_path).exists():
         yield Finding(
             "note", f"{user.address}: a damaged model was learned again", f"Delete {damaged}."
         )

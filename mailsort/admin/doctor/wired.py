@@ -59,7 +59,7 @@ def in_postfix(site: Site) -> Iterator[Finding]:
 
 
 def in_dovecot(site: Site, dovecot: Dovecot) -> Iterator[Finding]:
-    scripts = [site.sieve_folder / "before.sieve", *site.scripts_after]
+    scripts = site.scripts
     wanted = [*map(str, scripts), "editheader", "vnd.dovecot.environment"]
     wanted += ["sieve_extprograms", "vnd.dovecot.execute", "sieve_execute_"] * bool(
         site.config.sieve

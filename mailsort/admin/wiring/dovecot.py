@@ -12,8 +12,7 @@ def lines(site: Site, version: str) -> list[str]:
     file = (site.dovecot and site.dovecot.file) or Path("/etc/dovecot/dovecot.conf")
     settings = _dovecot_2_3(site) if version == "2.3" else _dovecot_2_4(site)
     target = file.parent / "conf.d" / "99-mailsort.conf"
-    scripts = [site.sieve_folder / "before.sieve", *site.scripts_after]
-    if site.dovecot and str(scripts[0]) in site.dovecot.text:
+    if site.dovecot and str(site.script_before) in site.dovecot.text:
         written = [f"# Dovecot is wired already. To have it written anew, delete {target} first."]
     else:
         written = [f"cat > {quote(str(target))} <<'END'", *settings, "END"]
@@ -21,7 +20,7 @@ def lines(site: Site, version: str) -> list[str]:
             written.insert(0, join(["mkdir", "-p", str(target.parent)]))
             written.append(f"echo {quote(f'!include_try {target}')} >> {quote(str(file))}")
     sievec = ["sievec", "-c", str(file)]  # or it would ask the running Dovecot, which lacks them
-    return [*written, *(join([*sievec, str(path)]) for path in scripts)]
+    return [*written, *(join([*sievec, str(path)]) for path in site.scripts)]
 
 
 def _program_folder(site: Site) -> str:
@@ -44,7 +43,7 @@ def _dovecot_2_3(site: Site) -> list[str]:
 
     plugin = []
     for name, scripts in (
-        ("sieve_before", [site.sieve_folder / "before.sieve"]),
+        ("sieve_before", [site.script_before]),
         ("sieve_after", site.scripts_after),
     ):
         slots = (f"{name}{number if number > 1 else ''}" for number in range(1, 100))
@@ -82,7 +81,7 @@ def _taken(name: str, site: Site) -> list[str]:
 def _dovecot_2_4(site: Site) -> list[str]:
     settings = ["# These lines follow the documentation of 2.4, and have not been run against it."]
     for kind, path in [
-        ("before", site.sieve_folder / "before.sieve"),
+        ("before", site.script_before),
         *(("after", p) for p in site.scripts_after),
     ]:
         settings += [

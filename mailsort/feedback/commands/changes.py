@@ -6,6 +6,7 @@ from typing import cast
 from msgspec.structs import replace
 
 from mailsort import limits
+from mailsort.feedback.commands import verbs
 from mailsort.feedback.commands.desk import Desk
 from mailsort.feedback.commands.language import Command
 from mailsort.feedback.commands.refused import Refused
@@ -162,8 +163,8 @@ def _pause(desk: Desk, command: Command, preferences: Preferences) -> Preference
 
 
 CHANGES: dict[str, Callable[[Desk, Command, Preferences], Preferences]] = {
-    **dict.fromkeys(("add", "weight", "more", "less", "remove"), _vote),
-    **dict.fromkeys(("always", "never"), _rule),
+    **dict.fromkeys(verbs.VOTES, _vote),
+    **dict.fromkeys(verbs.RULES, _rule),
     **dict.fromkeys(("forward", "discard", "keep"), _act),
     **dict.fromkeys(("pause", "resume"), _pause),
     "use": _use,

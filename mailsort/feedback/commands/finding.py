@@ -61,7 +61,8 @@ def candidates(desk: Desk, command: Command) -> list[Found]:
     if parts - _POINTING:
         named = named or [found for found, subject in subjects if parts <= set(subject.split())]
     if about and not (named and parts - _POINTING):
-        alike = [f for f in mail if words(f.subject) == words(about.subject)]
+        forwarded = words(about.subject)
+        alike = [found for found, subject in subjects if subject == forwarded]
         alike = [found for found in alike if about.sender in ("", found.sender)]
         stored = [found for found in alike if found.identity in desk.ledger.messages]
         same = [f for f in stored if desk.texts[f.identity].message.message_id == about.message_id]

@@ -43,7 +43,7 @@ class Command:
             str(word) + ("" if weight is None else f" = {weight:g}")
             for word, weight in zip(self.keywords, self.weights, strict=True)
         )
-        rest = (" & " if self.verb in ("always", "never") else ", ").join(items) or self.text
+        rest = (" & " if self.verb in verbs.RULES else ", ").join(items) or self.text
         place = (self.folder.name + ":" * bool(rest or self.verb == "why")) if self.folder else ""
         return " ".join(filter(None, ["try" * self.trial, self.verb, place, rest]))
 
@@ -121,7 +121,7 @@ def _keywords(verb: str, text: str) -> tuple[tuple[Keyword, ...], tuple[float | 
         raise Refused("A quotation mark is not closed.")
     text = re.sub(r"(= ?\d),(\d)", r"\1.\2", text)  # a decimal comma
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", " ", text)  # thousands
-    is_rule = verb in ("always", "never")
+    is_rule = verb in verbs.RULES
     unquoted = re.sub(r'"[^"]*"', "", text).rstrip(",;、 ")
     if is_rule and re.search("[,;、]", unquoted):
         raise Refused("In a rule, join with & what must all match. For either, send two rules.")

@@ -111,7 +111,7 @@ def commands(lines: list[str], wrapped: bool) -> list[str]:
             in_prose = was_wrapped and not in_command and previous[-1] not in ".!?:"
             in_command = verbs.is_command(line) and (_names_a_folder(line) or not in_prose)
             found += [line] * in_command
-            is_rule = verbs.split(line)[0] in ("always", "never")
+            is_rule = verbs.split(line)[0] in verbs.RULES
             joint = (" & " if is_rule else ", ") * line.endswith(":")  # a list follows, one a line
         previous = as_typed
     # A name under the commands is not a misspelt one.

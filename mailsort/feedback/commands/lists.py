@@ -9,7 +9,7 @@ from mailsort.feedback.commands.language import Command
 from mailsort.feedback.commands.panel import Effect, Snapshot
 from mailsort.feedback.replies.page import Page, count, faint, link, strong
 from mailsort.learn import vocabulary
-from mailsort.learn.filter import Folder
+from mailsort.learn.filter import DESTINATIONS, Folder
 from mailsort.learn.keywords import still_counted
 from mailsort.sorter import on_trial
 from mailsort.verdict import percent
@@ -98,9 +98,7 @@ def folders(desk: Desk, _: Command) -> None:
         desk.page.item(
             strong(folder.name), f": {size}{does}", link("keywords", f"keywords {folder.name}")
         )
-    if others := [
-        f.name for f in desk.ledger.folders.present() if f not in desk.ledger.folders.destinations()
-    ]:
+    if others := [f.name for f in desk.ledger.folders.present() if f.kind not in DESTINATIONS]:
         desk.page.say(faint(f"Never filed in: {', '.join(others)}."))
 
 

@@ -5,7 +5,16 @@ from contextlib import suppress
 
 from mailsort import limits
 from mailsort.feedback import access
-from mailsort.feedback.commands import changes, heeding, lists, profile, sweep, unlearning, why
+from mailsort.feedback.commands import (
+    changes,
+    heeding,
+    lists,
+    profile,
+    sweep,
+    unlearning,
+    verbs,
+    why,
+)
 from mailsort.feedback.commands.desk import Desk
 from mailsort.feedback.commands.language import Command, parse
 from mailsort.feedback.commands.panel import Effect, Snapshot
@@ -30,7 +39,6 @@ _CHANGES: dict[str, Handler] = {
     "undo": unlearning.undo,
     "forget": unlearning.forget,
 }
-_VOTES = ("add", "weight", "more", "less", "remove")
 
 
 class _TakeBack(Exception):
@@ -95,7 +103,7 @@ class _Run:
         before, said, held = Snapshot.of(desk.foresight), len(page.lines), ""
         with suppress(_TakeBack), desk.ledger.transaction():
             _CHANGES[command.verb](desk, command)
-            if command.verb in _VOTES:
+            if command.verb in verbs.VOTES:
                 heeding.show(desk, command)
             effect = Effect(before, Snapshot.of(desk.foresight))
             held = "" if confirmed or command.trial else _why_held(desk, command, effect)

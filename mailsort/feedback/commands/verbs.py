@@ -32,7 +32,9 @@ USAGE = {
     "resume": "resume",
     "new": "new address",
 }
-WITH_KEYWORDS = ("add", "weight", "more", "less", "remove", "always", "never")
+VOTES = ("add", "weight", "more", "less", "remove")
+RULES = ("always", "never")
+WITH_KEYWORDS = VOTES + RULES
 
 _WITH_A_WORD_AT_MOST = (
     "undo", "history", "confirm", "folders", "status", "help", "sweep", "profile", "use", "digest",

@@ -145,7 +145,7 @@ def set_aside(user: User, why: str) -> Path:
 @contextmanager
 def opened(user: User, wait: float = 120, afresh: bool = False) -> Iterator[Ledger]:
     """Sole use of a user's ledger. After damage, only `afresh` starts a new one."""
-    with locked(user.state / "lock", wait):
+    with locked(user.lock_path, wait):
         if not user.ledger_path.exists():
             if kept_aside(user) and not afresh:
                 raise Problem(f"The ledger of {user.address} was damaged. {recovery(user)}")
