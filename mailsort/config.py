@@ -107,6 +107,19 @@ class Folders(_Section, frozen=True):
     ignore: Names | None = None
 
 
+class Server(_Section, frozen=True):
+    """What `init` read from Dovecot's settings. It has a file of its own beside the config."""
+
+    separator: str = ""  # between a mailbox's levels; empty if the server was not read
+    prefix: str = ""  # of every mailbox but INBOX, like "INBOX."
+    layout: Literal["", "maildir++", "fs"] = ""
+    escape: str = ""  # starts a character that listescape has written in hex
+    inbox: str = ""  # a pattern like `maildir`, where INBOX is not the Maildir itself
+    # Mailboxes as the server spells them, each with a use from RFC 6154, like "\\Trash".
+    special_use: tuple[tuple[str, str], ...] = ()
+    expunged: str = ""  # the mailbox or namespace where lazy_expunge puts deleted mail
+
+
 class Config(_Section, frozen=True):
     state_dir: str
     maildir: str
@@ -121,6 +134,7 @@ class Config(_Section, frozen=True):
     learning: Learning = Learning()
     forward: Forward = Forward()
     folders: Folders = Folders()
+    server: Server = Server()
 
     def __post_init__(self) -> None:
         for key in ("state_dir", "maildir"):
@@ -145,8 +159,24 @@ class Config(_Section, frozen=True):
             raise ValueError('metrics.listen must be TCP. Write it like "127.0.0.1:9425"')
 
 
+def server_file(path: Path) -> Path:
+    return path.with_suffix(".server.json")
+
+
 def load(path: Path) -> Config:
     """Raises a Problem that names the file, the key and the fix."""
+    config = load_alone(path)
+    try:
+        server = msgspec.json.decode(server_file(path).read_bytes(), type=Server)
+    except FileNotFoundError:
+        return config
+    except (OSError, msgspec.DecodeError) as error:
+        raise Problem(f"{server_file(path)}: {error}. Run `mailsort init` again.") from None
+    return msgspec.structs.replace(config, server=server)
+
+
+def load_alone(path: Path) -> Config:
+    """The config without what `init` read from the server."""
     try:
         return parse(path.read_text("utf-8-sig"), path)
     except FileNotFoundError:
@@ -188,6 +218,8 @@ def _advice(complaint: str) -> str:
 def _keys(section: type[_Section]) -> list[str]:
     keys = []
     for field in msgspec.structs.fields(section):
+        if field.type is Server:
+            continue
         keys.append(field.name)
         for kind in typing.get_args(field.type) or (field.type,):
             if isinstance(kind, type) and issubclass(kind, _Section):
