@@ -22,7 +22,13 @@ def separator():
 
 
 @pytest.fixture
-def stack(hook, separator):
+def site():
+    """A function of the stack, which adds the settings that the servers have before `init`."""
+    return None
+
+
+@pytest.fixture
+def stack(hook, separator, site):
     """Ana and Bob file the same kinds of mail under different names."""
 
     def prepare(stack):
@@ -33,7 +39,7 @@ def stack(hook, separator):
         stack.bob = stack.home.box("bob@example.org")
         stack.bob.fill(filed={"invoice": "Bills", "personal": "INBOX"}).learn()
 
-    with servers.running(hook, separator, prepare) as stack:
+    with servers.running(hook, separator, prepare, site=site) as stack:
         try:
             yield stack
         finally:

@@ -20,6 +20,17 @@ USERS = ("ana", "bob", "cy", "jörg")
 PASSWORD = "secret"
 os.environ["PATH"] += ":/usr/sbin"
 
+
+def _dovecot_version():
+    """Such as "2.3". Empty where Dovecot is not installed."""
+    if not shutil.which("dovecot"):
+        return ""
+    full = subprocess.check_output(["dovecot", "--version"], text=True)
+    return ".".join(full.split(".")[:2])
+
+
+DOVECOT_VERSION = _dovecot_version()
+
 _MAIN_CF = """\
 compatibility_level = 3.6
 queue_directory = {root}/queue
@@ -67,6 +78,11 @@ flush unix n - y 1000? 0 flush
 proxymap unix - - n - - proxymap
 smtp unix - - y - - smtp
 lmtp unix - - y - - lmtp
+local unix - n n - - local
+virtual unix - n n - - virtual
+relay unix - - y - - smtp
+discard unix - - y - - discard
+verify unix - - y - 1 verify
 showq unix n - y - - showq
 error unix - - y - - error
 retry unix - - y - - error
@@ -79,19 +95,8 @@ team@example.org ana@example.org, bob@example.org
 sales@example.org ana@example.org
 cy@example.org cy@example.org, bob@example.org, friend@remote.example
 """
-_DOVECOT_CONF = """\
-base_dir = {root}/run
-state_dir = {root}/dovecot/state
-instance_name = {root.name}
-log_path = {root}/dovecot.log
-protocols = imap lmtp
-listen = 127.0.0.1
-ssl = no
+_DOVECOT_2_3 = """\
 disable_plaintext_auth = no
-auth_username_chars =
-quota_full_tempfail = yes
-postmaster_address = postmaster@example.org
-submission_host = 127.0.0.1:{smtp}
 mail_location = maildir:~/Maildir
 passdb {{
   driver = static
@@ -101,6 +106,40 @@ userdb {{
   driver = static
   args = uid={uid} gid={uid} home={root}/disk/mail/%d/%n allow_all_users=yes
 }}
+"""
+_DOVECOT_2_4 = """\
+dovecot_config_version = 2.4.0
+dovecot_storage_version = 2.4.0
+auth_allow_cleartext = yes
+mail_driver = maildir
+mail_home = {root}/disk/mail/%{{user | domain}}/%{{user | username}}
+mail_path = ~/Maildir
+mail_uid = {uid}
+mail_gid = {uid}
+passdb static {{
+  password = {password}
+}}
+userdb static {{
+  allow_all_users = yes
+  fields {{
+    uid = {uid}
+    gid = {uid}
+  }}
+}}
+"""
+_DOVECOT_BY_VERSION = {"2.3": _DOVECOT_2_3, "2.4": _DOVECOT_2_4}
+_DOVECOT_SHARED = """\
+base_dir = {root}/run
+state_dir = {root}/dovecot/state
+instance_name = {root.name}
+log_path = {root}/dovecot.log
+protocols = imap lmtp
+listen = 127.0.0.1
+ssl = no
+auth_username_chars =
+quota_full_tempfail = yes
+postmaster_address = postmaster@example.org
+submission_host = 127.0.0.1:{smtp}
 namespace inbox {{
   inbox = yes
   separator = {separator}
@@ -128,6 +167,7 @@ service stats {{
   }}
 }}
 !include_try conf.d/*.conf
+!include_try local.conf
 """
 
 
@@ -135,8 +175,8 @@ def unavailable():
     """Why the servers cannot be started here, if they cannot."""
     if missing := [name for name in ("postfix", "dovecot", "sievec") if not shutil.which(name)]:
         return f"{missing[0]} is not installed"
-    if not subprocess.getoutput("dovecot --version").startswith("2.3"):
-        return "the test servers' settings are for Dovecot 2.3"
+    if DOVECOT_VERSION not in _DOVECOT_BY_VERSION:
+        return "the test servers' settings are for Dovecot 2.3 and 2.4"
     return "Postfix starts only as root" if os.geteuid() else ""
 
 
@@ -152,7 +192,8 @@ def _answers(port):
 
 
 class Stack:
-    def __init__(self, root, separator):
+    def __init__(self, root, separator, site=None):
+        """`site` is called with the stack, to add the settings that a server has already."""
         self.root, self.smtp_port, self.imap_port, self.sink = (
             root,
             free_port(),
@@ -176,13 +217,20 @@ class Stack:
         (self.postfix / "mailboxes").write_text(
             "".join(f"{name}@example.org x\n" for name in USERS)
         )
+        settings = _DOVECOT_BY_VERSION[DOVECOT_VERSION] + _DOVECOT_SHARED
         self.dovecot.write_text(
-            _DOVECOT_CONF.format(**values, uid=MAIL_UID, password=PASSWORD, separator=separator)
+            settings.format(**values, uid=MAIL_UID, password=PASSWORD, separator=separator)
         )
+        self.daemon = None
         self._processes = []
+        if site:
+            site(self)
 
     def wire(self, hook):
-        """Run all that `init` prints, except the part for systemd."""
+        """Run all that `init` prints, except the part for systemd.
+
+        On servers that are running, `reload` and `daemon.start` come next.
+        """
         folder = self.root / "etc"
         (folder / "config.toml").touch()
         self.home = Home(folder)
@@ -203,11 +251,29 @@ class Stack:
         return "--postfix", self.postfix, "--dovecot", self.dovecot
 
     def start(self):
-        os.utime(self.postfix / "main.cf", (0, 0))  # Postfix waits for a fresh one to settle
+        self._age_settings()
         shell("postfix", "-c", self.postfix, "start")
         self._processes.append(subprocess.Popen(["dovecot", "-F", "-c", self.dovecot]))
         self.sink.start()
         wait_until(lambda: _answers(self.imap_port) and _answers(self.smtp_port))
+
+    def reload(self):
+        """Returns when both servers have read their settings again."""
+        marks = {"postfix.log": "reload -- version", "dovecot.log": "SIGHUP received"}
+
+        def reloads(log):
+            return (self.root / log).read_text(errors="replace").count(marks[log])
+
+        before = {log: reloads(log) for log in marks}
+        self._age_settings()
+        shell("postfix", "-c", self.postfix, "reload")
+        shell("doveadm", "-c", self.dovecot, "reload")
+        wait_until(lambda: all(reloads(log) > before[log] for log in marks))
+        wait_until(lambda: _answers(self.imap_port) and _answers(self.smtp_port))
+
+    def _age_settings(self):
+        """Postfix waits for a fresh file to settle."""
+        os.utime(self.postfix / "main.cf", (0, 0))
 
     def stop(self):
         subprocess.run(["postfix", "-c", self.postfix, "abort"], capture_output=True)
@@ -215,6 +281,8 @@ class Stack:
             process.terminate()
             process.wait()
         self.sink.stop()
+        if self.daemon:
+            self.daemon.stop()
 
     def logs(self):
         logs = (self.root / name for name in ("postfix.log", "dovecot.log", "etc/daemon.log"))
@@ -253,18 +321,20 @@ class Stack:
 
 
 @contextmanager
-def running(hook="milter", separator=".", prepare=None, disk=None):
-    """With `hook` None, the servers run without mailsort. `disk` may mount where mail is kept."""
+def running(hook="milter", separator=".", prepare=None, disk=None, site=None):
+    """With `hook` None, the servers run without mailsort. `disk` may mount where mail is kept.
+
+    `site` is called with the stack before `init` runs, and `prepare` after it.
+    """
     with ExitStack() as cleanup:
         root = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="ms-", dir="/tmp")))
         root.chmod(0o755)
         if disk:
             cleanup.enter_context(disk(root / "disk"))
-        stack = Stack(root, separator)
+        stack = Stack(root, separator, site)
+        cleanup.callback(stack.stop)
         if hook:
             stack.wire(hook)
-            cleanup.callback(stack.daemon.stop)
-        cleanup.callback(stack.stop)
         if prepare:
             prepare(stack)
         stack.start()
