@@ -24,7 +24,6 @@ def separator():
 @pytest.fixture
 def site():
     """A function of the stack, which adds the settings that the servers have before `init`."""
-    return None
 
 
 @pytest.fixture
