@@ -1,0 +1,117 @@
+"""The lines in docs/stock-debian.md and then the README's, run on Debian's own settings."""
+
+import platform
+import re
+import smtplib
+import ssl
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from imapclient import IMAPClient
+
+from tests.support import mail
+from tests.support.home import wait_until
+from tests.support.machine import booted
+from tests.support.mail import ANA
+
+CHECKOUT = Path(__file__).parents[2]
+PASSWORD = "her own password"
+SORT = "sort@example.org"
+
+
+def block_under(heading):
+    page = (CHECKOUT / "docs/stock-debian.md").read_text()
+    return re.search(rf"^## {heading}\n.*?^```sh\n(.*?)^```", page, re.M | re.S)[1]
+
+
+def wiring_in_readme():
+    """From `mailsort init` to the end of its block, without the pause for reading the script."""
+    readme = (CHECKOUT / "README.md").read_text()
+    lines = re.search(r"^(mailsort init.*?)^```", readme, re.M | re.S)[1]
+    return re.sub(r"less \S+ && ", "", lines)
+
+
+@pytest.fixture
+def server():
+    """Set up as the page says, with Ana as its user."""
+    system = platform.freedesktop_os_release()
+    if system["ID"] != "debian" or system.get("VERSION_ID") not in ("12", "13"):
+        pytest.skip("the page is for Debian 12 and 13")
+    with booted() as machine:
+        try:
+            machine.shell(block_under("Both versions"))
+            machine.shell(block_under(f"Debian {system['VERSION_ID']}"))
+            machine.shell(block_under("Adding a user"), input=f"{PASSWORD}\n{PASSWORD}\n")
+            yield machine
+        finally:
+            print(machine.logs())
+
+
+def trusting(server):
+    """TLS that accepts the server's self-signed certificate."""
+    context = ssl.create_default_context(cafile=server.path("/etc/ssl/certs/ssl-cert-snakeoil.pem"))
+    context.check_hostname = False
+    return context
+
+
+def send(server, raw, to, login=None):
+    with server.network(), smtplib.SMTP("127.0.0.1", 25, "client.example", timeout=120) as client:
+        if login:
+            client.starttls(context=trusting(server))
+            client.login(login, PASSWORD)
+        client.sendmail(login or "kim@remote.example", [to], mail.crlf(raw))
+
+
+@contextmanager
+def anas_client(server):
+    with server.network():
+        client = IMAPClient("127.0.0.1", ssl_context=trusting(server), timeout=120)
+    with client:
+        client.login(ANA, PASSWORD)
+        yield client
+
+
+def folders_with(imap, header, value):
+    found = []
+    for _, _, folder in imap.list_folders():
+        imap.select_folder(folder)
+        if imap.search(["HEADER", header, value]):
+            found.append(folder)
+    return found
+
+
+def delivered_to(server, imap, kind):
+    raw = mail.of_kind(kind)
+    send(server, raw, ANA)
+    return wait_until(lambda: folders_with(imap, "Message-ID", mail.parsed(raw)["Message-ID"]))
+
+
+def test_the_page_alone_gives_a_server_that_delivers_to_a_maildir_that_vmail_manages(server):
+    with anas_client(server) as imap:
+        assert delivered_to(server, imap, "invoice") == ["INBOX"]
+    maildir = server.path("/var/vmail/example.org/ana/Maildir")
+    assert len([*maildir.glob("cur/*"), *maildir.glob("new/*")]) == 1
+    status = server.shell(f"runuser -u vmail -- doveadm mailbox status -u {ANA} messages INBOX")
+    assert status == "INBOX messages=1\n"
+
+
+def test_after_the_readmes_lines_mail_is_sorted_and_commands_are_answered(server):
+    with anas_client(server) as imap:
+        imap.create_folder("Invoices")
+        for _ in range(12):
+            imap.append("Invoices", mail.crlf(mail.of_kind("invoice")), [r"\Seen"])
+            imap.append("INBOX", mail.crlf(mail.of_kind("personal")), [r"\Seen"])
+
+    server.shell(wiring_in_readme())
+    server.shell(f"mailsort learn {ANA}")
+
+    with anas_client(server) as imap:
+        assert delivered_to(server, imap, "invoice") == ["Invoices"]
+        assert delivered_to(server, imap, "personal") == ["INBOX"]
+
+        command = mail.written("pause", sender=ANA, to=SORT)
+        send(server, command, SORT, login=ANA)
+        wait_until(lambda: folders_with(imap, "In-Reply-To", mail.parsed(command)["Message-ID"]))
+        assert delivered_to(server, imap, "invoice") == ["INBOX"]
+    server.shell("mailsort doctor")
