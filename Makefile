@@ -1,13 +1,17 @@
 PYTHON ?= python3
 VENV ?= .venv
 
-.PHONY: demo test lint bench soak
+.PHONY: demo test test-debian13 lint bench soak
 
 demo: $(VENV)/with-nothing
 	$(VENV)/bin/mailsort demo
 
 test: $(VENV)/with-test
-	$(VENV)/bin/pytest -n 2
+	$(VENV)/bin/pytest -n 2 $(TESTS)
+
+# The tests that need Postfix or Dovecot, against Debian 13's.
+test-debian13:
+	.ci/debian13 -n 2 tests/servers $(shell grep -l sieve-test tests/test_*.py)
 
 lint: $(VENV)/with-lint
 	$(VENV)/bin/ruff check .
