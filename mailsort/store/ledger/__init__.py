@@ -24,6 +24,7 @@ from mailsort.store.ledger.lessons import Lessons
 from mailsort.store.ledger.messages import Messages
 from mailsort.store.ledger.meta import Meta
 from mailsort.store.ledger.requests import Requests
+from mailsort.store.ledger.version import check_sqlite
 from mailsort.store.locks import Busy, locked
 from mailsort.store.users import User
 
@@ -87,7 +88,8 @@ class Ledger:
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    """Open a ledger that exists. Raises Damaged, or Newer."""
+    """Open a ledger that exists. Raises Damaged, Newer or OldSqlite."""
+    check_sqlite()
     db = sqlite3.connect(
         f"{path.absolute().as_uri()}?mode=rw", timeout=2, uri=True, isolation_level=None
     )
@@ -161,6 +163,7 @@ def opened(user: User, wait: float = 120, afresh: bool = False) -> Iterator[Ledg
 
 
 def _create(path: Path) -> None:
+    check_sqlite()
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
         db.executescript((resources.files(__name__) / "schema.sql").read_text())
         Ledger(db).new_secret()
