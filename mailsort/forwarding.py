@@ -30,7 +30,11 @@ _MARK = re.compile(rb"\(mailsort forward\)\s+id\s+(\w+)")
 
 
 def queue(ledger: Ledger, config: Config, user: User, path: Path, to: str, now: float) -> None:
-    raw = maildir.read(path, whole=True)
+    try:
+        raw = maildir.read(path, whole=True)
+    except maildir.UnreadableFile as error:
+        log.warning("%s: a message is not forwarded to %s: %s", user.address, to, error)
+        return
     identity = wire.identity(raw)
     mark = hashlib.sha256(user.address.encode()).hexdigest()[:16]
     marks = _MARK.findall(wire.split(raw)[0])

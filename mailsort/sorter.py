@@ -16,11 +16,13 @@ from mailsort.mail import wire
 from mailsort.mail.keyword import Searchable
 from mailsort.mail.message import Message, read
 from mailsort.mail.mime import Unreadable
-from mailsort.store import filters, maildir, spool
+from mailsort.store import filters, maildir, places, spool, trash
 from mailsort.store.users import User, plain
 from mailsort.verdict import Decision, Envelope, Placement, Verdict
 
 log = logging.getLogger(__name__)
+
+_SIEVE_HOOKS = ("milter", "sieve")
 
 
 def thresholds(config: Config) -> Thresholds:
@@ -29,6 +31,14 @@ def thresholds(config: Config) -> Thresholds:
 
 def on_trial(config: Config, user: User) -> bool:
     return config.sorting.trial or user.address in map(plain, config.sorting.trial_users)
+
+
+def _fits_in_a_stamp(user: User, placement: Placement) -> bool:
+    """A stamp is one line of text, which Sieve takes apart at each //."""
+    return all(
+        "//" not in f"{mailbox}/" and wire.one_line(mailbox) == mailbox
+        for mailbox in places.mailboxes(user, placement.path)
+    )
 
 
 @dataclass
@@ -43,6 +53,10 @@ class Sorter:
     def sort(self, user: User, raw: bytes, envelope: Envelope) -> Placement:
         """Decide, and record the verdict with its reasons."""
         message, placement = self._judge(user, raw, bounce=envelope.sender == "")
+        if envelope.hook in _SIEVE_HOOKS and not _fits_in_a_stamp(user, placement):
+            log.warning("%s: Sieve cannot be told the name %r", user.address, placement.mailbox)
+            why = f"the name of {placement.mailbox} cannot be passed to the mail server"
+            placement = Placement(placement.verdict.held("unsorted", why))
         verdict = placement.verdict
         decision = Decision(message.identity, time.time(), message.subject, message.sender, verdict)
         try:
@@ -77,11 +91,12 @@ class Sorter:
         if sorter.setup.preferences.paused:
             return Placement(verdict.held("paused", would))
         folder = sorter.setup.folders[sorter.position[verdict.folder_id]]
-        path = maildir.folder_path(user.maildir, folder.path)
+        path = places.path(user, folder.path)
         if folder.kind != "inbox" and not maildir.is_folder(user.maildir, path):
             return Placement(verdict.held("gone"))
         if verdict.action != "discard":
             return Placement(verdict, "file", folder.name, folder.path)
         if self.config.sorting.delete_discards:
             return Placement(verdict, "drop")
-        return Placement(verdict, "trash", sorter.setup.trash.name, sorter.setup.trash.path)
+        bin_ = trash.choose(self.config, user)
+        return Placement(verdict, "trash", bin_.name, bin_.path)

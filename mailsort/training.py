@@ -9,7 +9,7 @@ import msgspec
 from mailsort.config import Config
 from mailsort.learn import cotraining, keywords
 from mailsort.learn.examples import Example, Origin, working_set
-from mailsort.learn.filter import Filter, Folder, Setup
+from mailsort.learn.filter import Filter, Setup
 from mailsort.learn.fit import fit
 from mailsort.learn.preferences import ProfileKind, Vote
 from mailsort.learn.profiles import learning
@@ -67,7 +67,6 @@ class Training:
             model, profile = fit(names, self.examples, terms), None
         setup = Setup(
             folders=tuple(self.folders.values()),
-            trash=_trash(self._ledger.folders.present()),
             preferences=self.preferences,
             keywords=() if self._cotraining else tuple(map(self._weighed, self._added)),
             profile=self._profile(profile),
@@ -108,14 +107,6 @@ class Training:
             )
             for i, folder in cotraining.label(self._added, texts)
         ]
-
-
-def _trash(folders: list[Folder]) -> Folder:
-    """The top Trash folder, or the one to make, in the layout of the others."""
-    trashes = [folder for folder in folders if folder.kind == "trash"]
-    nested = any(not folder.path.startswith(".") for folder in folders[1:])
-    absent = Folder(0, "Trash", "trash", "Trash" if nested else ".Trash")
-    return min(trashes, key=lambda f: (f.name.count("/"), f.name != "Trash"), default=absent)
 
 
 def _revision(ledger: Ledger, cotrained: bool) -> str:

@@ -83,8 +83,8 @@ class Placement(msgspec.Struct, frozen=True):
 
     verdict: Verdict
     step: Literal["file", "trash", "drop"] = "file"
-    mailbox: str = "INBOX"
-    path: str = ""
+    mailbox: str = "INBOX"  # as mailsort names it. The server's spelling comes from `path`
+    path: str = ""  # within the Maildir; empty for INBOX
 
 
 class Decision(msgspec.Struct, frozen=True):

@@ -5,6 +5,7 @@ import logging
 import os
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from watchdog import events
 from watchdog.observers import Observer
@@ -27,6 +28,14 @@ _WANTED: list[type[events.FileSystemEvent]] = [
     events.DirMovedEvent,
     events.EventsLostEvent,
 ]
+
+
+def _inode(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 class Watcher(events.FileSystemEventHandler):
@@ -61,13 +70,10 @@ class Watcher(events.FileSystemEventHandler):
             await asyncio.to_thread(self._stop)
 
     def _keep_watching(self, config: Config) -> bool:
-        """Start again if the root was replaced, the queue overflowed or the config changed."""
+        """Start again if a root was replaced, the queue overflowed or the config changed."""
         root = users.mail_root(config)
-        try:
-            status = root.stat()
-            wanted: object = (status.st_dev, status.st_ino, config)
-        except OSError:
-            wanted = None
+        present = {path: inode for path in users.roots(config) if (inode := _inode(path))}
+        wanted = (present, config) if root in present else None
         died = self._observer and not all(e.is_alive() for e in self._observer.emitters)
         if wanted == self._watched and not (self._is_stale or died):
             return False
@@ -77,11 +83,12 @@ class Watcher(events.FileSystemEventHandler):
             log.error("the mail root %s is missing. What was learned is kept.", root)
         if wanted and config.learning.watch:
             try:
-                observer = Observer()
-                observer.schedule(self, str(root), recursive=True, event_filter=_WANTED)
-                observer.start()
-                self._observer = observer
+                self._observer = Observer()
+                self._observer.start()
+                for path in present:
+                    self._observer.schedule(self, str(path), recursive=True, event_filter=_WANTED)
             except OSError as error:
+                self._stop()
                 log.warning(
                     "polling, since %s cannot be watched: %s. See `mailsort doctor`.", root, error
                 )

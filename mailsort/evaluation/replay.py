@@ -6,22 +6,24 @@ Reads the Maildir and never writes to it.
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from mailsort.config import Folders
+from mailsort.config import Folders, Server
 from mailsort.errors import Problem
 from mailsort.learn.decide import Thresholds, decide
 from mailsort.learn.examples import Example, Origin, working_set
 from mailsort.learn.filter import DESTINATIONS, Filter, Folder, Setup
 from mailsort.learn.fit import fit
+from mailsort.mail import wire
 from mailsort.mail.keyword import Searchable
 from mailsort.mail.message import Message, read
 from mailsort.mail.mime import Unreadable
 from mailsort.mail.terms import extract
 from mailsort.store import maildir
-from mailsort.store.folder_names import kind_of, special_names
+from mailsort.store.roles import Roles
 from mailsort.verdict import Verdict
 
 log = logging.getLogger(__name__)
@@ -69,31 +71,60 @@ def load(path: Path, names: Folders, newest: int | None = None) -> Mailbox:
     """Archived mail counts as INBOX's. Sent, Drafts, Trash and mailsort's replies do not count."""
     if not path.is_dir():
         raise Problem(f"{path} is not a folder. Name a Maildir: the folder that holds cur and new.")
-    special = special_names(names)
+    roles = Roles(names, Server())
     folders: list[Folder] = []
     files: list[tuple[float, Path, Folder]] = []
-    for name, place in maildir.folders(path).items():
-        kind = kind_of(name, special)
+    on_disk = maildir.folders(path)
+    for name, place in on_disk.items():
+        kind = roles.kind(name)
         if kind in DESTINATIONS:
             folders.append(Folder(len(folders) + 1, name, kind))
         if kind in (*DESTINATIONS, "archive"):
             folder = folders[0 if kind == "archive" else -1]
             files += [(e.path.stat().st_mtime, e.path, folder) for e in maildir.entries(place)]
+    files += [(p.stat().st_mtime, p, folders[0]) for p in _only_in_all_mail(on_disk, roles)]
     files.sort(key=lambda file: file[:2])
-    mail = [filed for file in files[-(newest or 0) :] if (filed := _filed(*file))]
+    mail = _read(files[-(newest or 0) :])
     if not mail:
         raise Problem(f"{path} holds no mail. Name a Maildir: the folder that holds cur and new.")
     mail.sort(key=Filed.example)
     return Mailbox(tuple(folders), mail)
 
 
-def _filed(time: float, path: Path, folder: Folder) -> Filed | None:
-    try:
-        message = read(maildir.read(path))
-    except (OSError, Unreadable) as error:
-        log.warning("left out %s: %s", path, error)
-        return None
-    return None if message.own else Filed(time, folder, message, extract(message)[0], path)
+def _only_in_all_mail(on_disk: dict[str, Path], roles: Roles) -> list[Path]:
+    """Such mail was archived. The rest of All Mail is copies."""
+    all_mail = [place for name, place in on_disk.items() if roles.kind(name) == "all"]
+    if not all_mail:
+        return []
+    others = [place for name, place in on_disk.items() if roles.kind(name) not in ("all", "copies")]
+    elsewhere = _by_identity(others)
+    return [path for identity, path in _by_identity(all_mail).items() if identity not in elsewhere]
+
+
+def _by_identity(places: list[Path]) -> dict[str, Path]:
+    found = {}
+    for place in places:
+        for entry in maildir.entries(place):
+            with suppress(OSError):
+                found[wire.identity(maildir.read(entry.path))] = entry.path
+    return found
+
+
+def _read(files: list[tuple[float, Path, Folder]]) -> list[Filed]:
+    mail, failures = [], []
+    for time, path, folder in files:
+        try:
+            message = read(maildir.read(path))
+        except OSError as error:
+            failures.append(str(error))
+        except Unreadable as error:
+            failures.append(f"{path}: {error}")
+        else:
+            if not message.own:
+                mail.append(Filed(time, folder, message, extract(message)[0], path))
+    if failures:
+        log.warning("left out %d file(s). The first: %s", len(failures), failures[0])
+    return mail
 
 
 def filters(mailbox: Mailbox) -> Iterator[tuple[Filter, list[Filed]]]:

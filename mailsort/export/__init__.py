@@ -14,7 +14,7 @@ from mailsort.learn.profiles import learning
 from mailsort.learn.profiles.profile import Profile
 from mailsort.mail.mime import Unreadable
 from mailsort.sorter import thresholds
-from mailsort.store import maildir
+from mailsort.store import maildir, places
 from mailsort.store.copies import copies
 from mailsort.store.ledger import Ledger
 from mailsort.store.users import User
@@ -45,7 +45,9 @@ def export(ledger: Ledger, config: Config, user: User) -> Export:
     tests = Tests(terms | {term for rule in rules for term in rule.keywords}, mail)
     agreement = _agreement(training, config, profile, rules, tests, mail)
     names = {id: folder.name for id, folder in training.folders.items()}
-    return Export(script.write(user.address, profile, rules, names, tests, agreement), agreement)
+    mailboxes = {id: places.mailboxes(user, folder.path) for id, folder in training.folders.items()}
+    text = script.write(user.address, profile, rules, names, mailboxes, tests, agreement)
+    return Export(text, agreement)
 
 
 def _sample(ledger: Ledger, user: User, training: Training) -> list[Seen]:

@@ -21,18 +21,21 @@ def write(
     profile: Profile,
     rules: Sequence[Rule],
     names: dict[int, str],
+    mailboxes: dict[int, tuple[str, ...]],
     tests: Tests,
     note: str,
 ) -> str:
     used = sorted({rule.folder for rule in rules} | {clause.folder for clause in profile.clauses})
-    is_nested = any("/" in names[folder] for folder in used)
+    extensions = _EXTENSIONS.split()
+    if any(len(mailboxes[folder]) > 1 for folder in used):
+        extensions.append("mailbox")
     lines = [
         *_comment(
             f"The {profile.kind} profile and the rules of {user}, from mailsort. It only files"
         ),
         *_comment("mail: forwarding and discarding are left out."),
         *_comment(note),
-        f"require {_strings(_EXTENSIONS.split() + ['mailbox'] * is_nested)};",
+        f"require {_strings(extensions)};",
         'set "dollar" "$";',
         'if header :matches "subject" "*" { set "subject" " ${1} "; }',
         'set "folder" "";',
@@ -52,7 +55,7 @@ def write(
             test = (
                 f'allof (string :is "${{folder}}" "{folder}", string :is "${{never{folder}}}" "")'
             )
-            lines += [f"if {test} {{", *_indented(_file_into(names[folder])), "}"]
+            lines += [f"if {test} {{", *_indented(_file_into(mailboxes[folder])), "}"]
     return "\n".join(lines) + "\n"
 
 
@@ -121,11 +124,11 @@ def _test(term: Keyword, tests: Tests) -> str:
     return f"address :matches {headers} {_strings(patterns)}"
 
 
-def _file_into(name: str) -> list[str]:
-    filing = f"fileinto {_string(name)};"
-    if "/" not in name:
+def _file_into(spellings: tuple[str, ...]) -> list[str]:
+    filing = f"fileinto {_string(spellings[0])};"
+    if len(spellings) == 1:
         return [filing]
-    dotted = _string(name.replace("/", "."))
+    dotted = _string(spellings[1])
     return [f"if mailboxexists {dotted} {{ fileinto {dotted}; }}", f"else {{ {filing} }}"]
 
 

@@ -34,9 +34,10 @@ class Drags:
     """The lessons of one scan."""
 
     def __init__(
-        self, ledger: Ledger, folders: list[Folder], now: float, first_start: bool
+        self, ledger: Ledger, folders: list[Folder], address: str, now: float, first_start: bool
     ) -> None:
         self._ledger, self._now, self._first_start = ledger, now, first_start
+        self._address = address
         self._folders = {folder.id: folder for folder in folders}
         self._destinations = {folder.id for folder in folders if folder.kind in DESTINATIONS}
         self._moves: list[_Move] = []
@@ -56,6 +57,9 @@ class Drags:
         here = frozenset(folder for folder, _, _ in copies) & self._destinations
         is_read = any(read for _, _, read in copies)
         archived = any(self._folders[folder].kind == "archive" for folder, _, _ in copies)
+        only_in_all_mail = {self._folders[folder].kind for folder, _, _ in copies} == {"all"}
+        if only_in_all_mail and arrivals:  # moved there. An older copy is what a deletion leaves
+            archived = True
         before = entry.home | ({verdict.folder_id} if verdict else frozenset())
         gone = before - here
         # A new file in a folder that held the message already is a move if another folder lost it.
@@ -73,6 +77,8 @@ class Drags:
         moved = bool(before and into)
         if moved:
             self._moves.append(_Move(entry, into, gone, here - into))
+        elif not before and only_in_all_mail:
+            self._found_in_all_mail(entry, arrivals)
         elif not before and copies:
             before = self._found(entry, here, arrivals, is_read)
         elif here and gone:
@@ -111,10 +117,19 @@ class Drags:
                 entry = self._ledger.messages.entry(identity)
                 self._label_if_none(entry, entry.home, Origin.READ)
 
+    def _found_in_all_mail(self, entry: Entry, arrivals: list[Arrival]) -> None:
+        """It was archived, unless the user sent it or mailsort sorted it. It gets no home, so a
+        copy that turns up in a folder later is no drag."""
+        is_sorted = any(arrival.sorted_to not in ("", "INBOX") for arrival in arrivals)
+        if arrivals and not is_sorted and entry.sender != self._address:
+            self._label_if_none(entry, frozenset({INBOX}), Origin.FOUND)
+
     def _found(
         self, entry: Entry, here: frozenset[int], arrivals: list[Arrival], is_read: bool
     ) -> frozenset[int]:
         """A message never seen before, with no verdict on record. Returns its home."""
+        if self._ledger.messages.memory(entry.identity).labels:  # from its copy in All Mail
+            self._ledger.messages.remember(entry.identity, Memory())
         if not here:
             self._label_if_none(entry, frozenset({INBOX}), Origin.FOUND)  # it is in Archive
             return frozenset({INBOX})

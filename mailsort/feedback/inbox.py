@@ -98,5 +98,5 @@ def owe(
 
 def deliver_owed(ledger: Ledger, user: User) -> None:
     for identity, mail in ledger.requests.owed():
-        delivery.store(user.maildir, user.maildir, [mail])
+        delivery.store_in_inbox(user, [mail])
         ledger.requests.answered(identity)

@@ -13,13 +13,14 @@ from msgspec.structs import replace
 from mailsort import forwarding
 from mailsort.config import Config
 from mailsort.errors import Problem
+from mailsort.feedback import noise
 from mailsort.feedback.drags import Drags
 from mailsort.feedback.scan import Progress, scan
 from mailsort.feedback.tracking import track
 from mailsort.mail import mime, wire
-from mailsort.store import maildir, spool
-from mailsort.store.folder_names import special_names
+from mailsort.store import maildir, places, spool
 from mailsort.store.ledger import Ledger
+from mailsort.store.roles import Roles
 from mailsort.store.users import User
 from mailsort.verdict import Decision, Verdict
 
@@ -52,8 +53,10 @@ def _reconcile(
     ledger: Ledger, config: Config, user: User, now: float, progress: Progress
 ) -> list[Path]:
     first_start = not ledger.folders.known()
-    folders = track(ledger, user.maildir, special_names(config.folders), now)
-    changed = scan(ledger, user.maildir, folders, now, progress)
+    if noise.drop(ledger):
+        first_start = True
+    folders = track(ledger, user, Roles(config.folders, config.server), now)
+    changed = scan(ledger, user, folders, now, progress)
     # After the listing: a verdict is recorded before its message is stored, so none is missed.
     recorded = spool.verdicts(user).waiting()
     for path in recorded:
@@ -61,11 +64,13 @@ def _reconcile(
             ledger.decisions.add(path.name, msgspec.json.decode(path.read_bytes(), type=Decision))
         except msgspec.DecodeError:
             log.warning("%s: dropped a verdict that a crash cut short", user.address)
-    drags = Drags(ledger, [known.folder for known in folders], now, first_start)
+    drags = Drags(ledger, [known.folder for known in folders], user.address, now, first_start)
     ids = {known.folder.name: known.folder.id for known in folders}
+    all_mail = {known.folder.id for known in folders if known.folder.kind == "all"}
     for identity, arrivals in sorted(changed.items()):
-        new = ledger.messages.new_deliveries(identity, {a.delivery for a in arrivals})
-        delivered = [arrival for arrival in arrivals if arrival.delivery in new]
+        placed = [arrival for arrival in arrivals if arrival.folder not in all_mail]
+        new = ledger.messages.new_deliveries(identity, {a.delivery for a in placed})
+        delivered = [arrival for arrival in placed if arrival.delivery in new]
         verdict = _followed(ledger, identity, {arrival.sorted_to for arrival in delivered})
         if verdict and verdict.action == "forward":
             forwarding.queue(ledger, config, user, delivered[0].path, verdict.forward_to, now)
@@ -96,13 +101,13 @@ def _followed(ledger: Ledger, identity: str, stamped: set[str]) -> Verdict | Non
 
 
 def _forward_from_trash(ledger: Ledger, config: Config, user: User, now: float) -> None:
-    """Trash is never scanned, but a user may put mail there before it has been forwarded."""
+    """No delivery is seen in these folders, but a user may put mail there before its forward."""
     owed = [d for d in ledger.decisions.unseen(now - _TRASH_SECONDS) if d.verdict.forward_to]
     if not owed:
         return
     identities, earliest = {decision.identity for decision in owed}, owed[-1].time - 1
-    trashes = [f.path for f in ledger.folders.present() if f.kind == "trash"]
-    entries = [e for t in trashes for e in maildir.entries(maildir.folder_path(user.maildir, t))]
+    trashes = [f.path for f in ledger.folders.present() if f.kind in ("trash", "expunged", "all")]
+    entries = [e for t in trashes for e in maildir.entries(places.path(user, t))]
     for entry in entries:
         with suppress(OSError):
             if entry.path.stat().st_ctime < earliest:

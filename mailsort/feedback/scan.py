@@ -7,7 +7,6 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from gzip import BadGzipFile
 from pathlib import Path
 
 import msgspec
@@ -16,10 +15,11 @@ from mailsort.feedback.tracking import stamp
 from mailsort.learn.filter import DESTINATIONS
 from mailsort.mail import mime, wire
 from mailsort.mail.message import read
-from mailsort.store import maildir
+from mailsort.store import maildir, places
 from mailsort.store.ledger import Ledger
 from mailsort.store.ledger.folders import File, Known, Stamp
 from mailsort.store.maildir import Entry
+from mailsort.store.users import User
 
 log = logging.getLogger(__name__)
 
@@ -38,26 +38,28 @@ class Arrival:
 
 
 def scan(
-    ledger: Ledger, root: Path, folders: list[Known], now: float, progress: Progress
+    ledger: Ledger, user: User, folders: list[Known], now: float, progress: Progress
 ) -> dict[str, list[Arrival]]:
     """Update the files. Returns each message whose files changed, with those that are new."""
     changed: dict[str, list[Arrival]] = defaultdict(list)
     unread: list[Unread] = []
     stamps: dict[int, Stamp] = {}
     for folder, _, last in folders:
-        path = maildir.folder_path(root, folder.path)
-        stamps[folder.id] = current = stamp(path)
-        if folder.kind not in (*DESTINATIONS, "archive"):
+        path = places.path(user, folder.path)
+        stamps[folder.id] = current = stamp(path, folder.kind == "inbox")
+        if folder.kind not in (*DESTINATIONS, "archive", "all"):
             stamps[folder.id] = msgspec.structs.replace(current, settled=False)
         elif not (last.settled and current == last):
             new, touched = _compare(ledger, folder.id, path, now)
             unread += [(folder.id, entry) for entry in new]
             changed.update((identity, []) for identity in touched)
+    unreadable: list[str] = []
     for folder_id, entry in progress(unread):
         try:
             raw = maildir.read(entry.path)
             identity = _take_in(ledger, raw, min(entry.path.stat().st_mtime, now), now)
-        except BadGzipFile:
+        except maildir.UnreadableFile as error:  # recorded, so it is neither read nor logged again
+            unreadable.append(str(error))
             identity = None
         except OSError as error:
             if not isinstance(error, FileNotFoundError):
@@ -72,6 +74,13 @@ def scan(
             )
     for folder_id, current in stamps.items():
         ledger.folders.stamp(folder_id, current)
+    if unreadable:
+        log.warning(
+            "%s: %d new file(s) cannot be read, and teach nothing. The first: %s",
+            user.address,
+            len(unreadable),
+            unreadable[0],
+        )
     return changed
 
 

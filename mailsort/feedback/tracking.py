@@ -4,38 +4,39 @@ import time
 from pathlib import Path
 
 from mailsort.learn.examples import INBOX
-from mailsort.learn.filter import Folder, Kind
-from mailsort.store import maildir
-from mailsort.store.folder_names import kind_of
+from mailsort.learn.filter import Folder
+from mailsort.store import maildir, places
 from mailsort.store.ledger import Ledger
 from mailsort.store.ledger.folders import Known, Stamp
+from mailsort.store.roles import Roles
+from mailsort.store.users import User
 
 _CLOCK_GRAIN_NS = 2 * 10**9
 
 
-def stamp(path: Path) -> Stamp:
+def stamp(path: Path, is_inbox: bool) -> Stamp:
+    if is_inbox and not path.exists():  # one at a path of its own is made with its first mail
+        return Stamp(0, (0, 0))
     boxes = [path / box for box in maildir.BOXES]
     changed = tuple(box.stat().st_mtime_ns if box.exists() else 0 for box in boxes)
     return Stamp(path.stat().st_ino, changed, time.time_ns() - max(changed) > _CLOCK_GRAIN_NS)
 
 
-def track(ledger: Ledger, root: Path, special: dict[str, Kind], now: float) -> list[Known]:
+def track(ledger: Ledger, user: User, roles: Roles, now: float) -> list[Known]:
     """Bring the ledger's folders up to date, and return those that exist."""
-    on_disk = maildir.folders(root)
+    on_disk = places.folders(user)
     known = ledger.folders.known()
     first_start = not known
     matches = _matched(ledger, known, on_disk)
     next_id = max((k.folder.id for k in known), default=INBOX - 1) + 1
     for name, path in on_disk.items():
-        place = "" if path == root else maildir.quoted(str(path.relative_to(root)))
+        place = places.of_path(user, path)
         if old := matches.get(name):
-            folder = Folder(old.folder.id, name, kind_of(name, special), place, old.folder.since)
+            folder = Folder(old.folder.id, name, roles.kind(name), place, old.folder.since)
         else:
             since = 0 if first_start and maildir.entries(path) else now
-            folder, next_id = (
-                Folder(next_id, name, kind_of(name, special), place, since),
-                next_id + 1,
-            )
+            folder = Folder(next_id, name, roles.kind(name), place, since)
+            next_id += 1
         if not old or (folder, True) != old[:2]:
             ledger.folders.put(folder, present=True)
     for old in known:
@@ -50,7 +51,7 @@ def _matched(ledger: Ledger, known: list[Known], on_disk: dict[str, Path]) -> di
     A rename keeps the inode. But a new folder may get a deleted one's inode, and must not get its
     actions, so an inode counts only along with a file or a time that is still the same.
     """
-    stamps = {name: stamp(path) for name, path in on_disk.items()}
+    stamps = {name: stamp(path, name == "INBOX") for name, path in on_disk.items()}
 
     def shares_files(name: str, old: Known) -> bool:
         names = {entry.name for entry in maildir.entries(on_disk[name])}

@@ -1,12 +1,15 @@
 """A placement as one line for the scripts in sieve/, which take it apart at each //.
 
-Sieve cannot replace characters, so the mailbox is spelt with both of the usual separators.
+It has two spellings of the mailbox, for Sieve to try in turn. They differ only where the server's
+separator is not known. The sorter keeps mail in INBOX if its mailbox would not fit in this line.
 """
 
+from mailsort.store import places
 from mailsort.store.users import User
 from mailsort.verdict import Placement
 
 
 def stamp(user: User, placement: Placement) -> str:
-    mailbox, folder = placement.mailbox, placement.verdict.folder
-    return "//".join([user.address, placement.step, mailbox, mailbox.replace("/", "."), folder, ""])
+    mailboxes = places.mailboxes(user, placement.path)
+    fields = [user.address, placement.step, mailboxes[0], mailboxes[-1], placement.verdict.folder]
+    return "//".join(fields) + "//"

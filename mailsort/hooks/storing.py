@@ -13,7 +13,7 @@ from typing import IO
 
 from mailsort import limits
 from mailsort.mail import wire
-from mailsort.store import delivery, maildir
+from mailsort.store import delivery, places
 from mailsort.store.users import User
 from mailsort.verdict import Envelope, Placement
 
@@ -40,8 +40,8 @@ class Incoming:
 def store(user: User, message: Incoming, envelope: Envelope, placement: Placement) -> None:
     if placement.step == "drop":
         return
-    folder = maildir.folder_path(user.maildir, placement.path)
-    if folder != user.maildir:
+    if placement.path:
+        folder = places.path(user, placement.path)
         try:
             if placement.step == "trash":
                 delivery.make_trash(user.maildir, folder)
@@ -50,7 +50,7 @@ def store(user: User, message: Incoming, envelope: Envelope, placement: Placemen
             return
         except OSError as error:
             log.error("%s: trying INBOX of %s: %s", envelope.queue_id, user.address, error)
-    delivery.store(user.maildir, user.maildir, message.with_trace(_trace(user, envelope, "INBOX")))
+    delivery.store_in_inbox(user, message.with_trace(_trace(user, envelope, "INBOX")))
 
 
 def _trace(user: User, envelope: Envelope, folder: str) -> list[tuple[str, str]]:

@@ -14,7 +14,9 @@ from mailsort.learn.preferences import Preferences, Vote
 from mailsort.learn.profiles.profile import Profile
 from mailsort.mail.message import Message
 
-Kind = Literal["inbox", "plain", "junk", "archive", "trash", "other"]
+# all: a copy of every message, like Gmail's All Mail. copies: of some, like its Starred.
+# expunged: where the server keeps deleted mail, which clients may not list.
+Kind = Literal["inbox", "plain", "junk", "archive", "all", "copies", "trash", "expunged", "other"]
 DESTINATIONS = ("inbox", "plain", "junk")
 
 
@@ -30,7 +32,6 @@ class Setup(msgspec.Struct, frozen=True):
     """The part of a filter that is not the model."""
 
     folders: tuple[Folder, ...]  # the destinations, INBOX first, in the model's order
-    trash: Folder = Folder(0, "Trash", "trash", ".Trash")
     preferences: Preferences = Preferences()  # about those folders only
     keywords: tuple[Weighed, ...] = ()
     profile: Profile | None = None  # as learned, before the user's edits

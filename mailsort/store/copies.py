@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from mailsort.learn.filter import Folder
-from mailsort.store import maildir
+from mailsort.store import maildir, places
 from mailsort.store.ledger import Ledger
 from mailsort.store.users import User
 
@@ -24,6 +24,6 @@ def copies(ledger: Ledger, user: User, identities: Collection[str]) -> Iterator[
     holders = {folder for folder, _ in wanted}
     for folder in ledger.folders.present():
         if folder.id in holders:
-            for entry in maildir.entries(maildir.folder_path(user.maildir, folder.path)):
+            for entry in maildir.entries(places.path(user, folder.path)):
                 if identity := wanted.get((folder.id, entry.name)):
                     yield Copy(identity, folder, entry)

@@ -11,8 +11,9 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from mailsort.store import files
+from mailsort.store import files, users
 from mailsort.store.maildir import is_folder
+from mailsort.store.users import User
 
 
 def unique_name() -> str:
@@ -31,9 +32,28 @@ def prepare(maildir: Path, folder: Path) -> None:
 
 
 def make_trash(maildir: Path, trash: Path) -> None:
-    """Trash is the only folder that mailsort ever creates."""
-    if trash.parent == maildir and maildir.is_dir() and not trash.is_symlink():
-        files.make_folder(trash / "cur")
+    """Trash is the only folder but INBOX that mailsort ever creates."""
+    path = maildir
+    for level in (*trash.relative_to(maildir).parts, "cur"):
+        if level == ".." or not path.is_dir() or (path / level).is_symlink():
+            return
+        path /= level
+        files.make_folder(path)
+
+
+def make_inbox(user: User) -> Path:
+    """An INBOX at a path of its own is made, unless the disk that should hold it may be missing."""
+    inbox = user.inbox
+    if user.server.inbox and not inbox.is_dir() and user.maildir.is_dir():
+        with os.scandir(users.root_of(user.server.inbox)) as listing:
+            if any(entry.name != "lost+found" for entry in listing):
+                files.make_folder(inbox)
+    return inbox
+
+
+def store_in_inbox(user: User, chunks: Iterable[bytes]) -> Path:
+    inbox = make_inbox(user)
+    return store(inbox, inbox, chunks)
 
 
 def store(maildir: Path, folder: Path, chunks: Iterable[bytes], read: bool = False) -> Path:

@@ -1,63 +1,71 @@
-"""Special folders, by their usual names in the main mail clients and languages."""
+"""The usual names of special folders in the main mail clients and languages.
 
-from mailsort.config import Folders
-from mailsort.learn.filter import Kind
-from mailsort.mail.words import fold
+They are compared without case and accents. A name that people also give to folders of their own,
+like "Important", does not belong here.
+"""
 
-_USUAL = {
-    "trash": """Trash, Deleted, Deleted Items, Deleted Messages, Bin, Papierkorb, Gelöscht,
-        Gelöschte Elemente, Gelöschte Objekte, Corbeille, Éléments supprimés, Papelera,
-        Elementos eliminados, Cestino, Posta eliminata, Lixeira, Lixo, Itens Excluídos,
-        Prullenbak, Prullenmand, Verwijderde items, Papperskorg, Papperskorgen, Papirkurv,
-        Roskakori, Kosz, Elementy usunięte, Koš, Kuka, Çöp, Çöp Kutusu, Корзина, Удаленные,
-        Удалённые, Кошик, ゴミ箱, ごみ箱, 削除済みアイテム, 已删除, 已删除邮件,
-        废纸篓, 垃圾桶, 휴지통""",
-    "archive": """Archive, Archives, All Mail, Archiv, Archivo, Archivio, Archivi, Arquivo,
-        Archief, Arkiv, Arkisto, Archiwum, Archívum, Arşiv, Архив, Архів, アーカイブ, 归档, 存档,
-        封存, 보관함""",
+USUAL = {
+    "trash": """Trash, Trash Can, Deleted, Deleted Items, Deleted Messages, Deleted Mail, Bin,
+        Rubbish, Rubbish Bin, Recycle Bin, Wastebasket, Papierkorb, Mülleimer, Gelöscht,
+        Gelöschte Elemente, Gelöschte Objekte, Gelöschte Nachrichten, Corbeille,
+        Éléments supprimés, Messages supprimés, Papelera, Elementos eliminados, Eliminados,
+        Mensajes eliminados, Paperera, Elements suprimits, Zakarrontzia, Cestino, Posta eliminata,
+        Elementi eliminati, Messaggi eliminati, Lixeira, Lixo, Reciclagem, Itens Excluídos,
+        Itens Eliminados, Mensagens Apagadas, Prullenbak, Prullenmand, Verwijderde items,
+        Verwijderde berichten, Papperskorg, Papperskorgen, Skräp, Borttaget, Borttagna objekt,
+        Papirkurv, Papirkorg, Slettet, Slettet post, Slettede elementer, Ruslafata, Roskakori,
+        Poistetut, Prügikast, Kustutatud, Miskaste, Atkritne, Izdzēstie vienumi, Šiukšlinė,
+        Šiukšliadėžė, Kosz, Usunięte, Elementy usunięte, Koš, Odstraněná pošta,
+        Odstraněné položky, Odstránené položky, Kuka, Lomtár, Törölt elemek, Coș de gunoi,
+        Elemente șterse, Smeće, Smeti, Izbrisano, Izbrisane stavke, Çöp, Çöp Kutusu,
+        Silinmiş Öğeler, Корзина, Удаленные, Удаленные элементы, Удаленные сообщения, Кошик,
+        Смітник, Видалені, Видалені елементи, Кошче, Изтрити елементи, Отпад, Κάδος,
+        Κάδος απορριμμάτων, Απορρίμματα, Διαγραμμένα, אשפה, פריטים שנמחקו, المهملات, سلة المهملات,
+        العناصر المحذوفة, ถังขยะ, รายการที่ถูกลบ, Thùng rác, Sampah, Item Terhapus, ゴミ箱, ごみ箱,
+        削除済み, 削除済みアイテム, 已删除, 已删除邮件, 已删除消息, 已删除项目, 废纸篓, 废件箱,
+        回收站, 垃圾桶, 已刪除, 刪除的郵件, 已刪除的郵件, 휴지통, 지운 편지함""",
+    "archive": """Archive, Archives, Archived, Archiv, Archivovať, Archivo, Archivados, Archivio,
+        Archivi, Arquivo, Arquivos, Arquivo Morto, Arquivados, Arxiu, Archief, Archieven, Arkiv,
+        Arkiver, Arkisto, Arkistot, Arhiiv, Arhīvs, Archyvas, Archiwum, Archiwa, Archívum, Arhiva,
+        Arhiv, Arşiv, Arsip, Архив, Архивы, Архів, Архіви, Архива, Αρχειοθήκη, Αρχειοθέτηση,
+        ארכיון, الأرشيف, أرشيف, Lưu trữ, アーカイブ, 归档, 存档, 封存, 보관함, 보관""",
     "junk": """Junk, Spam, Junk E-mail, Junk Email, Junk Mail, Bulk Mail, Junk-E-Mail,
-        Spamverdacht, Indésirables, Courrier indésirable, Pourriel, Correo no deseado,
-        Posta indesiderata, Lixo Eletrônico, Ongewenste e-mail, Skräppost, Roskaposti, Спам,
-        Нежелательная почта, 迷惑メール, 垃圾邮件, 垃圾郵件, 스팸""",
+        Spamverdacht, Indésirables, Courrier indésirable, Pourriel, Pourriels, Correo no deseado,
+        No deseado, Correu brossa, Posta indesiderata, Indesiderata, Lixo Eletrônico,
+        Ongewenste e-mail, Ongewenst, Skräppost, Søppelpost, Uønsket e-post, Uønsket mail,
+        Uønsket post, Roskaposti, Rämpspost, Wiadomości-śmieci, Niechciane, Nevyžádaná pošta,
+        Nevyžiadaná pošta, Levélszemét, E-mail nedorit, Neželjena pošta, Gereksiz,
+        Gereksiz E-posta, İstenmeyen, Спам, Нежелательная почта, Небажана пошта, Нежелана поща,
+        Ανεπιθύμητα, Ανεπιθύμητη αλληλογραφία, דואר זבל, ספאם, Thư rác, 迷惑メール, 垃圾邮件,
+        垃圾郵件, 스팸, 스팸함, 스팸 편지함, 정크 메일""",
     "sent": """Sent, Sent Items, Sent Messages, Sent Mail, sent-mail, Gesendet, Gesendete Elemente,
-        Gesendete Objekte, Envoyés, Éléments envoyés, Messages envoyés, Enviados, Enviadas,
-        Elementos enviados, Itens Enviados, Inviata, Inviati, Posta inviata, Verzonden,
-        Verzonden items, Skickat, Sendt, Lähetetyt, Wysłane, Elementy wysłane, Odeslané, Elküldött,
-        Gönderilenler, Отправленные, Надіслані, 送信済み, 送信済みアイテム, 送信済みトレイ, 已发送,
-        已发送邮件, 寄件備份, 보낸편지함, 보낸 편지함""",
-    "drafts": """Drafts, Draft, Entwürfe, Brouillons, Borradores, Bozze, Rascunhos, Concepten,
-        Utkast, Kladder, Luonnokset, Szkice, Wersje robocze, Kopie robocze, Koncepty, Piszkozatok,
-        Taslaklar, Черновики, Чернетки, 下書き, 草稿, 草稿箱, 임시보관함, 임시 보관함""",
-    "ignore": "Outbox, Templates, Notes, Snoozed, Scheduled, Postausgang, Vorlagen",
+        Gesendete Objekte, Gesendete Nachrichten, Envoyés, Éléments envoyés, Messages envoyés,
+        Enviados, Enviadas, Elementos enviados, Mensajes enviados, Enviats, Elements enviats,
+        Itens Enviados, Mensagens Enviadas, E-mails enviados, Inviata, Inviati, Posta inviata,
+        Elementi inviati, Verzonden, Verzonden items, Verzonden berichten, Skickat, Skickade,
+        Skickade objekt, Sendt, Sendt post, Sendte elementer, Lähetetyt, Saadetud, Nosūtītie,
+        Išsiųsti, Wysłane, Elementy wysłane, Odeslané, Odeslaná pošta, Odoslané, Odoslaná pošta,
+        Odoslané položky, Elküldött, Elküldött elemek, Elküldött üzenetek, Trimise,
+        Elemente trimise, Poslano, Poslane stavke, Gönderilenler, Gönderilmiş Öğeler,
+        Отправленные, Отправленные элементы, Отправленные сообщения, Надіслані,
+        Надіслані елементи, Відправлені, Изпратени, Изпратени елементи, Απεσταλμένα, נשלח,
+        דואר יוצא, פריטים שנשלחו, المرسلة, البريد المرسل, العناصر المرسلة, ส่งแล้ว, Đã gửi,
+        Terkirim, Item Terkirim, 送信済み, 送信済みアイテム, 送信済みトレイ, 送信済みメール, 已发送,
+        已发送邮件, 已发送消息, 已发邮件, 寄件備份, 已傳送, 보낸편지함, 보낸 편지함""",
+    "drafts": """Drafts, Draft, Entwürfe, Brouillons, Borradores, Esborranys, Bozze, Rascunhos,
+        Concepten, Utkast, Kladder, Luonnokset, Mustandid, Melnraksti, Juodraščiai, Szkice,
+        Robocze, Wersje robocze, Kopie robocze, Koncepty, Rozepsané, Piszkozatok, Ciorne, Osnutki,
+        Taslaklar, Черновики, Чернетки, Чернови, Πρόχειρα, טיוטות, المسودات, مسودات, Thư nháp,
+        Draf, 下書き, 草稿, 草稿箱, 임시보관함, 임시 보관함""",
+    "ignore": """Outbox, Unsent Messages, Templates, Notes, Snoozed, Scheduled, Postausgang,
+        Vorlagen, Boîte d'envoi, Bandeja de salida, Posta in uscita, Caixa de Saída, Postvak UIT,
+        Utkorg, Udbakke, Utboks, Skrzynka nadawcza, Pošta k odeslání, Исходящие, Вихідні,
+        送信トレイ, 发件箱, 寄件匣, 보낼 편지함""",
 }
-_KINDS: dict[str, Kind] = {
-    "trash": "trash",
-    "archive": "archive",
-    "junk": "junk",
-    "sent": "other",
-    "drafts": "other",
-    "ignore": "other",
-}
-_ROOTS = ("inbox/", "[gmail]/", "[google mail]/")
 
-
-def special_names(config: Folders) -> dict[str, Kind]:
-    names = {}
-    for key, kind in _KINDS.items():
-        given = getattr(config, key)
-        for name in _USUAL[key].split(",") if given is None else given:
-            names[fold(name).strip()] = kind
-    return names
-
-
-def kind_of(name: str, special: dict[str, Kind]) -> Kind:
-    """A subfolder is of its parent's kind."""
-    if name == "INBOX":
-        return "inbox"
-    folded = fold(name)
-    for spelling in (folded, *(folded.removeprefix(root) for root in _ROOTS)):
-        while spelling:
-            if spelling in special:
-                return special[spelling]
-            spelling = spelling.rpartition("/")[0]
-    return "plain"
+# These count only under [Gmail]: elsewhere "Todos" is somebody's list of things to do.
+GMAIL_ALL_MAIL = """All Mail, Alle Nachrichten, Alle E-Mails, Tous les messages, Todos,
+    Todo o correio, Todos os e-mails, Tutti i messaggi, Alle berichten, Alle e-mail, All e-post,
+    Alla mail, Alle mails, Kaikki viestit, Wszystkie, Všechny zprávy, Všetky správy, Összes levél,
+    Toate mesajele, Tüm Postalar, Вся почта, Уся пошта, Цялата поща, Όλα τα μηνύματα, כל הדואר,
+    كل البريد, Tất cả thư, Semua Email, すべてのメール, 所有邮件, 全部郵件, 所有郵件, 전체보관함"""

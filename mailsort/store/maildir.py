@@ -3,21 +3,23 @@
 Nothing here writes, and no symbolic link inside the Maildir is followed.
 """
 
-import gzip
 import os
 import stat
-import unicodedata
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from mailsort import limits
-from mailsort.mail import wire
+from mailsort.config import Server
+from mailsort.store import compression, spelling
 from mailsort.store.files import private
 
 BOXES = ("new", "cur")  # in this order, a file that moves during a listing is still seen
+
+
+class UnreadableFile(OSError):
+    """A file is encrypted or damaged, so reading it again will not help. The text says which."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,6 @@ def quoted(name: str) -> str:
     return name if name.isascii() and "%" not in name else quote(name, errors="surrogateescape")
 
 
-def folder_path(maildir: Path, stored: str) -> Path:
-    return maildir / unquote(stored, errors="surrogateescape")
-
-
 def is_folder(maildir: Path, path: Path) -> bool:
     """Whether a folder exists, inside the Maildir and with no link on the way."""
     depth, place = len(maildir.parts), str(maildir)
@@ -58,31 +56,61 @@ def is_folder(maildir: Path, path: Path) -> bool:
     return all(_is_real(place := f"{place}/{level}") for level in (*path.parts[depth:], "cur"))
 
 
-def folders(maildir: Path) -> dict[str, Path]:
+def find_inbox(maildir: Path) -> Path:
+    """Where INBOX seems to be, when the server's settings are not known."""
+    for path in (maildir, maildir / ".INBOX", maildir / "INBOX"):
+        if is_folder(maildir, path):
+            return path
+    return maildir
+
+
+def folders(
+    maildir: Path, server: Server | None = None, inbox: Path | None = None
+) -> dict[str, Path]:
     """Each folder's name, with / between levels, and where it is."""
-    found = {"INBOX": maildir}
-    for levels, path in sorted(_below(maildir, ())):
-        name = "/".join(map(_decoded, levels))
+    server = server or Server()
+    found = {"INBOX": inbox or find_inbox(maildir)}
+    named = [
+        (spelling.of_directory(server, path.relative_to(maildir)), path)
+        for path in _directories(maildir, server.layout)
+        if path != found["INBOX"]
+    ]
+    for levels, path in sorted(named):
+        name = spelling.name(levels)
         if name.upper() != "INBOX":
             found.setdefault(name, path)
     return found
 
 
-def _below(parent: Path, levels: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Path]]:
-    with os.scandir(parent) as listing:
-        names = [entry.name for entry in listing if entry.is_dir(follow_symlinks=False)]
-    if levels and "cur" in names:
-        yield levels, parent
-    for name in names:
+def _directories(maildir: Path, layout: str) -> Iterator[Path]:
+    """Those that Dovecot takes for folders. Where the layout is not known, those of both."""
+    for name in _subdirectories(maildir):
         try:
-            if name.startswith("."):
-                dotted = tuple(name[1:].split("."))
-                if not levels and all(dotted) and _is_real(parent / name / "cur"):
-                    yield dotted, parent / name
-            elif name not in ("cur", "new", "tmp"):
-                yield from _below(parent / name, (*levels, name))
-        except (FileNotFoundError, PermissionError):
-            continue  # renamed meanwhile, which brings another look; or not ours, like lost+found
+            if not name.startswith("."):
+                if layout != "maildir++":
+                    yield from _nested(maildir / name)
+            elif layout != "fs" and all(name[1:].split(".")) and _is_real(maildir / name / "cur"):
+                yield maildir / name
+        except PermissionError:
+            continue
+
+
+def _nested(path: Path) -> Iterator[Path]:
+    if path.name in ("cur", "new", "tmp") or path.name.startswith("."):
+        return
+    try:
+        names = _subdirectories(path)
+    except (FileNotFoundError, PermissionError):
+        return  # renamed meanwhile, which brings another look; or not ours, like lost+found
+    if "cur" in names:
+        yield path
+    for name in names:
+        yield from _nested(path / name)
+
+
+def _subdirectories(parent: Path) -> list[str]:
+    with os.scandir(parent) as listing:
+        return [entry.name for entry in listing if entry.is_dir(follow_symlinks=False)]
 
 
 def _is_real(folder: Path | str) -> bool:
@@ -90,19 +118,6 @@ def _is_real(folder: Path | str) -> bool:
         return stat.S_ISDIR(os.lstat(folder).st_mode)
     except (FileNotFoundError, NotADirectoryError):
         return False
-
-
-def _decoded(level: str) -> str:
-    """Modified UTF-7 (RFC 3501 §5.1.3), or UTF-8 as it stands."""
-    if "&" in level and level.isascii():
-        from imapclient import imap_utf7  # slow to import, and delivery never needs it
-
-        try:
-            decoded = imap_utf7.decode(level.encode())
-            level = decoded if imap_utf7.encode(decoded) == level.encode() else level
-        except UnicodeError:
-            pass
-    return unicodedata.normalize("NFC", wire.one_line(level))
 
 
 def entries(folder: Path) -> list[Entry]:
@@ -120,12 +135,9 @@ def entries(folder: Path) -> list[Entry]:
 
 
 def read(path: Path, whole: bool = False) -> bytes:
-    """A message's bytes, unzipped: as many as are ever parsed, unless the whole is asked for."""
-    size = -1 if whole else limits.READ_BYTES
+    """A message's bytes, unpacked: as many as are ever parsed, unless the whole is asked for."""
     with open(path, "rb", opener=private) as file:
-        if not file.peek(2).startswith(b"\x1f\x8b"):
-            return file.read(size)
         try:
-            return gzip.GzipFile(fileobj=file).read(size)
-        except (EOFError, zlib.error) as error:
-            raise gzip.BadGzipFile(f"{path}: {error}") from error
+            return compression.unpack(file, None if whole else limits.READ_BYTES)
+        except compression.Undecodable as error:
+            raise UnreadableFile(f"{path} is {error}") from error

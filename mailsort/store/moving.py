@@ -13,7 +13,7 @@ from pathlib import Path
 
 from mailsort.config import Config
 from mailsort.learn.filter import Folder
-from mailsort.store import delivery, files, maildir
+from mailsort.store import delivery, files, maildir, places
 from mailsort.store.users import User
 
 log = logging.getLogger(__name__)
@@ -28,8 +28,8 @@ def move(
 ) -> set[str]:
     """Returns the names of the entries that have left the source."""
     names = {entry.name for entry in entries}
-    source_path = maildir.folder_path(user.maildir, source.path)
-    target_path = maildir.folder_path(user.maildir, target.path)
+    source_path = places.path(user, source.path)
+    target_path = places.path(user, target.path)
     try:
         _ask_dovecot(config, user, entries, source, target)
     except (OSError, LookupError, subprocess.SubprocessError) as error:
@@ -59,21 +59,25 @@ def _ask_dovecot(
     if not config.learning.doveadm:
         return
     listed = doveadm("mailbox list").splitlines()
-    origin, destination = _spelt(source, listed), _spelt(target, listed)
+    origin, destination = _spelt(user, source, listed), _spelt(user, target, listed)
     for start in range(0, len(entries), _BATCH):
         guids = [entry.file_name.partition(":")[0] for entry in entries[start : start + _BATCH]]
         query = [word for guid in guids for word in ("OR", "guid", guid)][1:]
         doveadm("move", destination, "mailbox", origin, "(", *query, ")")
 
 
-def _spelt(folder: Folder, listed: list[str]) -> str:
-    dotted = folder.name.replace("/", ".")
-    spellings = (folder.name, dotted, f"INBOX.{dotted}", f"INBOX/{folder.name}")
-    return [name for name in spellings if name in listed][0]  # noqa: RUF015 - IndexError is caught
+def _spelt(user: User, folder: Folder, listed: list[str]) -> str:
+    spellings = places.mailboxes(user, folder.path)
+    if not user.server.separator:
+        spellings += (f"INBOX.{spellings[-1]}", f"INBOX/{spellings[0]}")
+    for mailbox in spellings:
+        if mailbox in listed:
+            return mailbox
+    raise LookupError(f"Dovecot does not list {folder.name}")
 
 
 def _rename(user: User, entry: maildir.Entry, target: Path) -> None:
-    delivery.prepare(user.maildir, target)
+    delivery.prepare(target if target == user.inbox else user.maildir, target)
     name = delivery.unique_name()
     if entry.box == "cur":
         name += ":2," + "".join(sorted(_relettered(entry, target)))

@@ -11,11 +11,13 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
-from mailsort.config import Config
+from mailsort.config import Config, Server
 from mailsort.errors import Problem
+from mailsort.store.maildir import find_inbox
 
 _PART = r"[^./@\s\x00-\x1f\x7f\ud800-\udfff][^/@\s\x00-\x1f\x7f\ud800-\udfff]*"
 _ADDRESS = re.compile(f"({_PART})@({_PART})")  # neither part can leave its place in a path
+_PLACEHOLDER = re.compile(r"\{\w+\}")
 
 
 class UnknownUser(Problem):
@@ -31,6 +33,15 @@ class User:
     address: str
     maildir: Path
     state: Path
+    server: Server
+
+    @property
+    def inbox(self) -> Path:
+        if self.server.inbox:
+            return _filled(self.server.inbox, self.address)
+        if self.server.separator:
+            return self.maildir
+        return find_inbox(self.maildir)
 
     @cached_property
     def ledger_path(self) -> Path:
@@ -79,15 +90,26 @@ def named(config: Config, address: str) -> User | None:
     if _one_tree(config):
         domain = domains[0]
     address = f"{local}@{domain}"
-    maildir = config.maildir.format(local=local, domain=domain, user=address)
-    return User(address, Path(maildir), states(config) / address)
+    return User(address, _filled(config.maildir, address), states(config) / address, config.server)
+
+
+def _filled(pattern: str, address: str) -> Path:
+    local, _, domain = address.partition("@")
+    return Path(pattern.format(local=local, domain=domain, user=address))
+
+
+def home(config: Config, user: User) -> Path:
+    """The topmost folder that is the user's alone. It may be the Maildir itself."""
+    levels = Path(config.maildir).parts
+    depth = max(i for i, level in enumerate(levels) if _PLACEHOLDER.search(level))
+    return Path(*user.maildir.parts[: depth + 1])
 
 
 def find(config: Config, address: str) -> User:
     """Raises UnknownUser only when it is sure; otherwise MailRootMissing or an OSError."""
     for spelling in (address, split_tag(config, address)[0]):
         user = named(config, spelling)
-        if user and _exists(user.maildir):
+        if user and is_directory(user.maildir):
             return user
     root = mail_root(config)
     if not any(map(os.path.isdir, _candidates(config))):
@@ -109,7 +131,7 @@ def _one_tree(config: Config) -> bool:
     return "{domain}" not in config.maildir and "{user}" not in config.maildir
 
 
-def _exists(folder: Path) -> bool:
+def is_directory(folder: Path) -> bool:
     try:
         return stat.S_ISDIR(folder.stat().st_mode)
     except OSError as error:
@@ -119,7 +141,19 @@ def _exists(folder: Path) -> bool:
 
 
 def mail_root(config: Config) -> Path:
-    return Path(os.path.dirname(config.maildir.partition("{")[0]))
+    return root_of(config.maildir)
+
+
+def root_of(pattern: str) -> Path:
+    return Path(os.path.dirname(pattern.partition("{")[0]))
+
+
+def roots(config: Config) -> list[Path]:
+    """The mail root, and the one that holds the INBOXes if they are outside it."""
+    found = [mail_root(config)]
+    if config.server.inbox and not root_of(config.server.inbox).is_relative_to(found[0]):
+        found.append(root_of(config.server.inbox))
+    return found
 
 
 def states(config: Config) -> Path:
@@ -127,16 +161,22 @@ def states(config: Config) -> Path:
 
 
 def owner(config: Config, path: str) -> str | None:
-    """The address of the user whose Maildir holds a path."""
-    found = _pattern(config.maildir).match(path)
-    if not found:
+    """The address of the user whose Maildir or INBOX holds a path."""
+    patterns = filter(None, (config.maildir, config.server.inbox))
+    matches = [found for pattern in patterns if (found := _pattern(pattern).match(path))]
+    if not matches:
         return None
-    parts = found.groupdict()
-    return parts.get("user") or f"{parts['local']}@{parts.get('domain') or config.domains[0]}"
+    parts = max(matches, key=lambda found: found.end()).groupdict()
+    domain = parts.get("domain") or next(iter(config.domains), "")
+    if "user" in parts:
+        return parts["user"]
+    if "local" in parts and domain:
+        return f"{parts['local']}@{domain}"
+    return None
 
 
 def _candidates(config: Config) -> Iterator[str]:
-    paths = glob.iglob(re.sub(r"\{\w+\}", "*", glob.escape(config.maildir)))
+    paths = glob.iglob(_PLACEHOLDER.sub("*", glob.escape(config.maildir)))
     return (path for path in paths if "lost+found" not in path)
 
 

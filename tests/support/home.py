@@ -18,7 +18,7 @@ from mailsort.hooks import pipe
 from mailsort.learn.examples import Origin
 from mailsort.mail import wire
 from mailsort.sorter import Sorter
-from mailsort.store import delivery, filters, maildir, users
+from mailsort.store import delivery, filters, maildir, places, users
 from mailsort.store.ledger import opened
 from tests.support import mail
 
@@ -60,6 +60,11 @@ class Home:
                 lines.append(f"{key} = {json.dumps(value)}")
         self.path.write_text("\n".join(lines) + "\n")
 
+    def serve(self, **settings):
+        """As if `init` had read these settings from Dovecot."""
+        server = {"separator": "/", "layout": self.layout} | settings
+        config.server_file(self.path).write_text(json.dumps(server))
+
     @property
     def config(self):
         return config.load(self.path)
@@ -91,13 +96,14 @@ class Box:
         self.home, self.address = home, address
         self.user = users.named(home.config, address)
         self.root = self.user.maildir
+        delivery.files.make_folder(self.root)
         self.clock = 0  # seconds that have been skipped
         self.folder("INBOX")
 
     def path(self, name):
         levels = [imap_utf7.encode(level).decode() for level in name.split("/")]
         place = "/".join(levels) if self.home.layout == "fs" else "." + ".".join(levels)
-        return self.root if name == "INBOX" else self.root / place
+        return self.user.inbox if name == "INBOX" else self.root / place
 
     def folder(self, name):
         for box in ("cur", "new", "tmp"):
@@ -124,7 +130,7 @@ class Box:
         return self
 
     def files(self):
-        folders = maildir.folders(self.root).items()
+        folders = places.folders(self.user).items()
         return [(name, entry) for name, path in folders for entry in maildir.entries(path)]
 
     def copies(self, raw):

@@ -136,6 +136,11 @@ class Messages:
             (before,),
         ).fetchall()
 
+    def drop(self, identity: str) -> None:
+        for table in ("labels", "contents", "messages"):
+            self._db.execute(f"DELETE FROM {table} WHERE identity = ?", (identity,))
+        self._meta.revise()
+
     def drop_unused(self, before: float) -> None:
         self._db.execute(
             "DELETE FROM messages WHERE changed < ?"
