@@ -21,7 +21,7 @@ from mailsort.errors import Problem
 from mailsort.hooks import storing
 from mailsort.hooks.service import Service
 from mailsort.mail import wire
-from mailsort.store import users
+from mailsort.store import accounts, users
 from mailsort.store.users import User
 from mailsort.verdict import Envelope
 
@@ -143,9 +143,11 @@ class Session(smtp.SMTP):
                 envelope = Envelope(self._settings.protocol, wire.queue_id(message.head), sender)
                 if users.is_feedback(service.config, address):
                     await service.command(address, message.head, envelope)
-                elif (user := await service.run(users.find, service.config, address)) not in stored:
-                    await self._store(user, message, envelope)
-                    stored.add(user)
+                else:
+                    user = await service.run(accounts.admit, service.config, address)
+                    if user not in stored:
+                        await self._store(user, message, envelope)
+                        stored.add(user)
                 replies.append(_STORED)
             except Exception as error:
                 replies.append(_later(error))
@@ -180,7 +182,7 @@ class _Handler:
             return "452 4.5.3 Too many recipients"
         try:
             if not users.is_feedback(self._service.config, to):
-                await self._service.run(users.find, self._service.config, to)
+                await self._service.run(accounts.check, self._service.config, to)
         except users.UnknownUser:
             return "550 5.1.1 No such user here"
         envelope.rcpt_tos.append(to)

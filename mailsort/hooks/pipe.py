@@ -14,7 +14,7 @@ from mailsort import limits
 from mailsort.config import Config
 from mailsort.hooks import storing
 from mailsort.mail import wire
-from mailsort.store import users
+from mailsort.store import accounts, users
 from mailsort.store.users import User
 from mailsort.verdict import Envelope, Placement, Verdict, log_line
 
@@ -29,7 +29,7 @@ def deliver(config: Config, to: str, source: IO[bytes], sender: str | None) -> N
         if users.is_feedback(config, to):
             _command(config, to, message.head, envelope)
             return
-        user = users.find(config, to)
+        user = accounts.admit(config, to)
         try:
             placement = _sort(config, user, message.head, envelope)
         except Exception:
