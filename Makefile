@@ -18,6 +18,7 @@ lint: $(VENV)/with-lint
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/mypy sieve/mailsort-ask
+	$(VENV)/bin/mypy sieve/mailsort-keep
 	$(VENV)/bin/lint-imports
 
 bench: $(VENV)/with-test $(VENV)/with-bench

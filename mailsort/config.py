@@ -56,10 +56,6 @@ class Lmtp(Listener, frozen=True):
     max_megabytes: Count = 1024
 
 
-class Milter(Listener, frozen=True):
-    stamp: bool = True
-
-
 class Sorting(_Section, frozen=True):
     threshold: Share = 0.84
     discard_threshold: Share = 0.95
@@ -127,7 +123,7 @@ class Config(_Section, frozen=True):
     domains: Names = ()
     recipient_delimiter: str = "+"
     lmtp: Lmtp | None = None
-    milter: Milter | None = None
+    milter: Listener | None = None
     sieve: Listener | None = None
     metrics: Listener | None = None
     sorting: Sorting = Sorting()

@@ -1,17 +1,53 @@
-# mailsort: runs after each user's own script, and before obey.sieve.
-# Mail to several recipients, or through an alias, has no stamp, so this asks the daemon.
-# With no answer, the message stays in INBOX.
+# mailsort: runs after each user's own script, and leaves the verdict for obey.sieve.
+# With no verdict, the message stays in INBOX.
 
 require ["editheader", "envelope", "environment", "variables", "vnd.dovecot.environment",
          "vnd.dovecot.execute"];
 
-if not exists "X-Mailsort-Verdict" {
+if header :matches "X-Mailsort-Ticket" "*" {
+    set "ticket" "${1}";
+    deleteheader "X-Mailsort-Ticket";
+}
+
+# what the user's script may do//the verdict that the milter gave
+if execute :output "found" "mailsort-ticket" "<${ticket}>" {
+    if string :matches "${found}" "*//*" {
+        set "own_script" "${1}";
+        set "verdict" "${2}";
+    }
+}
+
+# Mail to several recipients, through an alias or from a content filter has no ticket.
+if string :is "${verdict}" "" {
     if envelope :matches "from" "*" {
         set "sender" "${1}";
     }
-    if execute :pipe :output "verdict" "mailsort-ask" ["${env.vnd.dovecot.username}", "<${sender}>"] {
-        if string :contains "${verdict}" "//" {
-            addheader "X-Mailsort-Verdict" "${verdict}";
-        }
+    if execute :pipe :output "answer" "mailsort-ask" ["${env.vnd.dovecot.username}", "<${sender}>"] {
+        set "verdict" "${answer}";
     }
+}
+
+if string :matches "${verdict}" "*//*//*//*" {
+    if not allof (string :is "${2}" "file", string :is "${3}" "INBOX") {
+        set "moves" "yes";
+    }
+}
+
+# Dovecot does not tell a later script of an explicit keep, and drops its flags.
+if anyof (string :is "${own_script}" "flags",
+          allof (string :is "${own_script}" "keep", string :is "${moves}" "yes")) {
+    set "kept" "explicit//";
+    if execute :pipe :output "answer" "mailsort-keep" {
+        set "kept" "${answer}";
+    }
+    if allof (string :matches "${kept}" "*//*", not string :is "${2}" "") {
+        addheader "X-Mailsort-Flags" "${2}";
+    }
+    if not string :matches "${kept}" "implicit//*" {
+        set "verdict" "";
+    }
+}
+
+if string :contains "${verdict}" "//" {
+    addheader "X-Mailsort-Verdict" "${verdict}";
 }

@@ -1,43 +1,61 @@
-# mailsort: runs last, and only if the user's own script left the message in INBOX.
-# It obeys the verdict that before.sieve or ask.sieve left. Without ask.sieve, it is the whole
-# header-only set-up. With no verdict, or no such folder, the message stays in INBOX.
+# mailsort: runs last, and only if no earlier script has filed the message.
+# It obeys the verdict that ask.sieve or stamp.sieve left. With no verdict, or no such folder, the
+# message stays in INBOX.
 
-require ["editheader", "fileinto", "imap4flags", "mailbox", "variables"];
+require ["editheader", "environment", "fileinto", "imap4flags", "mailbox", "variables",
+         "vnd.dovecot.environment"];
 
-# user//step//mailbox with slashes//mailbox with dots//folder//
+set "autocreate" "no";  # Dovecot's lda_mailbox_autocreate
+
+if header :matches "X-Mailsort-Flags" "*" {
+    addflag "${1}";
+    deleteheader "X-Mailsort-Flags";
+}
+
+# user//step//mailbox//the mailbox in another spelling//folder//
 if header :matches "X-Mailsort-Verdict" "*//*//*//*//*//" {
     set "step" "${2}";
-    set "slashed" "${3}";
+    set "spelt" "${3}";
     set "dotted" "${4}";
     set "folder" "${5}";
     deleteheader "X-Mailsort-Verdict";
+
+    # A plus address, or dovecot-lda's -m, has chosen a mailbox already.
+    if environment :matches "vnd.dovecot.default-mailbox" "*" {
+        set "chosen" "${1}";
+        if allof (not string :comparator "i;ascii-casemap" :is "${chosen}" "INBOX",
+                  anyof (string :is "${autocreate}" "yes", mailboxexists "${chosen}")) {
+            stop;
+        }
+    }
 
     if string :is "${step}" "drop" {
         discard;
         stop;
     }
-    if string :is "${slashed}" "INBOX" {
+    if string :is "${spelt}" "INBOX" {
         addheader "X-Mailsort-Folder" "INBOX";
         stop;
     }
 
-    if mailboxexists "${slashed}" {
-        set "mailbox" "${slashed}";
+    if mailboxexists "${spelt}" {
+        set "mailbox" "${spelt}";
     } elsif mailboxexists "${dotted}" {
         set "mailbox" "${dotted}";
     } elsif mailboxexists "INBOX.${dotted}" {
         set "mailbox" "INBOX.${dotted}";
-    } elsif mailboxexists "INBOX/${slashed}" {
-        set "mailbox" "INBOX/${slashed}";
+    } elsif mailboxexists "INBOX/${spelt}" {
+        set "mailbox" "INBOX/${spelt}";
     } elsif string :is "${step}" "trash" {
-        set "mailbox" "${slashed}";
+        set "mailbox" "${spelt}";
     } else {
         stop;
     }
 
     addheader "X-Mailsort-Folder" "${folder}";
     if string :is "${step}" "trash" {
-        fileinto :create :flags "\\Seen" "${mailbox}";
+        addflag "\\Seen";
+        fileinto :create "${mailbox}";
     } else {
         fileinto "${mailbox}";
     }

@@ -1,15 +1,27 @@
 """`init` and `doctor` where no server runs. tests/servers runs what `init` prints."""
 
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from mailsort.admin import wiring
-from mailsort.admin.doctor import host
-from mailsort.admin.servers import Dovecot, Postfix
+from mailsort.admin.doctor import host, state
+from mailsort.admin.servers import doveconf
+from mailsort.admin.servers.dovecot import Dovecot
+from mailsort.admin.servers.postfix import Postfix, items
+from mailsort.admin.servers.storage import Storage
 from mailsort.admin.site import Site
+from mailsort.admin.wiring import Wiring
+from mailsort.config import Server
 from mailsort.errors import Problem
+from mailsort.store.locks import locked
+
+
+def storage(settings):
+    version = "2.4" if "mail_driver" in settings else "2.3"
+    return Storage(Dovecot(Path("/d"), version, doveconf.parse(settings)))
 
 
 @pytest.mark.parametrize(
@@ -18,62 +30,103 @@ from mailsort.errors import Problem
         ("mail_location = maildir:/var/vmail/%d/%n:LAYOUT=fs", "/var/vmail/{domain}/{local}"),
         ("mail_home = /srv/%Lu\nmail_location = maildir:~/Maildir", "/srv/{user}/Maildir"),
         (
-            "mail_driver = maildir\nmail_path = /v/%{user | domain}/%{user | username}",
+            'mail_location = mbox:~\nnamespace {\n inbox = yes\n location = "maildir:/a #/%u"\n}',
+            "/a #/{user}",
+        ),
+        (
+            "mail_driver = maildir\nmail_path = /v/%{user | domain}/%{user | username}\n"
+            "namespace v {\n mail_driver = virtual\n mail_path = /virtual\n}",
             "/v/{domain}/{local}",
         ),
-        ("mail_location = maildir:~/Maildir", ""),
+        (
+            "mail_driver = maildir\nuserdb sql {\n fields {\n  home:default = /h/%{user}\n }\n}",
+            "/h/{user}/Maildir",
+        ),
     ],
 )
 def test_the_maildir_is_read_from_dovecots_settings(settings, expected):
-    assert Dovecot(None, settings).maildir == expected
+    assert storage(settings).maildir() == expected
 
 
-def test_another_mail_format_is_refused_with_a_way_on():
-    with pytest.raises(Problem, match=r"mbox.*docs/setup\.md"):
-        _ = Dovecot(None, "mail_location = mbox:~/mail:INBOX=/var/mail/%u").maildir
+@pytest.mark.parametrize(
+    ("settings", "advice"),
+    [
+        ("mail_location = mbox:~/mail:INBOX=/var/mail/%u", r"mbox.*docs/stock-debian\.md"),
+        ("mail_location = maildir:~/Maildir", "Pass --maildir"),
+        ("mail_location = maildir:/m/%u:LAYOUT=index", "layouts"),
+    ],
+)
+def test_storage_that_cannot_be_read_is_refused_with_a_way_on(settings, advice):
+    with pytest.raises(Problem, match=advice):
+        storage(settings).maildir()
 
 
-def script(home, version="2.3", postfix=None, overrides=None, dovecot=""):
+@pytest.mark.parametrize(
+    "settings",
+    [
+        'mail_location = maildir:~/M:INBOX=~/M/.INBOX\nmail_plugins = " listescape"\n'
+        "protocol imap {\n plugin {\n  lazy_expunge = Gone\n }\n}\n"
+        "namespace {\n inbox = yes\n prefix = INBOX.\n"
+        ' mailbox "A b" {\n special_use = \\Sent\n}\n}',
+        "mail_driver = maildir\nmail_inbox_path = \nmailbox_list_storage_escape_char = \\\n"
+        "lazy_expunge_mailbox = Gone\nnamespace inbox {\n inbox = yes\n prefix = INBOX.\n"
+        ' mailbox x {\n  name = A b\n  special_use = "\\\\Sent"\n }\n}',
+    ],
+)
+def test_both_versions_tell_the_same_of_the_server(settings):
+    assert storage(settings).server("/m/{user}") == Server(
+        separator=".",
+        prefix="INBOX.",
+        layout="maildir++",
+        escape="\\",
+        inbox="/m/{user}/.INBOX",
+        special_use=(("INBOX.A b", "\\Sent"),),
+        expunged="Gone",
+    )
+
+
+def test_a_list_of_postfixs_is_split_outside_braces():
+    assert items(" a,b  { c, d={e f} },inline:{g=h}") == [
+        "a",
+        "b",
+        "{ c, d={e f} }",
+        "inline:{g=h}",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("version", "expected"),
+    [
+        ("2.3", "sieve_after2 = /etc/my mailsort/sieve/obey"),
+        ("2.4", "sieve_script mailsort-obey {"),
+    ],
+)
+def test_servers_on_another_host_get_a_script_and_a_hardened_unit(home, version, expected):
     home.configure(
         milter={"listen": "unix:/var/spool/postfix/mailsort/m"}, sieve={"listen": "unix:/s/s"}
     )
-    servers = Postfix(None, postfix or {}, postfix or {}, overrides or {}), Dovecot(None, dovecot)
-    text = wiring.script(
-        Site(home.config, Path("/etc/my mailsort/c.toml"), *servers), ("vmail", "vmail"), version
-    )
+    path = Path("/etc/my mailsort/c.toml")
+    site = Site(home.config, path, Postfix.unknown(), Dovecot.unknown(version))
+    text = Wiring(site, ("vmail", "vmail"), service=True).forward()
     subprocess.run(["sh", "-n"], input=text, text=True, check=True)
-    return text
-
-
-def test_the_milters_checks_and_scripts_that_are_there_stay(home):
-    text = script(
-        home,
-        postfix={"smtpd_milters": "inet:localhost:8891", "header_checks": "pcre:/etc/h"},
-        overrides={"submission/inet/smtpd_milters": "inet:localhost:9"},
-        dovecot="plugin {\n  sieve_after = /a\n  sieve_before = /b\n"
-        "  sieve_plugins = sieve_imapsieve\n}",
-    )
-    for expected in (
-        "smtpd_milters = inet:localhost:8891, { unix:mailsort/m, default_action=accept",
-        "incoming.regexp, pcre:/etc/h",
-        "nested_header_checks = pcre:/etc/h",
-        "submission_milters_and_mailsort = inet:localhost:9, { unix:mailsort/m",
-        "sieve_before2 = /b",
-        "sieve_after2 = /etc/my mailsort/sieve/ask.sieve",
-        "sieve_plugins = sieve_imapsieve sieve_extprograms",
-        '--config "/etc/my mailsort/c.toml" serve',
-        "User=vmail",
-        "ProtectSystem=strict",
-    ):
-        assert expected in text
-
-
-def test_dovecot_2_4_gets_its_own_syntax_and_a_caution(home):
-    text = script(home, "2.4")
-    assert "sieve_script mailsort-obey {\n  type = after" in text and "not been run" in text
-    assert "sieve_after" not in text
+    for part in (expected, f'--config "{path}" serve', "User=vmail", "ProtectSystem=strict"):
+        assert part in text
 
 
 def test_doctor_names_the_fix_for_too_few_inotify_watches(ana):
     assert host.watches([ana.user], 8192).status == "ok"
     assert "sysctl fs.inotify.max_user_watches" in host.watches([ana.user], 10).fix
+
+
+def test_doctor_tells_a_first_learn_from_another_programs_lock(ana):
+    def statuses():
+        return [finding.status for finding in state.of(ana.user)]
+
+    ana.user.model_path.unlink()
+    with locked(ana.user.lock_path, 0):
+        assert statuses() == ["ok"]
+    with closing(sqlite3.connect(ana.user.ledger_path, isolation_level=None)) as db:
+        db.execute("BEGIN EXCLUSIVE")
+        assert statuses() == ["FAIL"]
+        with locked(ana.user.lock_path, 0):
+            assert statuses() == ["note"]

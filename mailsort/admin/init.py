@@ -1,28 +1,25 @@
-"""`mailsort init`: write mailsort's own files, and say how to connect the servers to them."""
+"""`mailsort init`: write mailsort's own files, and say how to connect the servers to them.
+
+A site that cannot be supported raises a Problem before anything is written.
+"""
 
 import json
-import os
 import re
-import sys
-from dataclasses import dataclass
-from importlib import resources
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import msgspec
+
 from mailsort import config as settings
-from mailsort.admin import wiring
-from mailsort.admin.servers import Dovecot, Postfix
+from mailsort.admin.servers import route, tools
+from mailsort.admin.servers.dovecot import Dovecot
+from mailsort.admin.servers.postfix import Postfix, items
+from mailsort.admin.servers.storage import Storage
 from mailsort.admin.site import ASK, Site
+from mailsort.admin.wiring import Wiring, files, postfix
+from mailsort.admin.wiring.files import File
 from mailsort.errors import Problem
 from mailsort.store import users
-
-_DEFAULT_MAILDIR = "/var/vmail/{domain}/{local}/Maildir"
-_CHECKS = {
-    "incoming": "# No sender may speak for mailsort, even if it is down.\n/^X-Mailsort-/ IGNORE\n",
-    "outgoing": (
-        "# A verdict names a user's folder, so it must not leave by an alias or in a bounce.\n"
-        "/^X-Mailsort-Stamp: ([^ ]+@[^ ]+\\/\\/|=\\?utf-8\\?)/ IGNORE\n"
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -35,50 +32,65 @@ class Choices:
     postfix: Path | None
     dovecot: Path | None
     dovecot_version: str | None
+    no_service: bool
 
 
 def init(path: Path, choices: Choices) -> tuple[list[str], str]:
     """Returns notes for the admin, and the script. A config that exists is kept, and followed."""
-    path, notes = path.absolute(), []
-    postfix, dovecot = Postfix.read(choices.postfix), Dovecot.read(choices.dovecot)
+    path, written = path.absolute(), {}
+    mta = Postfix.read(choices.postfix) or Postfix.unknown()
+    dovecot = _dovecot(choices)
     if path.exists():
-        notes.append(f"Kept {path}. To start again, delete it.")
+        config, notes = settings.load_alone(path), [f"Kept {path}. To start again, delete it."]
     else:
-        text = _config(choices, postfix, dovecot, notes)
-        settings.parse(text, path)
-        _write(path, text)
-        notes.append(f"Wrote {path}.")
-    site = Site(settings.load(path), path, postfix, dovecot)
-    if site.uses_sieve:
-        _install_scripts(site)
-        notes.append(f"Wrote the Sieve scripts and Postfix's header checks in {path.parent}.")
-    version = choices.dovecot_version or (dovecot.version if dovecot else "2.3")
-    return notes, wiring.script(site, _owner(choices, site), version)
+        written[path] = File(_config(choices, mta, dovecot))
+        config, notes = settings.parse(written[path].text, path), [f"Wrote {path}."]
+    site = Site(config, path, mta, dovecot)
+    if dovecot.is_known:
+        server = site.storage.server(config.maildir)
+        site = replace(site, config=msgspec.structs.replace(config, server=server))
+        written[settings.server_file(path)] = _as_json(server)
+    _require_support(site)
+    wiring = Wiring(site, _owner(choices, site), service=not choices.no_service)
+    script = wiring.forward()
+    written |= files.wanted(site)
+    written[site.reverse_script] = File(wiring.reverse())
+    written[postfix.record_path(site)] = _as_json(wiring.plan.replaced)
+    for place, file in written.items():
+        files.write(place, file)
+    notes.append(f"Wrote what the servers need in {path.parent}, and the way back, unwire.sh.")
+    return notes + _cautions(site), script
 
 
-def _config(
-    choices: Choices, postfix: Postfix | None, dovecot: Dovecot | None, notes: list[str]
-) -> str:
-    values = postfix.expanded if postfix else {}
-    maildir = choices.maildir or (dovecot.maildir if dovecot else "")
-    if not maildir:
-        maildir = _DEFAULT_MAILDIR
-        notes.append(f"Dovecot's settings do not say where mail is. Check maildir: {maildir}")
-    hosted = re.findall(
-        r"(?<![^\s,])[\w-]+(?:\.[\w-]+)+(?![^\s,])", values.get("virtual_mailbox_domains", "")
-    )
-    domain = choices.domain or next(iter(hosted), "") or values.get("mydomain", "example.org")
-    sockets = f"unix:{values.get('queue_directory', '/var/spool/postfix')}/mailsort"
+def _as_json(value: object) -> File:
+    return File(msgspec.json.format(msgspec.json.encode(value)).decode() + "\n")
+
+
+def _dovecot(choices: Choices) -> Dovecot:
+    """Settings for another version are for another host."""
+    dovecot = Dovecot.read(choices.dovecot)
+    if dovecot and choices.dovecot_version in (None, dovecot.version):
+        return dovecot
+    return Dovecot.unknown(choices.dovecot_version or "2.3")
+
+
+def _config(choices: Choices, mta: Postfix, dovecot: Dovecot) -> str:
+    if not (choices.maildir or dovecot.is_known):
+        raise Problem("Dovecot's settings were not found. Pass --maildir, or --dovecot.")
+    maildir = choices.maildir or Storage(dovecot).maildir()
+    hosted = [d for d in items(mta.value("virtual_mailbox_domains")) if re.fullmatch(r"[\w.-]+", d)]
+    domain = choices.domain or next(iter(hosted), "") or _usual_domain(maildir, mta)
+    sockets = f"unix:{mta.value('queue_directory')}/mailsort"
     top: dict[str, object] = {
         "state_dir": choices.state_dir,
         "maildir": maildir,
-        "feedback_address": f"sort@{domain}",
+        "feedback_address": _free_address(mta, maildir, domain),
     }
     if "{domain}" not in maildir and "{user}" not in maildir:
         top["domains"] = list(dict.fromkeys([domain, *hosted]))
-    if values.get("recipient_delimiter", "+") not in ("", "+"):
-        top["recipient_delimiter"] = values["recipient_delimiter"]
-    sections: dict[str, dict[str, object]] = {"": top, "lmtp": {"listen": f"{sockets}/lmtp.sock"}}
+    if mta.value("recipient_delimiter") not in ("", "+"):
+        top["recipient_delimiter"] = mta.value("recipient_delimiter")
+    sections: dict[str, dict[str, object]] = {"lmtp": {"listen": f"{sockets}/lmtp.sock"}}
     if choices.hook != "lmtp":
         sections["milter"] = {"listen": f"{sockets}/milter.sock"}
     if choices.hook in ("milter", "milter-socket"):
@@ -87,12 +99,51 @@ def _config(
     if choices.dovecot:
         sections["learning"] = {"doveadm": ["doveadm", "-c", str(choices.dovecot.absolute())]}
     lines = ["# mailsort's config. config.example.toml, in its source, has every setting."]
+    lines += _toml(top)
     for section, entries in sections.items():
-        lines += ["", f"[{section}]"] * bool(section)
-        lines += [
-            f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in entries.items()
-        ]
+        lines += ["", f"[{section}]", *_toml(entries)]
     return "\n".join(lines) + "\n"
+
+
+def _toml(entries: dict[str, object]) -> list[str]:
+    return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in entries.items()]
+
+
+def _usual_domain(maildir: str, mta: Postfix) -> str:
+    """Where Postfix has its domains in a table: the one that has most Maildirs."""
+    domains = []
+    if "{domain}" in maildir or "{user}" in maildir:
+        everyone = users.everyone(settings.Config(state_dir="/", maildir=maildir))
+        domains = [user.address.partition("@")[2] for user in everyone]
+    if not (domains or mta.value("mydomain")):
+        raise Problem("Pass --domain, for the address to which users send commands.")
+    return max(domains, key=domains.count, default=mta.value("mydomain"))
+
+
+def _free_address(mta: Postfix, maildir: str, domain: str) -> str:
+    """Mail to the feedback address is never delivered, so it must be nobody's."""
+    for local in ("sort", "mailsort", "mailsort.commands"):
+        address = f"{local}@{domain}"
+        has_mail = Path(maildir.format(local=local, domain=domain, user=address)).exists()
+        alias = mta.lookup("virtual_alias_maps", address)
+        is_own = "mailsort" in mta.lookup("transport_maps", address)
+        is_taken = alias or mta.lookup("virtual_mailbox_maps", address)
+        if not has_mail and (is_own or not is_taken):
+            return address
+    return f"mailsort@{domain}"  # a table that answers for every address
+
+
+def _require_support(site: Site) -> None:
+    if site.uses_sieve and site.dovecot.is_known and not tools.find("sievec"):
+        raise Problem("Dovecot's Sieve is not installed. On Debian: apt install dovecot-sieve")
+    domain = site.config.feedback_address.partition("@")[2]
+    everyone = [user.address for user in users.everyone(site.config)]
+    anyone = next(iter(everyone), f"postmaster@{domain}")
+    if site.uses_sieve and site.postfix.is_known and not route.to_dovecot(site.postfix, anyone):
+        raise Problem(
+            "Postfix does not deliver through Dovecot, so Sieve would never run. Set"
+            " virtual_transport as in docs/stock-debian.md, or use --hook lmtp."
+        )
 
 
 def _owner(choices: Choices, site: Site) -> tuple[str, str]:
@@ -103,37 +154,35 @@ def _owner(choices: Choices, site: Site) -> tuple[str, str]:
     found = {(s.st_uid, s.st_gid) for s in (u.maildir.stat() for u in users.everyone(site.config))}
     if len({uid for uid, _ in found}) > 1:
         raise Problem(
-            "The Maildirs have several owners, and mailsort runs as one. See docs/setup.md."
+            "The Maildirs have several owners, and mailsort runs as one. See docs/stock-debian.md."
         )
-    named = site.dovecot.owner if site.dovecot else None
-    return named or next(((str(uid), str(gid)) for uid, gid in found), ("vmail", "vmail"))
+    if site.storage.owner:
+        return site.storage.owner
+    if found:
+        uid, gid = min(found)
+        return str(uid), str(gid)
+    if choices.maildir:
+        return "vmail", "vmail"
+    raise Problem("Dovecot's settings do not say who owns the mail. Pass --owner, like vmail.")
 
 
-def _install_scripts(site: Site) -> None:
-    """Copies, since Dovecot compiles each script beside itself and cannot read every virtualenv."""
-    for name, text in _CHECKS.items():
-        _write(site.checks(name), text)
-    packaged = resources.files("mailsort") / "sieve"
-    for script in site.scripts:
-        _write(script, (packaged / script.name).read_text())
-    if site.config.sieve and not site.asks_directly:
-        if not site.config.sieve.socket_path:
-            raise Problem(
-                f'{site.path}: sieve.listen must be "unix:PATH", for Dovecot to reach it.'
-            )
-        program = (packaged / ASK).read_text()
-        socket = f"SOCKET = {str(site.config.sieve.socket_path)!r}"
-        program = re.sub(r"(?m)^SOCKET = .*", lambda _: socket, program)
-        if not os.path.exists("/usr/bin/python3"):
-            program = program.replace("/usr/bin/python3", os.path.realpath(sys.executable), 1)
-        _write(site.sieve_folder / ASK, program, 0o755)
-
-
-def _write(path: Path, text: str, mode: int = 0o644) -> None:
-    """Readable by all: Postfix and Dovecot need these files, and they hold no secret."""
-    if not path.parent.is_dir():
-        path.parent.mkdir(parents=True)
-        path.parent.chmod(0o755)
-    if not path.exists() or path.read_text() != text:  # a newer file would need compiling again
-        path.write_text(text)
-    path.chmod(mode)
+def _cautions(site: Site) -> list[str]:
+    cautions = []
+    if not site.postfix.is_known:
+        cautions.append("Postfix's settings were not found. Add to any list that you have already.")
+    if site.uses_sieve and not site.dovecot.is_known:
+        cautions.append("Dovecot's settings were not found. Add to any that you have already.")
+    if site.config.sieve and not site.storage.own_script:
+        cautions.append(
+            "Users' Sieve scripts are not plain files, so their `keep` cannot be seen. Tell them"
+            ' to write `fileinto "INBOX"` for mail that must stay there.'
+        )
+    if site.is_header_only:
+        cautions.append(
+            "In the header-only set-up, a local or pipe alias can show a user's folder."
+        )
+    if not site.uses_sieve and "sieve" in site.dovecot.delivery.listed("mail_plugins"):
+        cautions.append(
+            "mailsort will store the mail, so Dovecot's Sieve and quota will not apply."
+        )
+    return cautions

@@ -1,30 +1,36 @@
 """One installation: mailsort's config beside the settings of the mail servers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from mailsort.admin.servers import Dovecot, Postfix
+from mailsort.admin.servers.dovecot import Dovecot
+from mailsort.admin.servers.postfix import Postfix
+from mailsort.admin.servers.storage import Storage
 from mailsort.config import Config, Listener
 
 ASK = "mailsort-ask"
+PROGRAMS = ("mailsort-ticket", ASK, "mailsort-keep")
 
 
 @dataclass(frozen=True)
 class Site:
     config: Config
     path: Path  # of the config
-    postfix: Postfix | None
-    dovecot: Dovecot | None
+    postfix: Postfix
+    dovecot: Dovecot
 
-    def setting(self, name: str, default: str = "") -> str:
-        return self.postfix.written.get(name, default) if self.postfix else default
+    @cached_property
+    def unwired_dovecot(self) -> Dovecot:
+        return self.dovecot.with_only("")
 
-    def value(self, name: str, default: str = "") -> str:
-        return self.postfix.expanded.get(name, default) if self.postfix else default
+    @cached_property
+    def storage(self) -> Storage:
+        return Storage(self.dovecot)
 
     def endpoint(self, listener: Listener) -> str:
         """As Postfix names it. A path relative to its queue works in a chroot and outside one."""
-        path, queue = listener.socket_path, self.value("queue_directory", "/var/spool/postfix")
+        path, queue = listener.socket_path, self.postfix.value("queue_directory")
         if not path:
             return f"inet:{listener.listen}"
         return f"unix:{path.relative_to(queue) if path.is_relative_to(queue) else path}"
@@ -37,22 +43,28 @@ class Site:
         return self.path.parent / "sieve"
 
     @property
+    def reverse_script(self) -> Path:
+        return self.path.parent / "unwire.sh"
+
+    @property
     def uses_sieve(self) -> bool:
         return bool(self.config.milter or self.config.sieve)
 
     @property
+    def is_header_only(self) -> bool:
+        return bool(self.config.milter and not self.config.sieve)
+
+    @property
     def scripts(self) -> list[Path]:
-        return [self.script_before, *self.scripts_after]
+        return self.scripts_at("before") + self.scripts_at("after")
 
-    @property
-    def script_before(self) -> Path:
-        return self.sieve_folder / "before.sieve"
-
-    @property
-    def scripts_after(self) -> list[Path]:
-        return [
-            self.sieve_folder / f"{name}.sieve" for name in ("ask", "obey")[not self.config.sieve :]
-        ]
+    def scripts_at(self, when: str) -> list[Path]:
+        """Those that run before, or after, each user's own."""
+        if self.is_header_only:
+            names = {"before": ["before", "stamp"], "after": ["obey"]}
+        else:
+            names = {"before": ["before"], "after": ["ask", "obey"]}
+        return [self.sieve_folder / f"{name}.sieve" for name in names[when]]
 
     @property
     def asks_directly(self) -> bool:

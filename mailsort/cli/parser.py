@@ -98,4 +98,11 @@ def _init_options(init: argparse.ArgumentParser) -> None:
     init.add_argument(
         "--owner", metavar="USER[:GROUP]", help="the mail user, who owns the Maildirs"
     )
-    init.add_argument("--dovecot-version", choices=("2.3", "2.4"))
+    init.add_argument(
+        "--dovecot-version", choices=("2.3", "2.4"), help="for a Dovecot on another host"
+    )
+    init.add_argument(
+        "--no-service",
+        action="store_true",
+        help="print the same script, without systemd and without reloading the servers",
+    )

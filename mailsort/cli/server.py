@@ -29,13 +29,17 @@ def init(options: Namespace) -> None:
 
 def doctor(options: Namespace) -> int:
     from mailsort.admin.doctor import examine
-    from mailsort.admin.servers import Dovecot, Postfix
+    from mailsort.admin.servers.dovecot import Dovecot
+    from mailsort.admin.servers.postfix import Postfix
     from mailsort.admin.site import Site
 
     settings, failures = config.load(options.config), 0
-    servers = Postfix.read(options.postfix), Dovecot.read(options.dovecot)
-    for finding in examine(Site(settings, options.config.absolute(), *servers)):
-        print(f"{finding.status:4}  {finding.what}" + f"\n      {finding.fix}" * bool(finding.fix))
+    postfix = Postfix.read(options.postfix) or Postfix.unknown()
+    dovecot = Dovecot.read(options.dovecot) or Dovecot.unknown("2.3")
+    for finding in examine(Site(settings, options.config.absolute(), postfix, dovecot)):
+        print(f"{finding.status:4}  {finding.what}", flush=True)
+        if finding.fix:
+            print(f"      {finding.fix}")
         failures += finding.status == "FAIL"
     print(f"\nFailures: {failures}." if failures else "\nAll is well.")
     return bool(failures)

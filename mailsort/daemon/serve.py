@@ -20,7 +20,7 @@ from mailsort.errors import Problem
 from mailsort.hooks import lmtp, milter, sieve
 from mailsort.hooks.milter_protocol import Broken
 from mailsort.hooks.service import Service
-from mailsort.store import files, users
+from mailsort.store import files, tickets, users
 from mailsort.store.locks import Busy, locked
 from mailsort.store.users import User
 from mailsort.verdict import Verdict
@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 _SECTIONS = ("lmtp", "milter", "sieve", "metrics")
 _DRAIN_SECONDS = 20
 _HEARTBEAT_SECONDS = 10
+_EXPIRY_SECONDS = 60
 _FORWARD_SECONDS = 0.5  # the mail server has usually stored the message by then
 
 Talk = Callable[[Service, asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
@@ -73,7 +74,7 @@ class Daemon:
         await self._listen(self._service.config)
         watcher = Watcher(lambda: self._service.config, self._learners.wake)
         async with asyncio.TaskGroup() as group:
-            jobs = (self._learners.run(), watcher.run(), _heartbeat())
+            jobs = (self._learners.run(), watcher.run(), _heartbeat(), self._expire_tickets())
             tasks = [group.create_task(job) for job in jobs]
             log.info("ready")
             sockets.tell_systemd("READY=1")
@@ -83,6 +84,11 @@ class Daemon:
             for task in tasks:
                 task.cancel()
         log.info("stopped")
+
+    async def _expire_tickets(self) -> None:
+        while True:
+            await asyncio.to_thread(tickets.expire, self._service.config, time.time())
+            await asyncio.sleep(_EXPIRY_SECONDS)
 
     async def _reload(self) -> None:
         old = self._service.config

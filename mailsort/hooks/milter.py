@@ -11,7 +11,7 @@ from mailsort.hooks import milter_protocol as protocol
 from mailsort.hooks.service import Service
 from mailsort.hooks.stamp import stamp
 from mailsort.mail import wire
-from mailsort.store import users
+from mailsort.store import tickets, users
 from mailsort.verdict import Envelope
 
 log = logging.getLogger(__name__)
@@ -58,9 +58,18 @@ async def _changes(service: Service, mail: protocol.Mail) -> bytes:
         return protocol.DISCARD
     changes = b"".join(map(protocol.delete_recipient, commands))
     # Every recipient gets the same headers, so mail to several is left for Sieve to ask about.
-    if len(others) == 1 and config.milter and config.milter.stamp:
+    # Mail for a content filter is sorted when it comes back, with the filter's marks on it.
+    if len(others) == 1 and not (mail.meets_filter and config.sieve):
         with suppress(users.UnknownUser):
-            who = partial(users.find, config, others.pop())
-            verdict = stamp(*await service.sort(who, mail.raw, envelope))
-            changes += protocol.add_header(wire.STAMP_HEADER, verdict)
+            changes += await _verdict_header(service, others.pop(), mail.raw, envelope)
     return changes + protocol.CONTINUE
+
+
+async def _verdict_header(service: Service, to: str, raw: bytes, envelope: Envelope) -> bytes:
+    """An alias may copy the header to anyone, so it is a ticket that says nothing by itself."""
+    config = service.config
+    verdict = stamp(*await service.sort(partial(users.find, config, to), raw, envelope))
+    if not config.sieve:  # the header-only set-up, in which Sieve can look nothing up
+        return protocol.add_header(wire.STAMP_HEADER, verdict)
+    ticket = await service.run(tickets.issue, config, verdict)
+    return protocol.add_header(wire.TICKET_HEADER, ticket)

@@ -17,7 +17,9 @@ _ADD_HEADERS, _DELETE_RECIPIENTS, _CHANGE_HEADERS, _CHOOSE_MACROS = 0x01, 0x08, 
 _NEEDED = _ADD_HEADERS | _DELETE_RECIPIENTS | _CHANGE_HEADERS
 _NOT_WANTED = 0x01 | 0x02 | 0x40 | 0x100 | 0x200  # connect, HELO, end of header, unknown, DATA
 _NO_REPLY = {b"M": 0x4000, b"R": 0x8000, b"L": 0x80, b"B": 0x80000}
-_MACROS = b"\0\0\0\2{auth_authen}\0" + b"\0\0\0\5i\0"  # at MAIL, and at the end of the message
+FILTER_MACRO = "mailsort_filtered"  # `init` has Postfix set it to yes where content_filter is set
+_MACROS_AT_MAIL = b"\0\0\0\2{auth_authen} {%s}\0" % FILTER_MACRO.encode()
+_MACROS = _MACROS_AT_MAIL + b"\0\0\0\5i\0"  # the queue id is reliable only at the message's end
 _LARGEST_PACKET = 2**22
 
 
@@ -34,7 +36,7 @@ DISCARD = packet(b"d")
 
 
 def add_header(name: str, text: str) -> bytes:
-    """On one line, so that one check in Postfix can take all of it out of a bounce."""
+    """On one line, so that one check in Postfix can take all of a stamp out of a bounce."""
     return packet(b"h", f"{name}\0{wire.header_text(text)}\0".encode())
 
 
@@ -50,6 +52,7 @@ def address(path: bytes) -> str:
 class Mail:
     sender: str = ""
     login: str = ""
+    meets_filter: bool = False  # it goes to a content filter next, and comes back as new mail
     queue_id: str = "-"
     recipients: list[bytes] = field(default_factory=list)  # as typed, which deleting one needs
     header: bytearray = field(default_factory=bytearray)
@@ -77,7 +80,7 @@ class Conversation:
         self.is_over = False
         self._buffer = bytearray()
         self._agreed = 0
-        self._login = ""
+        self._macros: dict[str, str] = {}  # for the next MAIL
         self._mail = Mail()
 
     def receive(self, data: bytes) -> Iterator[bytes | Mail]:
@@ -103,10 +106,15 @@ class Conversation:
                 self._define(data)
                 return None
             case b"A" | b"K" | b"Q":  # the message, the client or the connection is given up
-                self._mail, self._login, self.is_over = Mail(), "", command == b"Q"
+                self._mail, self._macros, self.is_over = Mail(), {}, command == b"Q"
                 return None
             case b"M":
-                self._mail, self._login = Mail(address(data.split(b"\0")[0]), self._login), ""
+                self._mail = Mail(
+                    sender=address(data.split(b"\0")[0]),
+                    login=self._macros.get("auth_authen", ""),
+                    meets_filter=self._macros.get(FILTER_MACRO) == "yes",
+                )
+                self._macros = {}
             case b"R":
                 mail.recipients.append(data.split(b"\0")[0])
             case b"L":
@@ -141,7 +149,7 @@ class Conversation:
             name.strip("{}"): value for name, value in zip(pairs[::2], pairs[1::2], strict=False)
         }
         if data[:1] == b"M":
-            self._login = macros.get("auth_authen", "")
+            self._macros = macros
         self._mail.queue_id = macros.get("i") or self._mail.queue_id
 
     def _header(self, name: bytes, value: bytes) -> None:

@@ -13,7 +13,7 @@ from mailsort.config import Config
 from mailsort.feedback import access
 from mailsort.hooks.judges import Judges
 from mailsort.sorter import Sorter
-from mailsort.store import filters
+from mailsort.store import filters, tickets
 from mailsort.store.users import User
 from mailsort.verdict import Envelope, Placement, Verdict, log_line
 
@@ -87,5 +87,7 @@ class Service:
 
     async def command(self, to: str, raw: bytes, envelope: Envelope, login: str = "") -> None:
         """Take mail for the feedback address. Raises if it may be a command but cannot be kept."""
+        if tickets.answer_probe(self.config, "command", raw):
+            return
         if user := await self.run(access.take, self.config, self._cache, to, raw, envelope, login):
             self._observer.commanded(user)

@@ -14,7 +14,7 @@ from mailsort.errors import Problem
 from mailsort.hooks.service import Service
 from mailsort.hooks.stamp import stamp
 from mailsort.mail import wire
-from mailsort.store import users
+from mailsort.store import tickets, users
 from mailsort.verdict import Envelope
 
 log = logging.getLogger(__name__)
@@ -34,6 +34,9 @@ def parse(data: bytes) -> Question:
         raise Problem("Dovecot speaks another protocol here. Use the mailsort-ask program.")
     if lines[-3:-2] != ["-"]:
         raise Problem("The script did not pass a user and a sender. Run `mailsort init` again.")
+    # A site may let users' own scripts run programs, and they could pass any name.
+    if any(line.startswith("env_USER=") and line != f"env_USER={lines[-2]}" for line in lines):
+        raise Problem("A script asked about another user's mail.")
     return Question(lines[-2], lines[-1].removeprefix("<").removesuffix(">"), raw)
 
 
@@ -56,6 +59,8 @@ async def serve(
 
 
 async def _answer(service: Service, question: Question) -> str:
+    if probe := tickets.answer_probe(service.config, "sieve", question.raw):
+        return probe
     who = partial(users.by_login, service.config, question.login)
     envelope = Envelope("sieve", wire.queue_id(question.raw), question.sender)
     return stamp(*await service.sort(who, question.raw, envelope))

@@ -12,6 +12,8 @@ from mailsort import limits
 
 FOLDER_HEADER = "X-Mailsort-Folder"
 STAMP_HEADER = "X-Mailsort-Stamp"
+TICKET_HEADER = "X-Mailsort-Ticket"
+PROBE_HEADER = "X-Probe-For-Mailsort"  # outside OWN_PREFIX, so that Postfix lets it through
 OWN_HEADER = "X-Mailsort-Reply"
 OWN_PREFIX = "x-mailsort-"
 

@@ -161,7 +161,7 @@ def rate(hook, first, raws):
                 sys.executable,
                 "-m",
                 "tests.bench.idle_milter",
-                stack.home.config.milter.socket_path,
+                stack.home.path,
             ]
 
     def session(share):

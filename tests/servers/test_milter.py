@@ -87,7 +87,8 @@ def test_a_mailbox_that_is_also_an_alias_leaks_nothing_to_the_others(stack):
         raw = stack.send(mail.of_kind("invoice"), cy.address)
         assert own_headers(stored(stack, stack.bob, raw)) == [b"X-Mailsort-Folder: Bills"]
         assert cy.where(raw) == [folder]
-        assert b"mailsort" not in stack.sink.mail.pop().content.lower()
+        left = own_headers(stack.sink.mail.pop().content)
+        assert re.fullmatch(rb"X-Mailsort-Ticket: [0-9a-f]{32}", b"".join(left))
 
 
 @pytest.mark.parametrize("script", ['reject "no";', 'redirect "a@remote.example";'])
@@ -97,7 +98,7 @@ def test_a_bounce_or_a_redirect_does_not_show_the_folder(stack, script):
     stack.send(mail.of_kind("invoice"))
     wait_until(lambda: stack.sink.mail)
     assert b"@mail.example>" in stack.sink.mail[0].content  # the message's own headers are there
-    assert b"x-mailsort" not in stack.sink.mail[0].content.lower()
+    assert b"Invoices" not in stack.sink.mail[0].content
 
 
 def test_outgoing_mail_is_left_alone(stack):
@@ -227,11 +228,12 @@ def test_doctor_passes_a_sound_set_up_and_names_the_fix_for_a_broken_one(stack):
     done = stack.home.run("doctor", *stack.options)
     assert done.returncode == 0, done.stdout
     assert re.search(rf"{ANA}: last verdict \d{{4}}.* last lesson never", done.stdout)
-    again = stack.home.run("init", *stack.options).stdout
-    assert "postconf" not in again and "wired already" in again
+    before = stack.settings()
+    servers.shell("sh", input=stack.init().stdout)
+    assert stack.settings() == before
 
     servers.shell("postconf", "-c", stack.postfix, "-e", "smtpd_milters =")
-    (stack.dovecot.parent / "conf.d" / "99-mailsort.conf").unlink()
+    (stack.dovecot.parent / "mailsort.conf").unlink()
     (stack.root / "disk/state").chmod(0o755)
     stack.daemon.stop()
     done = stack.home.run("doctor", *stack.options)

@@ -22,17 +22,15 @@ LISTESCAPE = for_version(
 
 
 @contextmanager
-def site(settings, hook="milter", invoices="Invoices", **server):
-    """`settings` are Dovecot's own, and `server` is what they mean to mailsort."""
+def site(settings, hook="milter", invoices="Invoices", separator="/"):
 
     def add_settings(stack):
         (stack.dovecot.parent / "conf.d/10-site.conf").write_text(settings)
 
     def prepare(stack):
-        stack.home.serve(**server)
         stack.ana = stack.home.box().fill(filed={"invoice": invoices, "personal": "INBOX"}).learn()
 
-    with servers.running(hook, server.get("separator", "/"), prepare, site=add_settings) as stack:
+    with servers.running(hook, separator, prepare, site=add_settings) as stack:
         try:
             yield stack
         finally:
@@ -60,7 +58,7 @@ def sent(stack, kind):
     ],
 )
 def test_sieve_and_sweep_reach_an_escaped_or_decomposed_name(separator, stored, mailbox):
-    with site(LISTESCAPE, invoices=stored, separator=separator, escape="\\") as stack:
+    with site(LISTESCAPE, invoices=stored, separator=separator) as stack:
         assert holds(stack, mailbox, sent(stack, "invoice"))
         stack.daemon.stop()
         waiting = stack.ana.put("INBOX", mail.of_kind("invoice"), read=False)
@@ -74,21 +72,20 @@ def test_sieve_and_sweep_reach_an_escaped_or_decomposed_name(separator, stored, 
 def test_a_discard_makes_the_servers_trash_under_its_prefix(hook):
     settings = 'namespace inbox {\n  prefix = INBOX.\n  mailbox "Müll" {\n'
     settings += "    special_use = \\Trash\n  }\n}\n"
-    special_use = [("INBOX.Müll", "\\Trash")]
-    with site(settings, hook, separator=".", prefix="INBOX.", special_use=special_use) as stack:
+    with site(settings, hook, separator=".") as stack:
         stack.ana.tell("discard Invoices")
         assert holds(stack, "INBOX.Müll", sent(stack, "invoice"))
 
 
-def test_lmtp_stores_in_the_inbox_that_dovecot_shows():
+@pytest.mark.parametrize("hook", ["milter", "lmtp"])
+def test_mail_and_replies_reach_the_inbox_that_dovecot_shows(hook):
     settings = for_version(
         "mail_location = maildir:~/Maildir:INBOX=~/Incoming\n", "mail_inbox_path = ~/Incoming\n"
     )
-    with site(settings, "lmtp") as stack:
-        stack.daemon.stop()
-        stack.home.serve(inbox=f"{stack.root}/disk/mail/{{domain}}/{{local}}/Incoming")
-        stack.daemon.start()
+    with site(settings, hook) as stack:
         assert holds(stack, "INBOX", sent(stack, "stranger"))
+        stack.send(mail.written("help"), stack.ana.secret_address)
+        assert holds(stack, "INBOX", wait_until(stack.ana.replies)[0])
 
 
 def test_what_lazy_expunge_keeps_teaches_nothing():
@@ -96,7 +93,7 @@ def test_what_lazy_expunge_keeps_teaches_nothing():
         "mail_plugins = lazy_expunge\nplugin {\n  lazy_expunge = Recover\n}\n",
         "mail_plugins {\n  lazy_expunge = yes\n}\nlazy_expunge_mailbox = Recover\n",
     )
-    with site(settings, expunged="Recover") as stack:
+    with site(settings) as stack:
         with stack.imap() as imap:
             imap.select_folder("Invoices")
             imap.delete_messages(imap.search()[-3:])
@@ -130,7 +127,9 @@ def test_mail_that_dovecot_encrypts_is_reported(tmp_path):
         f"  mail_crypt_global_public_key = <{key}\n}}\n",
         f"mail_plugins {{\n  mail_crypt = yes\n}}\ncrypt_global_public_key_file = {key}\n",
     )
-    with site(settings) as stack:
+    with site("") as stack:
+        stack.add_to_dovecot(settings)  # `init` refuses a server that has it already
+        stack.reload()
         sent(stack, "invoice")
         [path] = stack.ana.path("Invoices").glob("new/*")
         with pytest.raises(maildir.UnreadableFile, match="mail_crypt"):

@@ -56,8 +56,9 @@ class Run:
         home.configure(
             forward={"relay": f"127.0.0.1:{stack.sink.port}", "per_hour": 10**6},
             learning={"poll_seconds": 1},
-            **{"milter": {"stamp": False}} if self.hook == "sieve" else {},
         )
+        if self.hook == "sieve":
+            stack.postconf("-e", "smtpd_milters =")
         for box in (self.ana, self.bob):
             for folder, raw in self.filed:
                 box.put(folder, raw)

@@ -1,6 +1,7 @@
 """Private instances of Postfix and Dovecot on loopback, wired by the lines that `init` prints."""
 
 import os
+import re
 import shutil
 import smtplib
 import socket
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from imapclient import IMAPClient
 
+from mailsort.store import files
 from tests.support import mail
 from tests.support.daemon import Daemon, Sink, free_port
 from tests.support.home import Home, wait_until
@@ -114,8 +116,6 @@ auth_allow_cleartext = yes
 mail_driver = maildir
 mail_home = {root}/disk/mail/%{{user | domain}}/%{{user | username}}
 mail_path = ~/Maildir
-mail_uid = {uid}
-mail_gid = {uid}
 passdb static {{
   password = {password}
 }}
@@ -221,30 +221,73 @@ class Stack:
         self.dovecot.write_text(
             settings.format(**values, uid=MAIL_UID, password=PASSWORD, separator=separator)
         )
+        self.home = Home(root / "etc")
+        self.home.path.unlink()  # `init` writes it
         self.daemon = None
         self._processes = []
         if site:
             site(self)
 
     def wire(self, hook):
-        """Run all that `init` prints, except the part for systemd.
+        """Run what `init --no-service` prints.
 
         On servers that are running, `reload` and `daemon.start` come next.
         """
-        folder = self.root / "etc"
-        (folder / "config.toml").touch()
-        self.home = Home(folder)
-        self.home.path.unlink()
-        done = self.home.run(
-            "init", "--hook", hook, "--state-dir", self.root / "disk/state", *self.options
-        )
+        done = self.init("--hook", hook)
         assert done.returncode == 0, done.stderr
         self.printed = done.stdout
-        shell("sh", input=done.stdout.rpartition(". Start\n")[0])
+        shell("sh", input=done.stdout)
         self.home.configure(
             learning={"welcome": False}, forward={"relay": f"127.0.0.1:{self.smtp_port}"}
         )
         self.daemon = Daemon(self.home, MAIL_UID)
+
+    def init(self, *options):
+        state = self.root / "disk/state"
+        return self.home.run("init", "--no-service", "--state-dir", state, *self.options, *options)
+
+    def doctor(self):
+        return self.home.run("doctor", *self.options)
+
+    def postconf(self, *arguments):
+        return shell("postconf", "-c", self.postfix, *arguments)
+
+    def add_to_dovecot(self, old, new=None, file="conf.d/50-site.conf"):
+        """Settings as 2.3 writes them, and as 2.4 does if that differs. ROOT is the stack's."""
+        text = old if DOVECOT_VERSION == "2.3" or new is None else new
+        with (self.dovecot.parent / file).open("a") as settings:
+            settings.write(text.replace("ROOT", str(self.root)) + "\n")
+
+    def settings(self):
+        """All that the servers are set to."""
+        dovecot = shell("doveconf", "-c", self.dovecot, "-n")
+        main = re.sub(r"config_directory = .*\n", "", self.postconf("-n"))  # -c may show in it
+        return main, self.postconf("-M"), dovecot
+
+    def own_script(self, address, text):
+        local, _, domain = address.partition("@")
+        home = self.root / "disk/mail" / domain / local
+        files.make_folder(home)
+        (home / ".dovecot.svbin").unlink(missing_ok=True)
+        (home / ".dovecot.sieve").write_text(text)
+
+    def flags(self, raw, address=mail.ANA):
+        """The IMAP flags of each copy of a message, by mailbox."""
+        found = {}
+        with self.imap(address) as imap:
+            for attributes, _, name in imap.list_folders():
+                if b"\\Noselect" not in attributes:
+                    imap.select_folder(name, readonly=True)
+                    uids = imap.search(["HEADER", "Message-ID", mail.parsed(raw)["Message-ID"]])
+                    for flags in imap.get_flags(uids).values():
+                        found[name] = {flag.decode() for flag in flags} - {"\\Recent"}
+        return found
+
+    def delivered(self, raw, *to, **options):
+        """The mailboxes in which its first recipient finds a message that is sent."""
+        self.send(raw, *to, **options)
+        self.settle()
+        return list(self.flags(raw, re.sub(r"\+.*@", "@", to[0]) if to else mail.ANA))
 
     @property
     def options(self):
@@ -273,7 +316,8 @@ class Stack:
 
     def _age_settings(self):
         """Postfix waits for a fresh file to settle."""
-        os.utime(self.postfix / "main.cf", (0, 0))
+        for name in ("main.cf", "master.cf"):
+            os.utime(self.postfix / name, (0, 0))
 
     def stop(self):
         subprocess.run(["postfix", "-c", self.postfix, "abort"], capture_output=True)
@@ -288,11 +332,11 @@ class Stack:
         logs = (self.root / name for name in ("postfix.log", "dovecot.log", "etc/daemon.log"))
         return "\n".join(path.read_text(errors="replace")[-6000:] for path in logs if path.exists())
 
-    def smtp(self):
-        return smtplib.SMTP("127.0.0.1", self.smtp_port, "client.example", timeout=120)
+    def smtp(self, port=None):
+        return smtplib.SMTP("127.0.0.1", port or self.smtp_port, "client.example", timeout=120)
 
-    def send(self, raw, *to, sender="kim@remote.example", login=None):
-        with self.smtp() as client:
+    def send(self, raw, *to, sender="kim@remote.example", login=None, port=None):
+        with self.smtp(port) as client:
             if login:
                 client.login(login, PASSWORD)
             options = ["SMTPUTF8"] * (not "".join(to).isascii())

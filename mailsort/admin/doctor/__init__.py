@@ -1,9 +1,9 @@
-"""`mailsort doctor`: check a live set-up, and change nothing. Each failure names its fix."""
+"""`mailsort doctor`: check a live set-up, and try it. Each failure names its fix."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from mailsort.admin.doctor import host, state, wired
+from mailsort.admin.doctor import host, probes, state, stored, wired
 from mailsort.admin.doctor.finding import Finding
 from mailsort.admin.site import Site
 from mailsort.store import users
@@ -14,16 +14,25 @@ _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 def examine(site: Site) -> Iterator[Finding]:
     everyone = users.everyone(site.config)
     yield Finding("ok", f"{site.path} is valid")
+    yield from host.sqlite()
     yield from host.folders(site.config, everyone)
-    yield from host.listeners(site.config)
-    if site.postfix and (site.uses_sieve or site.config.lmtp):
+    listeners = list(host.listeners(site.config))
+    yield from listeners
+    daemon_answers = all(finding.status == "ok" for finding in listeners)
+    if site.postfix.is_known and (site.uses_sieve or site.config.lmtp):
         yield from wired.in_postfix(site)
-    if site.dovecot and site.uses_sieve:
-        yield from wired.in_dovecot(site, site.dovecot)
+        if site.config.lmtp and site.config.feedback_address and daemon_answers:
+            yield probes.command(site)
+    if site.dovecot.is_known and site.uses_sieve:
+        yield from wired.in_dovecot(site)
+        if everyone:
+            yield probes.delivery(site, everyone, daemon_answers)
+            yield from probes.doveadm(site, everyone[0])
     for name, server in (("Postfix", site.postfix), ("Dovecot", site.dovecot)):
-        if site.uses_sieve and not server:
+        if site.uses_sieve and not server.is_known:
             yield Finding("note", f"{name}'s settings were not found, so they are not checked")
     if site.config.learning.watch and _WATCH_LIMIT.exists():
         yield host.watches(everyone, int(_WATCH_LIMIT.read_text()))
     for user in everyone:
+        yield from stored.mail_of(site.config, user)
         yield from state.of(user)

@@ -7,7 +7,8 @@ from pathlib import Path
 from mailsort.admin.doctor.finding import REWIRE, Finding, expect
 from mailsort.config import Config
 from mailsort.daemon import sockets
-from mailsort.store import maildir, users
+from mailsort.store import places, users
+from mailsort.store.ledger.version import OldSqlite, check_sqlite
 from mailsort.store.users import User
 
 _WATCHES_PER_FOLDER = 4
@@ -42,6 +43,13 @@ def folders(config: Config, everyone: list[User]) -> Iterator[Finding]:
             yield Finding("FAIL", f"uid {owner} cannot write to {user.maildir}", fix)
 
 
+def sqlite() -> Iterator[Finding]:
+    try:
+        check_sqlite()
+    except OldSqlite as problem:
+        yield Finding("FAIL", str(problem))
+
+
 def listeners(config: Config) -> Iterator[Finding]:
     """A frozen daemon still takes connections, so each hook must also say something."""
     for name, probe in _PROBES.items():
@@ -63,7 +71,7 @@ def listeners(config: Config) -> Iterator[Finding]:
 
 
 def watches(everyone: list[User], limit: int) -> Finding:
-    needed = sum(_WATCHES_PER_FOLDER * len(maildir.folders(user.maildir)) + 2 for user in everyone)
+    needed = sum(_WATCHES_PER_FOLDER * len(places.folders(user)) + 2 for user in everyone)
     return expect(
         needed < 0.8 * limit,
         f"inotify has room: about {needed:,} of {limit:,} watches",

@@ -9,6 +9,7 @@ from mailsort.errors import Problem
 from mailsort.feedback.replies.page import day
 from mailsort.store import filters, spool
 from mailsort.store import ledger as ledgers
+from mailsort.store.locks import Busy, locked
 from mailsort.store.users import User
 
 
@@ -27,7 +28,10 @@ def of(user: User) -> Iterator[Finding]:
         return
     try:
         yield Finding("ok", f"{user.address}: {_activity(user)}")
-        filters.load(user)
+        if user.model_path.exists() or not _is_learning(user):
+            filters.load(user)
+    except Busy:
+        yield _locked(user)
     except (ledgers.Damaged, sqlite3.Error) as error:
         yield Finding(
             "FAIL", f"{user.address}: the ledger cannot be read: {error}", ledgers.recovery(user)
@@ -43,6 +47,20 @@ def of(user: User) -> Iterator[Finding]:
     if waiting := spool.outbox(user).waiting():
         fix = "Check forward.relay. They are tried again by themselves."
         yield Finding("note", f"{user.address}: {len(waiting)} forwards wait for the relay", fix)
+
+
+def _is_learning(user: User) -> bool:
+    try:
+        with locked(user.lock_path, wait=0):
+            return False
+    except Busy:
+        return True
+
+
+def _locked(user: User) -> Finding:
+    if _is_learning(user):
+        return Finding("note", f"{user.address}: mailsort is learning their mail now")
+    return Finding("FAIL", f"{user.address}: another program has locked the ledger", "End it.")
 
 
 def _activity(user: User) -> str:

@@ -1,10 +1,14 @@
-"""The systemd unit, and the commands that start everything."""
+"""The systemd unit, and the commands that start and stop the daemon."""
 
 import re
 import sys
+from pathlib import Path
 
 from mailsort.admin.site import Site
+from mailsort.admin.wiring import transaction
 from mailsort.store import users
+
+UNIT = Path("/etc/systemd/system/mailsort.service")
 
 _UNIT = """\
 [Unit]
@@ -48,29 +52,39 @@ SystemCallFilter=@system-service
 [Install]
 WantedBy=multi-user.target"""
 
+STOP = [
+    f"if [ -e {UNIT} ]; then systemctl disable --now mailsort; fi",
+    f"rm -f {UNIT}",
+    "systemctl daemon-reload",
+]
+AFTER_FAILED_STOP = ["systemctl daemon-reload", "systemctl enable --now mailsort"]
+AFTER_FAILED_START = [
+    f"[ -e {UNIT} ] || systemctl disable --now mailsort",
+    "systemctl daemon-reload",
+    f"[ ! -e {UNIT} ] || systemctl restart mailsort",
+]
 
-def lines(site: Site, user: str, group: str) -> list[str]:
-    def word(path: object) -> str:
-        text = str(path).replace("%", "%%")
-        return (
-            text
-            if re.fullmatch(r"[\w/.%-]+", text)
-            else '"' + re.sub(r'[\\"]', r"\\\g<0>", text) + '"'
-        )
 
-    writable = [site.config.state_dir, users.mail_root(site.config), *site.socket_folders]
+def start(site: Site, user: str, group: str) -> list[str]:
+    writable = [site.config.state_dir, *users.roots(site.config), *site.socket_folders]
+    unit = _UNIT.format(
+        user=user,
+        group=group,
+        python=_word(sys.executable),
+        config=_word(site.path),
+        writable=" ".join(map(_word, writable)),
+    )
     return [
-        "cat > /etc/systemd/system/mailsort.service <<'END'",
-        _UNIT.format(
-            user=user,
-            group=group,
-            python=word(sys.executable),
-            config=word(site.path),
-            writable=" ".join(map(word, writable)),
-        ),
-        "END",
+        *transaction.writing(UNIT, unit),
         "systemctl daemon-reload",
-        "systemctl enable --now mailsort",
-        *["doveadm reload"] * site.uses_sieve,
-        "postfix reload",
+        "systemctl enable mailsort",
+        "systemctl restart mailsort",
     ]
+
+
+def _word(path: object) -> str:
+    """systemd.syntax(7)."""
+    text = str(path).replace("%", "%%")
+    if re.fullmatch(r"[\w/.%-]+", text):
+        return text
+    return '"' + re.sub(r'[\\"]', r"\\\g<0>", text) + '"'

@@ -1,0 +1,1 @@
+"""Read the settings of Postfix and Dovecot with their own tools. Nothing here changes them."""
