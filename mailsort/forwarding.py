@@ -15,10 +15,11 @@ from pathlib import Path
 
 from mailsort.config import Config, host_and_port
 from mailsort.mail import wire
-from mailsort.store import maildir, spool
-from mailsort.store.ledger import Ledger
-from mailsort.store.locks import locked
-from mailsort.store.users import User
+from mailsort.mailbox.maildir import reading as maildir
+from mailsort.state import spool
+from mailsort.state.ledger import Ledger
+from mailsort.state.locks import locked
+from mailsort.state.users import User
 
 log = logging.getLogger(__name__)
 

@@ -16,9 +16,11 @@ from mailsort.mail import wire
 from mailsort.mail.keyword import Searchable
 from mailsort.mail.message import Message, read
 from mailsort.mail.mime import Unreadable
-from mailsort.store import filters, maildir, places, spool, trash
-from mailsort.store.users import User, plain
-from mailsort.verdict import Decision, Envelope, Placement, Verdict
+from mailsort.mailbox.maildir import places, trash
+from mailsort.mailbox.maildir import reading as maildir
+from mailsort.state import filters, spool
+from mailsort.state.users import User, plain
+from mailsort.verdict import Envelope, Placement, Verdict, VerdictRecord
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +60,9 @@ class Sorter:
             why = f"the name of {placement.mailbox} cannot be passed to the mail server"
             placement = Placement(placement.verdict.held("unsorted", why))
         verdict = placement.verdict
-        decision = Decision(message.identity, time.time(), message.subject, message.sender, verdict)
+        decision = VerdictRecord(
+            message.identity, time.time(), message.subject, message.sender, verdict
+        )
         try:
             encoded = msgspec.json.encode(decision)
             spool.verdicts(user).put([encoded], durable=verdict.action != "file")
@@ -73,9 +77,9 @@ class Sorter:
             message = read(raw)
             if bounce:
                 message = msgspec.structs.replace(message, report=True)
-            sorter = self.cache.get(user)
-            verdict = decide(sorter, Searchable(message), thresholds(self.config))
-            return message, self._place(user, sorter, verdict)
+            filter_ = self.cache.get(user)
+            verdict = decide(filter_, Searchable(message), thresholds(self.config))
+            return message, self._place(user, filter_, verdict)
         except (Unreadable, filters.NoFilter) as error:
             log.warning("%s: not sorted: %s", user.address, error)
             why = str(error)
@@ -84,13 +88,13 @@ class Sorter:
             why = "the classifier failed"
         return message or Message(wire.identity(raw)), Placement(Verdict("unsorted", why))
 
-    def _place(self, user: User, sorter: Filter, verdict: Verdict) -> Placement:
+    def _place(self, user: User, filter_: Filter, verdict: Verdict) -> Placement:
         would = verdict.folder + ("" if verdict.action == "file" else f" ({verdict.action})")
         if on_trial(self.config, user):
             return Placement(verdict.held("trial", would))
-        if sorter.setup.preferences.paused:
+        if filter_.setup.preferences.paused:
             return Placement(verdict.held("paused", would))
-        folder = sorter.setup.folders[sorter.position[verdict.folder_id]]
+        folder = filter_.setup.folders[filter_.position[verdict.folder_id]]
         path = places.path(user, folder.path)
         if folder.kind != "inbox" and not maildir.is_folder(user.maildir, path):
             return Placement(verdict.held("gone"))

@@ -15,9 +15,9 @@ from mailsort.learn.preferences import ProfileKind, Vote
 from mailsort.learn.profiles import learning
 from mailsort.learn.profiles.profile import Profile
 from mailsort.mail.keyword import Searchable
-from mailsort.store import filters
-from mailsort.store.ledger import Ledger
-from mailsort.store.users import User
+from mailsort.state import filters
+from mailsort.state.ledger import Ledger
+from mailsort.state.users import User
 
 _UNFILED_READ = 2000
 
@@ -120,7 +120,7 @@ def publish(ledger: Ledger, config: Config, user: User, fitted: Filter | None = 
     revision = _revision(ledger, config.learning.keywords == "cotraining")
     if stored and revision and stored.setup.revision == revision:
         return stored
-    sorter = Training(ledger, config, fitted or stored).filter
-    if not stored or sorter.setup != stored.setup:
-        filters.save(user, sorter)
-    return sorter
+    filter_ = Training(ledger, config, fitted or stored).filter
+    if not stored or filter_.setup != stored.setup:
+        filters.save(user, filter_)
+    return filter_

@@ -4,14 +4,14 @@ from typing import Literal
 
 import msgspec
 
-Ground = Literal[
+Basis = Literal[
     "model", "keyword", "drags", "rule", "profile",  # why it goes where it goes
     "unsure", "strange", "corrected", "never", "gone", "paused", "trial", "unsorted",  # why not
 ]  # fmt: skip
 
 IMPORTANCE = ("very low", "low", "medium", "high", "very high")
 
-_GROUNDS: dict[Ground, str] = {
+_BASES: dict[Basis, str] = {
     "model": "It is like the mail that you keep in {best}.",
     "keyword": "It has keywords that you added for {best}.",
     "drags": "You dragged the last messages like it to {best}.",
@@ -40,7 +40,7 @@ def importance(reason: Reason, among: tuple[Reason, ...]) -> int:
 
 
 class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
-    ground: Ground
+    basis: Basis = msgspec.field(name="ground")  # as it is stored, and as the log has it
     detail: str = ""
     action: Literal["file", "forward", "discard"] = "file"
     folder: str = "INBOX"  # a discarded message's folder is the one that discards
@@ -53,12 +53,12 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def explanation(self) -> str:
-        return _GROUNDS[self.ground].format(best=self.best, detail=self.detail)
+        return _BASES[self.basis].format(best=self.best, detail=self.detail)
 
-    def held(self, ground: Ground, detail: str = "") -> "Verdict":
+    def held(self, basis: Basis, detail: str = "") -> "Verdict":
         """The same findings, but the message stays in INBOX and nothing more is done with it."""
         return Verdict(
-            ground,
+            basis,
             detail,
             best=self.best,
             confidence=self.confidence,
@@ -87,7 +87,7 @@ class Placement(msgspec.Struct, frozen=True):
     path: str = ""  # within the Maildir; empty for INBOX
 
 
-class Decision(msgspec.Struct, frozen=True):
+class VerdictRecord(msgspec.Struct, frozen=True):
     identity: str
     time: float
     subject: str
@@ -100,5 +100,5 @@ def log_line(user: str, envelope: Envelope, verdict: Verdict) -> str:
     return (
         f"{envelope.queue_id}: hook={envelope.hook} user={user} action={verdict.action}"
         f" folder={verdict.folder!r} best={verdict.best!r} confidence={verdict.confidence:.2f}"
-        f" ground={verdict.ground}"
+        f" ground={verdict.basis}"
     )

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from mailsort.hooks import pipe
-from mailsort.store import spool
+from mailsort.state import spool
 from tests.support import mail
 from tests.support.mail import ANA
 

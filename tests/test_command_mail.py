@@ -8,8 +8,8 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from mailsort import limits
-from mailsort.feedback.commands import reading
-from mailsort.feedback.commands.language import parse
+from mailsort.commands.language import parse
+from mailsort.feedback import reading
 from mailsort.learn.filter import Folder
 from mailsort.mail import wire
 from tests.support import mail

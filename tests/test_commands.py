@@ -6,7 +6,7 @@ import pytest
 
 from mailsort import limits
 from mailsort.learn.examples import Origin
-from mailsort.store import filters
+from mailsort.state import filters
 from tests.support import mail
 
 
@@ -205,8 +205,8 @@ def test_cotraining_teaches_the_ten_unfiled_messages_that_keywords_pick(ana):
     for _ in range(14):
         ana.put("INBOX", mail.of_kind("newsletter"), read=False)
     ana.tell("add Reading: garden")
-    sorter = filters.load(ana.user)
-    assert sorter.model.sizes[[f.name for f in sorter.setup.folders].index("Reading")] == 10
+    filter_ = filters.load(ana.user)
+    assert filter_.model.sizes[[f.name for f in filter_.setup.folders].index("Reading")] == 10
     assert ana.verdict(mail.of_kind("newsletter").replace(b"Garden", b"Green")).folder == "Reading"
 
 

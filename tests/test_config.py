@@ -5,7 +5,7 @@ import pytest
 
 from mailsort import config
 from mailsort.errors import Problem
-from mailsort.store import users
+from mailsort.state import users
 
 LEAST = 'state_dir = "/s"\nmaildir = "/m/{user}"\n'
 EXAMPLE = Path(__file__).parents[1] / "config.example.toml"

@@ -13,7 +13,7 @@ import pytest
 
 from mailsort import limits
 from mailsort.config import host_and_port
-from mailsort.store import filters
+from mailsort.state import filters
 from tests.support import mail
 from tests.support.daemon import Daemon, free_port, transact
 from tests.support.home import wait_until

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from mailsort.errors import Problem
-from mailsort.store import filters
-from mailsort.store import ledger as ledgers
+from mailsort.state import filters
+from mailsort.state import ledger as ledgers
 from tests.support import mail
 from tests.support.home import Home, wait_until
 from tests.support.mail import ANA, BOB

@@ -7,7 +7,7 @@ from mailsort.evaluation import replay
 from mailsort.hooks.stamp import stamp
 from mailsort.learn.examples import Origin
 from mailsort.sorter import Sorter
-from mailsort.store import filters
+from mailsort.state import filters
 from mailsort.verdict import Envelope
 from tests.support import mail
 from tests.support.home import wait_until
@@ -18,8 +18,8 @@ DOTS = {"separator": ".", "escape": "\\"}
 
 def stamped(box, raw):
     """The stamp's step, its two mailboxes and its folder."""
-    sorter = Sorter(box.home.config, filters.Cache())
-    return stamp(box.user, sorter.sort(box.user, raw, Envelope("sieve"))).split("//")[1:-1]
+    filter_ = Sorter(box.home.config, filters.Cache())
+    return stamp(box.user, filter_.sort(box.user, raw, Envelope("sieve"))).split("//")[1:-1]
 
 
 def with_invoices_in(home, directory):

@@ -7,7 +7,7 @@ import pytest
 from mailsort.config import Folders
 from mailsort.evaluation import replay
 from mailsort.learn.examples import Origin
-from mailsort.store import filters
+from mailsort.state import filters
 from tests.support import mail
 from tests.support.mail import ANA
 

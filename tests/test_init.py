@@ -16,7 +16,7 @@ from mailsort.admin.site import Site
 from mailsort.admin.wiring import Wiring
 from mailsort.config import Server
 from mailsort.errors import Problem
-from mailsort.store.locks import locked
+from mailsort.state.locks import locked
 
 
 def storage(settings):

@@ -14,8 +14,9 @@ from mailsort import limits
 from mailsort.config import Folders
 from mailsort.evaluation import replay
 from mailsort.learn.examples import Origin
-from mailsort.store import compression, maildir
-from mailsort.store.ledger import opened
+from mailsort.mailbox.maildir import compression
+from mailsort.mailbox.maildir import reading as maildir
+from mailsort.state.ledger import opened
 from tests.support import mail
 
 if sys.version_info >= (3, 14):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from mailsort.demo import invented
 from mailsort.feedback.replies import render
 from mailsort.mail.message import read
-from mailsort.store import filters
+from mailsort.state import filters
 from tests.support import mail
 from tests.support.home import FILED, Home
 
@@ -43,8 +43,8 @@ def fresh(each):
 
 
 def judgement(box):
-    sorter = filters.load(box.user)
-    return [(box.verdict(raw), sorter.opinion(read(raw)).chance.tolist()) for raw in PROBES]
+    filter_ = filters.load(box.user)
+    return [(box.verdict(raw), filter_.scores(read(raw)).chance.tolist()) for raw in PROBES]
 
 
 @settings(max_examples=25)

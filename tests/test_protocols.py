@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mailsort import limits
+from mailsort.commands import verbs
+from mailsort.commands.language import parse
+from mailsort.commands.refused import Refused
 from mailsort.errors import Problem
-from mailsort.feedback.commands import reading, verbs
-from mailsort.feedback.commands.language import parse
-from mailsort.feedback.commands.refused import Refused
+from mailsort.feedback import reading
 from mailsort.hooks import sieve
 from mailsort.hooks.milter_protocol import CONTINUE, Broken, Conversation, Mail, packet
 from mailsort.learn.filter import Folder

@@ -7,8 +7,9 @@ import pytest
 from mailsort.mail import mime
 from mailsort.mail.message import read
 from mailsort.mail.words import holds, words
+from mailsort.mailbox.maildir import reading as maildir
 from mailsort.sorter import Sorter
-from mailsort.store import filters, maildir
+from mailsort.state import filters
 from tests.bench import corpora
 
 MIME = corpora.SHARED / "mime"
@@ -20,9 +21,7 @@ def test_every_public_message_gets_a_verdict(ana):
     paths = [*MIME.rglob("*.eml"), *(e.path for folder in folders for e in maildir.entries(folder))]
     sorter = Sorter(ana.home.config, filters.Cache())
     assert len(paths) > 6000
-    assert [
-        p for p in paths if sorter.classify(ana.user, p.read_bytes()).ground == "unsorted"
-    ] == []
+    assert [p for p in paths if sorter.classify(ana.user, p.read_bytes()).basis == "unsorted"] == []
 
 
 def expected_texts(message):

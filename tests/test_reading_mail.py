@@ -34,7 +34,7 @@ def test_each_sample_holds_its_keywords(path, line_ends):
 def test_each_sample_is_sorted_and_stored_unchanged(ana):
     for path in mail.SAMPLES.glob("*.eml"):
         raw = ana.deliver(path.read_bytes())
-        assert ana.verdict(raw).ground != "unsorted"
+        assert ana.verdict(raw).basis != "unsorted"
         whole = wire.split(raw)[1] if path.name == "forged-verdict.eml" else raw
         assert ana.file(raw).read_bytes().endswith(whole)
 

@@ -4,7 +4,7 @@ import pytest
 
 from mailsort.learn.examples import Example, working_set
 from mailsort.mail.message import read
-from mailsort.store import filters
+from mailsort.state import filters
 from tests.support import mail
 from tests.support.home import FILED
 
@@ -46,11 +46,11 @@ def test_after_one_drag_back_the_next_like_it_is_not_filed_there(ana):
 
 
 def test_the_reasons_add_up_to_the_score(ana):
-    sorter = filters.load(ana.user)
-    opinion = sorter.opinion(read(mail.of_kind("invoice")))
-    best = opinion.chance.argmax()
-    from_the_message = (opinion.signals[best] * sorter.prior.signals)[:3].sum()
-    assert sum(opinion.reasons(best, 10**6).values()) == pytest.approx(from_the_message, rel=1e-3)
+    filter_ = filters.load(ana.user)
+    scores = filter_.scores(read(mail.of_kind("invoice")))
+    best = scores.chance.argmax()
+    from_the_message = (scores.signals[best] * filter_.prior.signals)[:3].sum()
+    assert sum(scores.reasons(best, 10**6).values()) == pytest.approx(from_the_message, rel=1e-3)
 
 
 def test_the_working_set_keeps_a_quiet_folder_beside_a_busy_one():

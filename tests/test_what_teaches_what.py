@@ -5,9 +5,10 @@ import shutil
 
 import pytest
 
-from mailsort.feedback import drags
 from mailsort.learn.examples import Origin
-from mailsort.store import filters, maildir
+from mailsort.mailbox.maildir import reading as maildir
+from mailsort.state import filters
+from mailsort.sync import drags
 from tests.support import mail
 
 

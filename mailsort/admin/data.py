@@ -12,10 +12,10 @@ from pathlib import Path
 
 from mailsort.config import Config
 from mailsort.errors import Problem
-from mailsort.store import files, users
-from mailsort.store import ledger as ledgers
-from mailsort.store.locks import locked
-from mailsort.store.users import User
+from mailsort.state import files, users
+from mailsort.state import ledger as ledgers
+from mailsort.state.locks import locked
+from mailsort.state.users import User
 from mailsort.training import publish
 
 _LOCK_SECONDS = 120

@@ -19,7 +19,7 @@ from mailsort.admin.site import ASK, Site
 from mailsort.admin.wiring import Wiring, files, postfix
 from mailsort.admin.wiring.files import File
 from mailsort.errors import Problem
-from mailsort.store import users
+from mailsort.state import users
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from mailsort import config as settings
 from mailsort.admin import data
 from mailsort.errors import Problem
-from mailsort.store import users
-from mailsort.store.users import User
+from mailsort.state import users
+from mailsort.state.users import User
 
 
 def _each(everyone: list[User], work: Callable[[User], str]) -> int:

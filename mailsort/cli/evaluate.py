@@ -22,8 +22,8 @@ def evaluate(options: Namespace) -> None:
         raise Problem(f"{options.html.parent} is not a folder, so the report cannot be written.")
     mailbox = replay.load(options.maildir, Folders(), options.newest)
     results = []
-    for sorter, day in progress.shown(replay.filters(mailbox), len(mailbox.days()), "Replaying"):
-        results += replay.outcomes(sorter, day, Thresholds(threshold, 1))
+    for filter_, day in progress.shown(replay.filters(mailbox), len(mailbox.days()), "Replaying"):
+        results += replay.outcomes(filter_, day, Thresholds(threshold, 1))
     overall = replay.figures(results)
     folders = replay.by_folder(results)
     if options.html:

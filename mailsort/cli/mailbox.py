@@ -13,14 +13,15 @@ from mailsort import config as settings
 from mailsort import limits
 from mailsort.cli import progress
 from mailsort.export import export
-from mailsort.feedback import chores, inbox
-from mailsort.feedback.reconcile import reconcile
+from mailsort.feedback import queue, upkeep
 from mailsort.feedback.replies import render
 from mailsort.feedback.replies.page import count
 from mailsort.mail.wire import one_line
+from mailsort.mailbox.maildir import reading as maildir
 from mailsort.sorter import Sorter
-from mailsort.store import filters, maildir, users
-from mailsort.store.ledger import opened
+from mailsort.state import filters, users
+from mailsort.state.ledger import opened
+from mailsort.sync.run import sync
 from mailsort.training import publish
 from mailsort.verdict import IMPORTANCE, Verdict, importance, percent
 
@@ -33,12 +34,12 @@ def _user(options: Namespace) -> tuple[settings.Config, users.User]:
 def learn(options: Namespace) -> None:
     config, user = _user(options)
     with opened(user, afresh=True) as ledger:
-        reconcile(
+        sync(
             ledger, config, user, time.time(), lambda new: progress.shown(new, len(new), "Reading")
         )
         folders = len(publish(ledger, config, user).setup.folders)
         examples = len(ledger.messages.examples())
-    chores.run(config, user, time.time(), wait=120)
+    upkeep.run(config, user, time.time(), wait=120)
     print(f"{user.address}: {count(examples, 'example')} in {count(folders, 'folder')}.")
 
 
@@ -88,7 +89,7 @@ def _as_text(name: str, verdict: Verdict) -> str:
 
 def tell(options: Namespace) -> int:
     text = os.fsencode(" ".join(options.text)).decode(errors="replace")  # whatever the locale
-    page = inbox.tell(*_user(options), text, time.time())
+    page = queue.tell(*_user(options), text, time.time())
     print(render.text(page), end="")
     return page.refused
 
@@ -96,7 +97,7 @@ def tell(options: Namespace) -> int:
 def export_sieve(options: Namespace) -> None:
     config, user = _user(options)
     with opened(user) as ledger:
-        reconcile(ledger, config, user, time.time())
+        sync(ledger, config, user, time.time())
         exported = export(ledger, config, user)
     print(exported.script, end="")
     print(exported.agreement, file=sys.stderr)

@@ -22,7 +22,7 @@ class Metrics:
 
     def count(self, hook: str, verdict: Verdict, seconds: float) -> None:
         moved = "no" if verdict.folder == "INBOX" else "yes"
-        self._verdicts.labels(hook, verdict.action, verdict.ground, moved).inc()
+        self._verdicts.labels(hook, verdict.action, verdict.basis, moved).inc()
         self._seconds.observe(seconds)
 
     def serve(self, listener: Listener) -> Callable[[], None]:

@@ -13,16 +13,16 @@ from pathlib import Path
 from mailsort import config as settings
 from mailsort.config import Config, Listener, Lmtp
 from mailsort.daemon import sockets
-from mailsort.daemon.learners import Learners
 from mailsort.daemon.metrics import Metrics
+from mailsort.daemon.scheduler import Scheduler
 from mailsort.daemon.watcher import DELIVERY_SECONDS, Watcher
 from mailsort.errors import Problem
 from mailsort.hooks import lmtp, milter, sieve
 from mailsort.hooks.milter_protocol import Broken
 from mailsort.hooks.service import Service
-from mailsort.store import files, tickets, users
-from mailsort.store.locks import Busy, locked
-from mailsort.store.users import User
+from mailsort.state import files, tickets, users
+from mailsort.state.locks import Busy, locked
+from mailsort.state.users import User
 from mailsort.verdict import Verdict
 
 log = logging.getLogger(__name__)
@@ -53,28 +53,28 @@ class Daemon:
     def __init__(self, path: Path, config: Config) -> None:
         self._path = path
         self._service = Service(config, self)
-        self._learners = Learners(lambda: self._service.config)
-        self._metrics = Metrics(lambda: self._learners.backlog)
+        self._scheduler = Scheduler(lambda: self._service.config)
+        self._metrics = Metrics(lambda: self._scheduler.backlog)
         self._open: dict[tuple[str, Listener], Callable[[], None]] = {}
 
     def sorted(self, user: User, hook: str, verdict: Verdict, seconds: float) -> None:
         self._metrics.count(hook, verdict, seconds)
-        self._learners.wake(user.address, DELIVERY_SECONDS, urgent=False)
+        self._scheduler.wake(user.address, DELIVERY_SECONDS, urgent=False)
         if verdict.action == "forward":
-            self._learners.wake(user.address, _FORWARD_SECONDS, urgent=True)
+            self._scheduler.wake(user.address, _FORWARD_SECONDS, urgent=True)
 
     def commanded(self, user: User) -> None:
         self._metrics.commands.inc()
-        self._learners.wake(user.address, 0, urgent=True)
+        self._scheduler.wake(user.address, 0, urgent=True)
 
     async def run(self) -> None:
         signals: asyncio.Queue[int] = asyncio.Queue()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
         await self._listen(self._service.config)
-        watcher = Watcher(lambda: self._service.config, self._learners.wake)
+        watcher = Watcher(lambda: self._service.config, self._scheduler.wake)
         async with asyncio.TaskGroup() as group:
-            jobs = (self._learners.run(), watcher.run(), _heartbeat(), self._expire_tickets())
+            jobs = (self._scheduler.run(), watcher.run(), _heartbeat(), self._expire_tickets())
             tasks = [group.create_task(job) for job in jobs]
             log.info("ready")
             sockets.tell_systemd("READY=1")

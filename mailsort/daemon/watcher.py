@@ -12,7 +12,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
 from mailsort.config import Config
-from mailsort.store import users
+from mailsort.state import users
 
 log = logging.getLogger(__name__)
 

@@ -16,9 +16,9 @@ import msgspec
 from mailsort import logs
 from mailsort.config import Config
 from mailsort.errors import Problem
-from mailsort.feedback import chores
-from mailsort.store import users
-from mailsort.store.locks import Busy
+from mailsort.feedback import upkeep
+from mailsort.state import users
+from mailsort.state.locks import Busy
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ _RETRY_SECONDS = 30.0
 def _work(config: Config, address: str) -> float | None:
     try:
         user = users.find(config, address)
-        return None if chores.run(config, user, time.time(), welcome=True) else _RETRY_SECONDS
+        return None if upkeep.run(config, user, time.time(), welcome=True) else _RETRY_SECONDS
     except users.UnknownUser:
         return None
     except Busy as error:

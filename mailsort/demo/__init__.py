@@ -15,11 +15,13 @@ from pathlib import Path
 from mailsort import config as settings
 from mailsort.demo import invented
 from mailsort.errors import Problem
-from mailsort.feedback import inbox
+from mailsort.feedback import queue
 from mailsort.feedback.replies import render
 from mailsort.mail.message import read
+from mailsort.mailbox.maildir import delivery
+from mailsort.mailbox.maildir import reading as maildir
 from mailsort.sorter import Sorter
-from mailsort.store import delivery, files, filters, maildir, users
+from mailsort.state import files, filters, users
 from mailsort.verdict import percent
 
 _FILED = {
@@ -93,7 +95,7 @@ class _Tour:
         [folder] = [name for path, name in self._files().items() if path not in before]
         print(f'   "{message.subject}" from {message.sender} -> {folder}')
         print(f"       {verdict.explanation} Confidence: {percent(verdict.confidence)}.")
-        if verdict.ground != "strange":
+        if verdict.basis != "strange":
             print(f"       Reasons: {', '.join(reason.term for reason in verdict.reasons[:4])}")
 
     def drag_newsletters(self, count: int, name: str) -> None:
@@ -106,7 +108,7 @@ class _Tour:
 
     def tell(self, new_folder: str, command: str) -> None:
         self._folder(new_folder)
-        reply = render.text(inbox.tell(self._config, self._user, command, time.time()))
+        reply = render.text(queue.tell(self._config, self._user, command, time.time()))
         print("".join(f"   | {line}\n" for line in reply.splitlines()))
 
     def _folder(self, name: str) -> Path:

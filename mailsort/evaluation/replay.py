@@ -22,8 +22,8 @@ from mailsort.mail.keyword import Searchable
 from mailsort.mail.message import Message, read
 from mailsort.mail.mime import Unreadable
 from mailsort.mail.terms import extract
-from mailsort.store import maildir
-from mailsort.store.roles import Roles
+from mailsort.mailbox.maildir import reading as maildir
+from mailsort.mailbox.roles import Roles
 from mailsort.verdict import Verdict
 
 log = logging.getLogger(__name__)
@@ -135,12 +135,12 @@ def filters(mailbox: Mailbox) -> Iterator[tuple[Filter, list[Filed]]]:
         examples += [filed.example() for filed in day]
 
 
-def outcomes(sorter: Filter, mail: Sequence[Filed], thresholds: Thresholds) -> list[Outcome]:
+def outcomes(filter_: Filter, mail: Sequence[Filed], thresholds: Thresholds) -> list[Outcome]:
     return [
         Outcome(
             filed.time,
             filed.folder.name,
-            decide(sorter, Searchable(filed.message), thresholds, explain=False),
+            decide(filter_, Searchable(filed.message), thresholds, explain=False),
         )
         for filed in mail
     ]

@@ -26,7 +26,7 @@ def at_threshold(results: Sequence[Outcome], threshold: float) -> list[Outcome]:
 
     def judged(outcome: Outcome) -> Outcome:
         verdict = outcome.verdict
-        moves = verdict.confidence >= threshold and verdict.ground != "strange"
+        moves = verdict.confidence >= threshold and verdict.basis != "strange"
         folder = verdict.best if moves else "INBOX"
         return Outcome(outcome.time, outcome.truth, msgspec.structs.replace(verdict, folder=folder))
 

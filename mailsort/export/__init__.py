@@ -13,11 +13,12 @@ from mailsort.learn.preferences import Rule
 from mailsort.learn.profiles import learning
 from mailsort.learn.profiles.profile import Profile
 from mailsort.mail.mime import Unreadable
+from mailsort.mailbox.maildir import places
+from mailsort.mailbox.maildir import reading as maildir
 from mailsort.sorter import thresholds
-from mailsort.store import maildir, places
-from mailsort.store.copies import copies
-from mailsort.store.ledger import Ledger
-from mailsort.store.users import User
+from mailsort.state.ledger import Ledger
+from mailsort.state.users import User
+from mailsort.sync.copies import copies
 from mailsort.training import Training, publish
 
 _SAMPLE = 2000

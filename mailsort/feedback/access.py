@@ -14,8 +14,8 @@ from mailsort.errors import Problem
 from mailsort.mail import wire
 from mailsort.mail.message import read
 from mailsort.mail.mime import Unreadable
-from mailsort.store import filters, spool, users
-from mailsort.store.users import User
+from mailsort.state import filters, spool, users
+from mailsort.state.users import User
 from mailsort.verdict import Envelope
 
 log = logging.getLogger(__name__)

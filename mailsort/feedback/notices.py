@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 
+from mailsort.commands.finding import reference
 from mailsort.config import Config
-from mailsort.feedback import access, inbox
-from mailsort.feedback.commands.finding import reference
+from mailsort.feedback import access, queue
 from mailsort.feedback.replies.page import Page, count, faint, link, strong, title
 from mailsort.sorter import on_trial
-from mailsort.store.ledger import Ledger
-from mailsort.store.users import User
-from mailsort.verdict import Decision, percent
+from mailsort.state.ledger import Ledger
+from mailsort.state.users import User
+from mailsort.verdict import VerdictRecord, percent
 
 _PERIOD_SECONDS = {"daily": 86400, "weekly": 7 * 86400}
 _CLOSE = (0.15, 0.05)  # how far below and above the threshold a call is close
@@ -39,9 +39,9 @@ def welcome(ledger: Ledger, config: Config, user: User, now: float) -> None:
     page.say("Keep it to yourself: whoever knows it can change your filter.")
     page.offer("help", "status", "digest weekly")
     with ledger.transaction():
-        inbox.owe(ledger, config, user, page, "Your mail now sorts itself", now)
+        queue.owe(ledger, config, user, page, "Your mail now sorts itself", now)
         ledger.meta.set("welcomed", True)
-    inbox.deliver_owed(ledger, user)
+    queue.deliver_owed(ledger, user)
 
 
 def digest(ledger: Ledger, config: Config, user: User, now: float) -> None:
@@ -56,14 +56,14 @@ def digest(ledger: Ledger, config: Config, user: User, now: float) -> None:
     with ledger.transaction():
         if page.lines:
             page.offer("status", "digest off")
-            inbox.owe(ledger, config, user, page, f"Your {how_often} digest", now)
+            queue.owe(ledger, config, user, page, f"Your {how_often} digest", now)
         ledger.meta.set("digested", now)
-    inbox.deliver_owed(ledger, user)
+    queue.deliver_owed(ledger, user)
 
 
 def _summary(ledger: Ledger, config: Config, since: float) -> Page:
     forwarded, threshold = ledger.decisions.forwarded_since(since), config.sorting.threshold
-    sections: dict[tuple[int, str], list[Decision]] = defaultdict(list)
+    sections: dict[tuple[int, str], list[VerdictRecord]] = defaultdict(list)
     for decision, state in ledger.decisions.since(since):
         verdict = decision.verdict
         if state == "overruled":
@@ -75,11 +75,7 @@ def _summary(ledger: Ledger, config: Config, since: float) -> Page:
         if decision.identity in forwarded:
             sections[1, f"Forwarded to {verdict.forward_to}"].append(decision)
         is_close = -_CLOSE[0] <= verdict.confidence - threshold <= _CLOSE[1]
-        if (
-            is_close
-            and verdict.best != "INBOX"
-            and verdict.ground in ("model", "keyword", "unsure")
-        ):
+        if is_close and verdict.best != "INBOX" and verdict.basis in ("model", "keyword", "unsure"):
             sections[3, "Close calls"].append(decision)
     page = Page()
     for (_, heading), decisions in sorted(sections.items()):

@@ -21,8 +21,9 @@ from mailsort.errors import Problem
 from mailsort.hooks import storing
 from mailsort.hooks.service import Service
 from mailsort.mail import wire
-from mailsort.store import accounts, users
-from mailsort.store.users import User
+from mailsort.mailbox.maildir import newcomers
+from mailsort.state import users
+from mailsort.state.users import User
 from mailsort.verdict import Envelope
 
 log = logging.getLogger(__name__)
@@ -144,7 +145,7 @@ class Session(smtp.SMTP):
                 if users.is_feedback(service.config, address):
                     await service.command(address, message.head, envelope)
                 else:
-                    user = await service.run(accounts.admit, service.config, address)
+                    user = await service.run(newcomers.admit, service.config, address)
                     if user not in stored:
                         await self._store(user, message, envelope)
                         stored.add(user)
@@ -182,7 +183,7 @@ class _Handler:
             return "452 4.5.3 Too many recipients"
         try:
             if not users.is_feedback(self._service.config, to):
-                await self._service.run(accounts.check, self._service.config, to)
+                await self._service.run(newcomers.check, self._service.config, to)
         except users.UnknownUser:
             return "550 5.1.1 No such user here"
         envelope.rcpt_tos.append(to)

@@ -11,7 +11,7 @@ from mailsort.hooks import milter_protocol as protocol
 from mailsort.hooks.service import Service
 from mailsort.hooks.stamp import stamp
 from mailsort.mail import wire
-from mailsort.store import tickets, users
+from mailsort.state import tickets, users
 from mailsort.verdict import Envelope
 
 log = logging.getLogger(__name__)

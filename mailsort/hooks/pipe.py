@@ -14,8 +14,9 @@ from mailsort import limits
 from mailsort.config import Config
 from mailsort.hooks import storing
 from mailsort.mail import wire
-from mailsort.store import accounts, users
-from mailsort.store.users import User
+from mailsort.mailbox.maildir import newcomers
+from mailsort.state import users
+from mailsort.state.users import User
 from mailsort.verdict import Envelope, Placement, Verdict, log_line
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ def deliver(config: Config, to: str, source: IO[bytes], sender: str | None) -> N
         if users.is_feedback(config, to):
             _command(config, to, message.head, envelope)
             return
-        user = accounts.admit(config, to)
+        user = newcomers.admit(config, to)
         try:
             placement = _sort(config, user, message.head, envelope)
         except Exception:
@@ -46,7 +47,7 @@ def _sort(config: Config, user: User, raw: bytes, envelope: Envelope) -> Placeme
     """None for a command. Fetched mail has no envelope, so the secret address is found in To."""
     from mailsort.feedback import access
     from mailsort.sorter import Sorter
-    from mailsort.store.filters import Cache
+    from mailsort.state.filters import Cache
 
     cache = Cache()
     if to := access.own_address_in(config, cache, user, raw):
@@ -57,7 +58,7 @@ def _sort(config: Config, user: User, raw: bytes, envelope: Envelope) -> Placeme
 
 def _command(config: Config, to: str, raw: bytes, envelope: Envelope) -> None:
     from mailsort.feedback import access
-    from mailsort.store.filters import Cache
+    from mailsort.state.filters import Cache
 
     if user := access.take(config, Cache(), to, raw, envelope):
         _follow_up(config, user)
@@ -66,8 +67,8 @@ def _command(config: Config, to: str, raw: bytes, envelope: Envelope) -> None:
 def _follow_up(config: Config, user: User) -> None:
     """Do what a daemon would do next. The mail is safe by now, so a failure is only logged."""
     try:
-        from mailsort.feedback import chores
+        from mailsort.feedback import upkeep
 
-        chores.run(config, user, time.time())
+        upkeep.run(config, user, time.time())
     except Exception as error:
         log.error("%s: left for `mailsort learn` or the daemon: %s", user.address, error)

@@ -11,10 +11,10 @@ from typing import Protocol, TypeVar
 from mailsort import limits
 from mailsort.config import Config
 from mailsort.feedback import access
-from mailsort.hooks.judges import Judges
+from mailsort.hooks.threads import Judges
 from mailsort.sorter import Sorter
-from mailsort.store import filters, tickets
-from mailsort.store.users import User
+from mailsort.state import filters, tickets
+from mailsort.state.users import User
 from mailsort.verdict import Envelope, Placement, Verdict, log_line
 
 log = logging.getLogger(__name__)

@@ -4,8 +4,8 @@ It has two spellings of the mailbox, for Sieve to try in turn. They differ only 
 separator is not known. The sorter keeps mail in INBOX if its mailbox would not fit in this line.
 """
 
-from mailsort.store import places
-from mailsort.store.users import User
+from mailsort.mailbox.maildir import places
+from mailsort.state.users import User
 from mailsort.verdict import Placement
 
 

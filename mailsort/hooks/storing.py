@@ -13,8 +13,8 @@ from typing import IO
 
 from mailsort import limits
 from mailsort.mail import wire
-from mailsort.store import delivery, places
-from mailsort.store.users import User
+from mailsort.mailbox.maildir import delivery, places
+from mailsort.state.users import User
 from mailsort.verdict import Envelope, Placement
 
 log = logging.getLogger(__name__)

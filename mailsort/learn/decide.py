@@ -9,11 +9,11 @@ import numpy as np
 
 from mailsort.learn.filter import Filter
 from mailsort.learn.keywords import FLOOR, Weighed
-from mailsort.learn.opinion import Opinion
 from mailsort.learn.preferences import Rule
 from mailsort.learn.profiles.profile import Profile
+from mailsort.learn.scores import Scores
 from mailsort.mail.keyword import Searchable
-from mailsort.verdict import Ground, Reason, Verdict
+from mailsort.verdict import Basis, Reason, Verdict
 
 REASONS = 10
 _ONLY_A_RULE_IS_SURE = 0.9999
@@ -29,49 +29,49 @@ class Thresholds:
 class _Choice:
     best: int  # a position among the filter's folders
     confidence: float
-    ground: Ground
+    basis: Basis
     detail: str = ""
     reasons: tuple[Reason, ...] | None = None  # None: the model's and the keywords'
 
     @property
     def moves(self) -> bool:
-        return self.ground in ("model", "keyword", "drags", "rule", "profile")
+        return self.basis in ("model", "keyword", "drags", "rule", "profile")
 
 
 def decide(
-    sorter: Filter,
+    filter_: Filter,
     message: Searchable,
     thresholds: Thresholds,
-    opinion: Opinion | None = None,
+    scores: Scores | None = None,
     explain: bool = True,
 ) -> Verdict:
-    """A caller that already has the filter's opinion of the message may pass it."""
-    opinion = opinion or sorter.opinion(message.message)
-    folders = sorter.setup.folders
-    always, never = ruling(sorter.setup.preferences.rules, message)
-    keywords = [k for k in sorter.setup.keywords if message.has(k.vote.keyword)]
+    """A caller that already has the filter's scores of the message may pass it."""
+    scores = scores or filter_.scores(message.message)
+    folders = filter_.setup.folders
+    always, never = ruling(filter_.setup.preferences.rules, message)
+    keywords = [k for k in filter_.setup.keywords if message.has(k.vote.keyword)]
     boosts = np.zeros(len(folders))
     for keyword in keywords:
-        boosts[sorter.position[keyword.vote.folder]] += keyword.boost
-    ranking = np.argsort(-np.log(opinion.chance + FLOOR) - boosts, kind="stable").tolist()
+        boosts[filter_.position[keyword.vote.folder]] += keyword.boost
+    ranking = np.argsort(-np.log(scores.chance + FLOOR) - boosts, kind="stable").tolist()
 
     if always:
-        choice = _by_rule(sorter, always)
-    elif sorter.profile:
-        choice = _by_profile(sorter, sorter.profile, message, opinion)
+        choice = _by_rule(filter_, always)
+    elif filter_.profile:
+        choice = _by_profile(filter_, filter_.profile, message, scores)
     else:
-        choice = _by_model(opinion, ranking[0], boosts, thresholds.file)
+        choice = _by_model(scores, ranking[0], boosts, thresholds.file)
     if rule := never.get(folders[choice.best].id):
         said = rule.said(folders[choice.best].name)
         choice = _Choice(choice.best, choice.confidence, "never", said, choice.reasons)
 
     reasons = choice.reasons
     if reasons is None:
-        reasons = _reasons(sorter, opinion, keywords, choice.best) if explain else ()
+        reasons = _reasons(filter_, scores, keywords, choice.best) if explain else ()
     folder = folders[choice.best if choice.moves else 0]
-    rivals = [i for i in ranking[:3] if i != choice.best and (opinion.chance[i] or boosts[i])]
+    rivals = [i for i in ranking[:3] if i != choice.best and (scores.chance[i] or boosts[i])]
     verdict = Verdict(
-        choice.ground,
+        choice.basis,
         choice.detail,
         folder=folder.name,
         folder_id=folder.id,
@@ -80,10 +80,10 @@ def decide(
         runner_up=folders[rivals[0]].name if rivals else "",
         reasons=reasons,
     )
-    action = sorter.setup.preferences.action(folder.id)
+    action = filter_.setup.preferences.action(folder.id)
     if action and action.kind == "discard":
         # Neither a keyword, a few drags nor a profile is sure enough to throw mail away.
-        sure = 1.0 if always else min(choice.confidence, opinion.confidence(choice.best))
+        sure = 1.0 if always else min(choice.confidence, scores.confidence(choice.best))
         if sure >= thresholds.discard:
             return msgspec.structs.replace(verdict, action="discard")
     elif action and not message.message.report and folders[choice.best].kind != "junk":
@@ -103,55 +103,55 @@ def ruling(rules: Sequence[Rule], message: Searchable) -> tuple[Rule | None, dic
 
 
 def reasons_for(
-    sorter: Filter, message: Searchable, opinion: Opinion, folder: int
+    filter_: Filter, message: Searchable, scores: Scores, folder: int
 ) -> tuple[Reason, ...]:
     """What speaks for any one folder, given by its id."""
-    if sorter.profile:
-        clauses = [clause for clause in sorter.profile.clauses if clause.folder == folder]
+    if filter_.profile:
+        clauses = [clause for clause in filter_.profile.clauses if clause.folder == folder]
         return _top({str(term): w for clause in clauses for term, w in clause.found(message)})
-    keywords = [k for k in sorter.setup.keywords if message.has(k.vote.keyword)]
-    return _reasons(sorter, opinion, keywords, sorter.position[folder])
+    keywords = [k for k in filter_.setup.keywords if message.has(k.vote.keyword)]
+    return _reasons(filter_, scores, keywords, filter_.position[folder])
 
 
-def _by_rule(sorter: Filter, rule: Rule) -> _Choice:
-    best = sorter.position[rule.folder]
-    said = rule.said(sorter.setup.folders[best].name)
+def _by_rule(filter_: Filter, rule: Rule) -> _Choice:
+    best = filter_.position[rule.folder]
+    said = rule.said(filter_.setup.folders[best].name)
     return _Choice(best, 1.0, "rule", said, tuple(Reason(str(k), 1.0) for k in rule.keywords))
 
 
-def _by_profile(sorter: Filter, profile: Profile, message: Searchable, opinion: Opinion) -> _Choice:
+def _by_profile(filter_: Filter, profile: Profile, message: Searchable, scores: Scores) -> _Choice:
     clause = profile.deciding(message)
-    best = sorter.position[clause.folder] if clause else 0
+    best = filter_.position[clause.folder] if clause else 0
     found = sorted(clause.found(message), key=lambda pair: -pair[1]) if clause else []
     reasons = tuple(Reason(str(term), weight) for term, weight in found)
-    return _Choice(best, opinion.confidence(best), "profile", profile.kind, reasons)
+    return _Choice(best, scores.confidence(best), "profile", profile.kind, reasons)
 
 
-def _by_model(opinion: Opinion, best: int, boosts: np.ndarray, threshold: float) -> _Choice:
-    learned = confidence = opinion.confidence(best)
+def _by_model(scores: Scores, best: int, boosts: np.ndarray, threshold: float) -> _Choice:
+    learned = confidence = scores.confidence(best)
     if boosts.any():
         lead = min(float(boosts[best] - np.delete(boosts, best).max(initial=0)), 30)
         floored = min(max(learned, FLOOR), _ONLY_A_RULE_IS_SURE)
         confidence = 1 / (1 + exp(-log(floored / (1 - floored)) - lead))
     confidence = min(confidence, _ONLY_A_RULE_IS_SURE)
     by_keyword = confidence >= threshold > learned
-    if opinion.followed not in (None, best) and not by_keyword:
-        best, confidence = opinion.followed or 0, 0.0
-    if opinion.is_corrected(best):
+    if scores.followed not in (None, best) and not by_keyword:
+        best, confidence = scores.followed or 0, 0.0
+    if scores.is_corrected(best):
         return _Choice(best, min(confidence, 0.5), "corrected")
-    if best == opinion.followed and confidence < threshold:
+    if best == scores.followed and confidence < threshold:
         return _Choice(best, threshold, "drags")
-    if confidence >= threshold or (best == 0 and not opinion.is_strange(0)):
+    if confidence >= threshold or (best == 0 and not scores.is_strange(0)):
         return _Choice(best, confidence, "keyword" if by_keyword else "model")
-    return _Choice(best, confidence, "strange" if opinion.is_strange(best) else "unsure")
+    return _Choice(best, confidence, "strange" if scores.is_strange(best) else "unsure")
 
 
 def _reasons(
-    sorter: Filter, opinion: Opinion, keywords: list[Weighed], folder: int
+    filter_: Filter, scores: Scores, keywords: list[Weighed], folder: int
 ) -> tuple[Reason, ...]:
-    weights = opinion.reasons(folder, REASONS)
+    weights = scores.reasons(folder, REASONS)
     for keyword in keywords:
-        if sorter.position[keyword.vote.folder] == folder:
+        if filter_.position[keyword.vote.folder] == folder:
             term = str(keyword.vote.keyword)
             weights[term] = weights.get(term, 0.0) + keyword.boost
     return _top(weights)

@@ -9,9 +9,9 @@ import msgspec
 from mailsort.learn.confidence import PRIOR, Prior
 from mailsort.learn.keywords import Weighed
 from mailsort.learn.model import Model
-from mailsort.learn.opinion import Opinion
 from mailsort.learn.preferences import Preferences, Vote
 from mailsort.learn.profiles.profile import Profile
+from mailsort.learn.scores import Scores
 from mailsort.mail.message import Message
 
 # all: a copy of every message, like Gmail's All Mail. copies: of some, like its Starred.
@@ -74,5 +74,5 @@ class Filter:
             if vote.in_profile or vote not in overruled
         ]
 
-    def opinion(self, message: Message, left_out: int | None = None) -> Opinion:
-        return Opinion(self.model, self.prior, message, self.lowered, left_out)
+    def scores(self, message: Message, left_out: int | None = None) -> Scores:
+        return Scores(self.model, self.prior, message, self.lowered, left_out)

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from mailsort.mail import wire
 from mailsort.mail.keyword import Searchable
-from mailsort.store import filters
+from mailsort.state import filters
 from tests.bench import corpora
 from tests.bench.setting import file_into, first_and_rest, installation
 from tests.bench.tables import percent, show
@@ -52,13 +52,13 @@ def exported():
         for kind in ("prototype", "linear", "rules"):
             if held := re.search(r"confirm \w{6}$", ana.tell(f"use {kind}"), re.M):
                 ana.tell(held[0])
-            done, sorter = home.run("export-sieve", ANA), filters.load(ana.user)
-            names = {folder.id: folder.name for folder in sorter.setup.folders}
+            done, filter_ = home.run("export-sieve", ANA), filters.load(ana.user)
+            names = {folder.id: folder.name for folder in filter_.setup.folders}
             by_script = sieve.filed_by(
                 done.stdout, [filed.path.read_bytes() for filed in everything]
             )
             agrees = [
-                folder == names[sorter.profile.folder(Searchable(filed.message))]
+                folder == names[filter_.profile.folder(Searchable(filed.message))]
                 for folder, filed in zip(by_script, everything, strict=True)
             ]
             unseen = agrees[::5]

@@ -8,7 +8,7 @@ from pathlib import Path
 from mailsort import config
 from mailsort.hooks import milter_protocol as protocol
 from mailsort.mail import wire
-from mailsort.store import tickets
+from mailsort.state import tickets
 
 CONFIG = config.load(Path(sys.argv[1]))
 TICKET = tickets.issue(CONFIG, "ana@example.org//file//INBOX//INBOX//INBOX//")

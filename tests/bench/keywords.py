@@ -11,7 +11,8 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
-from mailsort.learn import cotraining, keywords, opinion
+from mailsort.learn import cotraining, keywords
+from mailsort.learn import scores as scoring
 from mailsort.learn.decide import decide
 from mailsort.learn.preferences import Vote
 from mailsort.learn.profiles.table import Table
@@ -29,7 +30,7 @@ CURVE = range(25, 126)
 @cache
 class Data:
     def __init__(self):
-        opinion.extract = cache(opinion.extract)  # the same messages are judged thousands of times
+        scoring.extract = cache(scoring.extract)  # the same messages are judged thousands of times
         self.mailbox = corpora.mailbox("five-folders")
         self.texts = [Searchable(filed.message) for filed in self.mailbox.mail]
         self.truth = np.array([filed.folder.id for filed in self.mailbox.mail])
@@ -71,15 +72,15 @@ class Data:
             for i, f in labels.items()
         ]
         plain = self.mailbox.learn(example for example, _ in filed)
-        opinions = [plain.opinion(self.texts[i].message) for i in test]
+        kept_scores = [plain.scores(self.texts[i].message) for i in test]
         for votes in ((), *vote_sets):
             weighed = tuple(keywords.weighed(vote, filed, 0) for vote in votes)
-            sorter = replace(plain, setup=msgspec.structs.replace(plain.setup, keywords=weighed))
+            filter_ = replace(plain, setup=msgspec.structs.replace(plain.setup, keywords=weighed))
             yield np.mean(
                 [
-                    decide(sorter, self.texts[i], DEFAULTS, found, False).best
+                    decide(filter_, self.texts[i], DEFAULTS, found, False).best
                     == self.mailbox.mail[i].folder.name
-                    for i, found in zip(test, opinions, strict=True)
+                    for i, found in zip(test, kept_scores, strict=True)
                 ]
             )
 

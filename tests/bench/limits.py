@@ -44,7 +44,7 @@ def main():
                     name,
                     f"{seconds:.2f}",
                     f"{megabytes:.0f}",
-                    "no" if verdict.ground == "unsorted" else "yes",
+                    "no" if verdict.basis == "unsorted" else "yes",
                 ]
             )
     show("Costly messages", ["message", "CPU seconds", "MB", "judged"], rows)

@@ -26,15 +26,15 @@ class Seen:
     strange: dict
 
     @classmethod
-    def of(cls, sorter, filed):
-        opinion = sorter.opinion(filed.message)
-        likely = np.argsort(-opinion.chance)[:CANDIDATES].tolist()
+    def of(cls, filter_, filed):
+        scores = filter_.scores(filed.message)
+        likely = np.argsort(-scores.chance)[:CANDIDATES].tolist()
         return cls(
-            sorter.position[filed.folder.id],
-            sorter.model.sizes,
-            opinion.signals.astype(np.float32),
-            {folder: opinion.features(folder) for folder in likely},
-            {folder: opinion.is_strange(folder) for folder in likely},
+            filter_.position[filed.folder.id],
+            filter_.model.sizes,
+            scores.signals.astype(np.float32),
+            {folder: scores.features(folder) for folder in likely},
+            {folder: scores.is_strange(folder) for folder in likely},
         )
 
     def claim(self, signal_weights):

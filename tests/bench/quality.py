@@ -24,10 +24,10 @@ def replayed(name):
         actions=tuple(Action(f.id, "discard") for f in mailbox.folders if f.kind == "junk")
     )
     results, seen = [], []
-    for sorter, day in replay.filters(mailbox):
-        sorter = replace(sorter, setup=msgspec.structs.replace(sorter.setup, preferences=junk))
-        results += replay.outcomes(sorter, day, DEFAULTS)
-        seen += [prior.Seen.of(sorter, filed) for filed in day]
+    for filter_, day in replay.filters(mailbox):
+        filter_ = replace(filter_, setup=msgspec.structs.replace(filter_.setup, preferences=junk))
+        results += replay.outcomes(filter_, day, DEFAULTS)
+        seen += [prior.Seen.of(filter_, filed) for filed in day]
     rivals = peers.PEERS | ({"bogofilter": peers.bogofilter} if junk.actions else {})
     truth = np.array([filed.folder.name for filed in mailbox.mail])
     return (

@@ -17,8 +17,8 @@ def replayed(name):
     lessons, results = [], []
     for day in mailbox.days():
         midnight = day[0].time // DAY * DAY
-        sorter = mailbox.learn(example for taught, example in lessons if taught < midnight)
-        outcomes = replay.outcomes(sorter, day, DEFAULTS)
+        filter_ = mailbox.learn(example for taught, example in lessons if taught < midnight)
+        outcomes = replay.outcomes(filter_, day, DEFAULTS)
         for filed, outcome in zip(day, outcomes, strict=True):
             lies_in, taught = outcome.verdict.folder_id, filed.time + DAY
             if lies_in != filed.folder.id and rng.random() < CORRECTED:

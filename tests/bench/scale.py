@@ -8,7 +8,7 @@ from contextlib import closing
 
 import numpy as np
 
-from mailsort.store import filters
+from mailsort.state import filters
 from tests.bench import corpora, speed
 from tests.bench.setting import (
     cpu_seconds,

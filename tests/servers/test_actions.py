@@ -6,7 +6,7 @@ import subprocess
 import dkim
 import pytest
 
-from mailsort.store import filters
+from mailsort.state import filters
 from tests.support import mail
 from tests.support.home import wait_until
 from tests.support.mail import ANA, BOB

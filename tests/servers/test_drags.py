@@ -2,7 +2,7 @@
 
 import pytest
 
-from mailsort.store import filters
+from mailsort.state import filters
 from tests.support import mail
 from tests.support.home import wait_until
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from mailsort.learn.examples import Origin
-from mailsort.store import maildir
+from mailsort.mailbox.maildir import reading as maildir
 from tests.support import mail, servers
 from tests.support.home import wait_until
 from tests.support.mail import ANA, BOB

@@ -7,7 +7,7 @@ import sys
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from mailsort.mail import wire
-from mailsort.store import maildir
+from mailsort.mailbox.maildir import reading as maildir
 from tests.bench import corpora
 from tests.bench.tables import show
 from tests.soak.run import HOOKS, soak

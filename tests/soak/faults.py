@@ -6,8 +6,9 @@ import time
 from contextlib import contextmanager, suppress
 
 from mailsort.errors import Problem
-from mailsort.store import ledger, maildir
-from mailsort.store.locks import locked
+from mailsort.mailbox.maildir import reading as maildir
+from mailsort.state import ledger
+from mailsort.state.locks import locked
 from tests.support.servers import shell
 
 

@@ -7,7 +7,7 @@ import sys
 
 from mailsort import cli
 from mailsort.cli import deliver  # noqa: F401
-from mailsort.feedback import chores  # noqa: F401
+from mailsort.feedback import upkeep  # noqa: F401
 
 for line in sys.stdin:
     path, arguments, die_after = json.loads(line)

@@ -16,8 +16,8 @@ from imapclient.exceptions import IMAPClientError
 
 from mailsort.learn.examples import Origin
 from mailsort.mail import wire
-from mailsort.store import spool
-from mailsort.store.ledger import opened
+from mailsort.state import spool
+from mailsort.state.ledger import opened
 from tests.soak import faults
 from tests.support import mail, servers
 from tests.support.daemon import AS_USER

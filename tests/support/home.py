@@ -12,14 +12,16 @@ from functools import cached_property
 from imapclient import imap_utf7
 
 from mailsort import config
-from mailsort.feedback import access, chores, inbox
+from mailsort.feedback import access, queue, upkeep
 from mailsort.feedback.replies import render
 from mailsort.hooks import pipe
 from mailsort.learn.examples import Origin
 from mailsort.mail import wire
+from mailsort.mailbox.maildir import delivery, places
+from mailsort.mailbox.maildir import reading as maildir
 from mailsort.sorter import Sorter
-from mailsort.store import delivery, filters, maildir, places, users
-from mailsort.store.ledger import opened
+from mailsort.state import filters, users
+from mailsort.state.ledger import opened
 from tests.support import mail
 
 DAY = 86400
@@ -172,7 +174,7 @@ class Box:
 
     def learn(self, days_later=0):
         self.clock += days_later * DAY
-        chores.run(self.home.config, self.user, self.now, wait=30)
+        upkeep.run(self.home.config, self.user, self.now, wait=30)
         return self
 
     def verdict(self, raw):
@@ -183,7 +185,7 @@ class Box:
         return raw
 
     def page(self, text):
-        return inbox.tell(self.home.config, self.user, text, self.now)
+        return queue.tell(self.home.config, self.user, text, self.now)
 
     def tell(self, text):
         """The reply to commands that must be accepted."""

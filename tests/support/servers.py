@@ -12,7 +12,7 @@ from pathlib import Path
 
 from imapclient import IMAPClient
 
-from mailsort.store import files
+from mailsort.state import files
 from tests.support import mail
 from tests.support.daemon import Daemon, Sink, free_port
 from tests.support.home import Home, wait_until

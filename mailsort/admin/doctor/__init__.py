@@ -6,7 +6,7 @@ from pathlib import Path
 from mailsort.admin.doctor import host, probes, state, stored, wired
 from mailsort.admin.doctor.finding import Finding
 from mailsort.admin.site import Site
-from mailsort.store import users
+from mailsort.state import users
 
 _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 

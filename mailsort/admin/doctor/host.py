@@ -7,9 +7,10 @@ from pathlib import Path
 from mailsort.admin.doctor.finding import REWIRE, Finding, expect
 from mailsort.config import Config
 from mailsort.daemon import sockets
-from mailsort.store import places, users
-from mailsort.store.ledger.version import OldSqlite, check_sqlite
-from mailsort.store.users import User
+from mailsort.mailbox.maildir import places
+from mailsort.state import users
+from mailsort.state.ledger.version import OldSqlite, check_sqlite
+from mailsort.state.users import User
 
 _WATCHES_PER_FOLDER = 4
 _ANSWER_SECONDS = 3

@@ -19,8 +19,10 @@ from mailsort.admin.servers import route, tools
 from mailsort.admin.site import Site
 from mailsort.hooks.stamp import stamp
 from mailsort.mail import wire
-from mailsort.store import maildir, places, tickets
-from mailsort.store.users import User
+from mailsort.mailbox.maildir import places
+from mailsort.mailbox.maildir import reading as maildir
+from mailsort.state import tickets
+from mailsort.state.users import User
 from mailsort.verdict import Placement, Verdict
 
 _SECONDS = 15

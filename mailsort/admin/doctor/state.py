@@ -7,10 +7,10 @@ from contextlib import closing
 from mailsort.admin.doctor.finding import Finding
 from mailsort.errors import Problem
 from mailsort.feedback.replies.page import day
-from mailsort.store import filters, spool
-from mailsort.store import ledger as ledgers
-from mailsort.store.locks import Busy, locked
-from mailsort.store.users import User
+from mailsort.state import filters, spool
+from mailsort.state import ledger as ledgers
+from mailsort.state.locks import Busy, locked
+from mailsort.state.users import User
 
 
 def of(user: User) -> Iterator[Finding]:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from mailsort.admin.doctor.finding import Finding
 from mailsort.config import Config
-from mailsort.store import maildir, places
-from mailsort.store.users import User
+from mailsort.mailbox.maildir import places
+from mailsort.mailbox.maildir import reading as maildir
+from mailsort.state.users import User
 
 _NEWEST = 5  # of each folder. A change of storage shows first in new mail.
 

@@ -16,7 +16,7 @@ from mailsort.admin.servers.doveconf import Section
 from mailsort.admin.site import ASK, Site
 from mailsort.admin.wiring.dovecot import sieve_settings
 from mailsort.errors import Problem
-from mailsort.store import tickets
+from mailsort.state import tickets
 
 _INCOMING = "# No sender may speak for mailsort, even if it is down.\n/^X-Mailsort-/ IGNORE\n"
 _OUTGOING = (

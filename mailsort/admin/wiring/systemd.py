@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mailsort.admin.site import Site
 from mailsort.admin.wiring import transaction
-from mailsort.store import users
+from mailsort.state import users
 
 UNIT = Path("/etc/systemd/system/mailsort.service")
 

@@ -1,0 +1,98 @@
+"""Find the commands in a mail, and the message that it forwards.
+
+Only what the user typed is read. Quoted, forwarded and attached text is never run.
+"""
+
+import re
+from dataclasses import dataclass
+
+from mailsort import limits
+from mailsort.commands import verbs
+from mailsort.feedback import lines
+from mailsort.feedback.replies.render import TAG
+from mailsort.mail import message, mime
+from mailsort.mail.message import Message
+from mailsort.mail.words import holds, words
+
+_QUOTING = (
+    "blockquote, .gmail_quote, .gmail_signature, .yahoo_quoted, .protonmail_quote,"
+    " .moz-cite-prefix, .moz-forward-container, .moz-signature, #Signature"
+)
+_PREFIXES = re.compile(
+    r"(?:(?:re|aw|sv|antw|res|odp|r|回复|(fwd?|wg|tr|rv|enc|v[sbl]|pd|i|转发|轉寄|転送))"
+    r" ?(?:\[\d+\])?: *)+",
+    re.I,
+)
+_SUBJECT = re.compile(
+    r"^[> *]*(?:subject|betreff|objet|asunto|oggetto|assunto|onderwerp|тема|件名) ?:[ *]*(.+)",
+    re.I | re.M,
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    lines: list[str]
+    about: Message | None = None  # a forwarded message; only its subject, if it came inline
+
+
+def from_text(text: str) -> Request:
+    """For `mailsort tell`, where nothing is wrapped."""
+    typed, _ = lines.typed(text)
+    return Request(lines.commands(typed, wrapped=False) or [line for line in typed if line][:1])
+
+
+def from_mail(raw: bytes) -> Request:
+    """Raises mime.Unreadable."""
+    part = mime.parse(raw)
+    body, is_wrapped = _own_text(part)
+    typed, has_more = lines.typed(body)
+    commands, about = lines.commands(typed, is_wrapped), _forwarded(part)
+    subject = lines.clean(mime.field(part, "subject"))
+    prefixes = _PREFIXES.match(subject)
+    subject = subject[prefixes.end() :] if prefixes else subject
+    is_forward = bool(prefixes and prefixes[1] and (about or has_more))
+    # An inline forward may have its subject wrapped, or labelled in any language.
+    if is_forward and (not about or (not about.sender and subject.startswith(about.subject))):
+        about = Message("", subject)
+    # The subject of a real reply or forward was written for another mail, perhaps by someone else.
+    is_theirs = TAG not in subject
+    if prefixes and (is_forward or about or "in-reply-to" in part or "references" in part):
+        is_theirs &= not commands and not (about and holds(words(about.subject), words(subject)))
+        is_theirs &= not is_forward or verbs.split(subject)[0] in ("why", "forget")
+    subject = lines.bare(subject)
+    if is_theirs and verbs.is_command(subject) and not _is_title(subject, commands):
+        commands = [subject, *commands]
+    return Request(commands or ["why"] * is_forward, about)
+
+
+def _is_title(subject: str, commands: list[str]) -> bool:
+    """Whether the subject only names or repeats what the body says."""
+    repeats = any(f"{words(command)} ".startswith(f"{words(subject)} ") for command in commands)
+    return repeats or bool(commands and verbs.split(subject)[0] not in verbs.USAGE)
+
+
+def _own_text(part: mime.Part) -> tuple[str, bool]:
+    """The first text that is not attached, and whether the client may have wrapped its lines."""
+    if part.get_content_disposition() == "attachment" or part.get_filename():
+        return "", False
+    if part.get_content_maintype() == "multipart" and part.is_multipart():
+        found = map(_own_text, mime.children(part))
+        if part.get_content_subtype() != "alternative":  # any later text was attached inline
+            return next(found, ("", False))
+        return next((text for text in found if text[0].strip()), ("", False))
+    if part.get_content_type() == "text/html":
+        return mime.html_text(mime.content(part), _QUOTING), False
+    if part.get_content_type() != "text/plain":
+        return "", False
+    text = mime.content(part)[: limits.TEXT_CHARS]
+    if str(part.get_param("format")).lower() != "flowed":
+        return text, True
+    return lines.unflowed(text, "" if str(part.get_param("delsp")).lower() == "yes" else " "), False
+
+
+def _forwarded(part: mime.Part) -> Message | None:
+    for child in part.walk():
+        if inner := mime.attached_message(child):
+            return message.of(inner, "")
+    quoted = _SUBJECT.search(mime.text(part))
+    return Message("", lines.clean(quoted[1])) if quoted else None

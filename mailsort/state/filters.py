@@ -1,0 +1,77 @@
+"""A user's filter on disk. It is a cache: if it is lost or damaged, the ledger gives it again."""
+
+import io
+import threading
+from collections import OrderedDict
+from dataclasses import fields
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from mailsort.learn.filter import Filter, Setup
+from mailsort.learn.model import Model
+from mailsort.state import files
+from mailsort.state.users import User
+
+_SETUP = "setup-1"  # change it along with the model or its fitting, and every model is fitted again
+_CACHE_BYTES = 192 * 2**20
+
+
+class NoFilter(Exception):
+    """Mail stays in INBOX until one is learned."""
+
+
+def save(user: User, filter_: Filter) -> None:
+    arrays: dict[str, Any] = {f.name: getattr(filter_.model, f.name) for f in fields(Model)}
+    arrays[_SETUP] = np.frombuffer(msgspec.json.encode(filter_.setup), np.uint8)
+    archive = io.BytesIO()
+    np.savez(archive, **arrays)
+    files.write(user.model_path, [archive.getvalue()])
+
+
+def load(user: User) -> Filter:
+    """Read whole and checksummed, not mapped: a file cut short must not crash the daemon."""
+    try:
+        with user.model_path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            setup = msgspec.json.decode(archive[_SETUP].tobytes(), type=Setup)
+            return Filter(setup, Model(**{f.name: archive[f.name] for f in fields(Model)}))
+    except FileNotFoundError:
+        raise NoFilter("nothing has been learned yet") from None
+    except Exception as error:
+        raise NoFilter(f"the model cannot be read ({type(error).__name__})") from error
+
+
+def load_or_set_aside(user: User) -> Filter | None:
+    """For the holder of the user's ledger, who is about to learn the filter again."""
+    try:
+        return load(user)
+    except NoFilter:
+        if user.model_path.exists():
+            user.model_path.rename(user.damaged_model_path)
+        return None
+
+
+class Cache:
+    """The most lately used filters, within a fixed amount of memory. Safe across threads."""
+
+    def __init__(self) -> None:
+        self._held: OrderedDict[User, tuple[tuple[int, int, int], Filter]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, user: User) -> Filter:
+        try:
+            status = user.model_path.stat()
+        except OSError:
+            return load(user)
+        version = (status.st_size, status.st_ino, status.st_mtime_ns)
+        with self._lock:
+            if (held := self._held.get(user)) and held[0] == version:
+                self._held.move_to_end(user)
+                return held[1]
+        filter_ = load(user)
+        with self._lock:
+            self._held[user] = version, filter_
+            while sum(held[0][0] for held in self._held.values()) > _CACHE_BYTES:
+                self._held.popitem(last=False)
+        return filter_

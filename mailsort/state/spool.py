@@ -1,0 +1,37 @@
+"""A queue of files. Delivery hands things to the learner this way, and never waits on a ledger."""
+
+import os
+import secrets
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from mailsort.state import files
+from mailsort.state.users import User
+
+
+class Spool:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def put(self, chunks: Iterable[bytes], name: str = "", durable: bool = True) -> None:
+        files.make_folder(self.folder)
+        name = name or f"{time.time_ns()}-{secrets.token_hex(4)}"
+        files.write(self.folder / name, chunks, durable=durable)
+
+    def waiting(self) -> list[Path]:
+        """Oldest first."""
+        names = os.listdir(self.folder) if self.folder.is_dir() else []
+        return [self.folder / name for name in sorted(names) if not name.startswith(".")]
+
+
+def verdicts(user: User) -> Spool:
+    return Spool(user.state / "verdicts")
+
+
+def commands(user: User) -> Spool:
+    return Spool(user.state / "commands")
+
+
+def outbox(user: User) -> Spool:
+    return Spool(user.state / "outbox")

@@ -1,1 +1,0 @@
-"""What is on disk: Maildirs, and each user's ledger, model and queues."""

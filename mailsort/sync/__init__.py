@@ -1,0 +1,1 @@
+"""Bring a user's ledger up to date with their mailbox."""
