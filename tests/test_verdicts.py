@@ -2,6 +2,7 @@
 
 import pytest
 
+from mailsort.learn.confidence import SIGNALS
 from mailsort.learn.examples import Example, working_set
 from mailsort.mail.message import read
 from mailsort.state import filters
@@ -49,7 +50,8 @@ def test_the_reasons_add_up_to_the_score(ana):
     filter_ = filters.load(ana.user)
     scores = filter_.scores(read(mail.of_kind("invoice")))
     best = scores.chance.argmax()
-    from_the_message = (scores.signals[best] * filter_.prior.signals)[:3].sum()
+    parts = dict(zip(SIGNALS, scores.signals[best] * filter_.prior.signals, strict=True))
+    from_the_message = parts["terms"] + parts["name"] + parts["sender"]
     assert sum(scores.reasons(best, 10**6).values()) == pytest.approx(from_the_message, rel=1e-3)
 
 

@@ -1,60 +1,153 @@
 """From evidence to a score and a calibrated confidence for each folder.
 
-Two small linear stages do it. Their weights are the same for every user, and were fitted across
-mailboxes by tests/bench/prior.py; what is particular to a user comes in through the features.
+Two small linear stages do it: Signals give the scores, and Features the confidence. Their weights
+are the same for every user, and stand by name in weights.toml, which tests/bench/prior.py fits
+across mailboxes. What is particular to a user comes in through the signals and the features.
 """
 
+import hashlib
+import tomllib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib import resources
 from math import log, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
-from mailsort.learn.model import Array, Evidence, Model
+from mailsort.learn.model import INBOX_POSITION, Array, Evidence, Model
 
-SIGNALS = ("terms", "name", "sender", "size", "activity", "inbox")
+# These were chosen by trial on the benchmark mailboxes. The weights are fitted with them in place,
+# so a change here needs `make bench ONLY=prior`.
+_RIDGE_FLOOR = 0.015  # a ridge score below this says next to nothing
+_HABIT_DAYS = 30  # a sender's older mail fades at this rate,
+_HABIT_LASTING = 0.1  # down to this part of its weight
+_HABIT_SMOOTHING = 0.5  # in messages, so that a single one is not yet a habit
+_SIZE_SMOOTHING = 0.5  # in examples; this and the next two keep a logarithm finite
+_ACTIVITY_SMOOTHING = 0.1
+_LIKENESS_SMOOTHING = 0.02
+_LEAST_CHANCE = 1e-4
 
-_RIDGE_FLOOR = 0.015
+# The likeness under which mail is strange. Also chosen by trial on the benchmark mailboxes.
+_STRANGE_ALWAYS = 0.02
+_STRANGE_AT_FIRST = 0.15  # added while there are no examples in other folders,
+_STRANGE_HALVED_AT = 30  # and half of it once there are this many
+
+
+class Signals(NamedTuple):
+    """What speaks for each folder. Every field has an entry for each."""
+
+    terms: Array  # the ridge score
+    name: Array  # the words of the folder's name that the message has
+    sender: Array  # the share of this sender's mail that went there
+    size: Array
+    activity: Array
+    inbox: Array  # 1 for INBOX, else 0
+
+
+class Features(NamedTuple):
+    """What bears on the claim that a message belongs in one folder."""
+
+    log_odds: float  # of the folder's chance
+    inbox_chance: float
+    ridge: float
+    likeness: float  # to the folder's nearest example
+    rival_likeness: float  # to the nearest example in any other folder
+    folder_surprise: float  # see Model.surprise
+    mailbox_surprise: float
+    folder_smallness: float
+    intercept: float
+    log_examples: float
+    log_likeness: float
+    inbox_doubt: float  # the user leaves mail in INBOX, but too little is known to rule it out
+
+
+SIGNALS = Signals._fields
+FEATURES = Features._fields
 
 
 @dataclass(frozen=True)
 class Prior:
-    signals: tuple[float, ...]
-    features: tuple[float, ...]
+    """The weights of both stages."""
+
+    signals: tuple[float, ...]  # in the order of SIGNALS
+    features: tuple[float, ...]  # in the order of FEATURES
+
+    def by_name(self) -> dict[str, dict[str, float]]:
+        return {
+            "signals": dict(zip(SIGNALS, self.signals, strict=True)),
+            "features": dict(zip(FEATURES, self.features, strict=True)),
+        }
+
+    def digest(self) -> str:
+        """Changes with any name or weight, and not with the file's comments or order."""
+        return hashlib.sha256(repr(self.by_name()).encode()).hexdigest()[:16]
 
 
-PRIOR = Prior(
-    signals=(2.21, 1.51, 0.37, -0.57, 0.08, 0.94),
-    features=(0.56, -1.57, 2.42, -1.96, -2.21, -0.1, -0.37, 1.02, -0.68, 0.19, 0.63, -2.45),
-)
+def parse_weights(text: str) -> Prior:
+    tables = tomllib.loads(text)
+    return Prior(_in_order(tables["signals"], SIGNALS), _in_order(tables["features"], FEATURES))
+
+
+def _in_order(weights: Mapping[str, float], names: Sequence[str]) -> tuple[float, ...]:
+    if unmatched := sorted(set(weights).symmetric_difference(names)):
+        raise ValueError(
+            f"weights.toml and the code disagree on {', '.join(unmatched)}. Give each name a weight"
+            " (0 for a new one), and then run `make bench ONLY=prior`."
+        )
+    return tuple(weights[name] for name in names)
+
+
+WEIGHTS_FILE = resources.files("mailsort.learn") / "weights.toml"
+PRIOR = parse_weights(WEIGHTS_FILE.read_text("utf-8"))
+WEIGHTS_HASH = PRIOR.digest()
 
 
 def signals(model: Model, evidence: Evidence, sender: int, counted: Array) -> Array:
     """Folders by SIGNALS. `counted` says how much each word of a folder's name still counts."""
-    count = model.folder_count
+    sizes = model.sizes + _SIZE_SMOOTHING
+    if evidence.left_out is not None:
+        sizes[model.label[evidence.left_out]] -= 1
+    is_inbox = np.zeros(model.folder_count)
+    is_inbox[INBOX_POSITION] = 1
+    columns = Signals(
+        terms=np.log1p(np.maximum(evidence.ridge, 0) / _RIDGE_FLOOR),
+        name=_name_shares(model, evidence, counted),
+        sender=_sender_shares(model, evidence, sender),
+        size=np.log(sizes),
+        activity=np.log(model.activity + _ACTIVITY_SMOOTHING),
+        inbox=is_inbox,
+    )
+    return np.array(columns).T
+
+
+def _name_shares(model: Model, evidence: Evidence, counted: Array) -> Array:
+    keys = np.sort(evidence.keys)
+    places = keys.searchsorted(model.name_keys)
+    in_message = keys.take(places, mode="clip") == model.name_keys
+    shares = in_message * model.name_share * counted
+    return np.bincount(model.name_folder, shares, model.folder_count)
+
+
+def _sender_shares(model: Model, evidence: Evidence, sender: int) -> Array:
     from_sender = (model.sender == sender).nonzero()[0]
-    sizes = model.sizes + 0.5
     if evidence.left_out is not None:
         from_sender = from_sender[from_sender != evidence.left_out]
-        sizes[model.label[evidence.left_out]] -= 1
-    recency = 0.1 + 0.9 * np.exp(model.age[from_sender] / -30)
-    habit = np.bincount(model.label[from_sender], recency, count)
-    held = np.sort(evidence.keys)
-    is_named = held.take(held.searchsorted(model.name_keys), mode="clip") == model.name_keys
-    columns = np.zeros((len(SIGNALS), count))
-    columns[0] = np.log1p(np.maximum(evidence.ridge, 0) / _RIDGE_FLOOR)
-    columns[1] = np.bincount(model.name_folder, is_named * model.name_share * counted, count)
-    columns[2] = habit / (habit.sum() + 0.5)
-    columns[3] = np.log(sizes)
-    columns[4] = np.log(model.activity + 0.1)
-    columns[5, 0] = 1
-    return columns.T
+    fading = np.exp(model.age[from_sender] / -_HABIT_DAYS)
+    recency = _HABIT_LASTING + (1 - _HABIT_LASTING) * fading
+    habit = np.bincount(model.label[from_sender], recency, model.folder_count)
+    shares: Array = habit / (habit.sum() + _HABIT_SMOOTHING)
+    return shares
 
 
 def chances(sizes: Array, scores: Array) -> Array:
-    """The softmax of the scores, over the folders that have examples."""
+    """The softmax of the scores, over the folders that have examples. With none, INBOX has all."""
     if not sizes.any():
-        return np.eye(1, len(scores)).ravel()
-    powers = np.exp(scores - scores.max()) * (sizes > 0)
+        only_inbox = np.zeros(len(scores))
+        only_inbox[INBOX_POSITION] = 1
+        return only_inbox
+    powers = np.exp(scores - scores.max())
+    powers[sizes == 0] = 0
     shares: Array = powers / powers.sum()
     return shares
 
@@ -67,31 +160,38 @@ def nearest(model: Model, evidence: Evidence) -> Array:
     return near
 
 
-def standing(chance: Array, folder: int) -> tuple[float, float]:
-    """The first two features: those that follow from the scores."""
-    share = min(max(chance[folder], 1e-4), 1 - 1e-4)
-    return log(share / (1 - share)), sqrt(chance[0]) if folder else 0
+def log_odds(chance: Array, folder: int) -> float:
+    share = min(max(chance[folder], _LEAST_CHANCE), 1 - _LEAST_CHANCE)
+    return log(share / (1 - share))
 
 
-def features(model: Model, evidence: Evidence, chance: Array, near: Array, folder: int) -> Array:
-    """What bears on the claim that the message belongs in one folder."""
+def inbox_chance(chance: Array, folder: int) -> float:
+    """How strong a rival INBOX is."""
+    if folder == INBOX_POSITION:
+        return 0.0
+    return sqrt(chance[INBOX_POSITION])
+
+
+def features(model: Model, evidence: Evidence, chance: Array, near: Array, folder: int) -> Features:
     rivals = near.tolist()
-    nearest = rivals.pop(folder)
-    return np.array(
-        [
-            *standing(chance, folder),
-            sqrt(min(max(evidence.ridge[folder], 0), 1)),
-            nearest,
-            max(rivals, default=0),
-            model.surprise[folder],
-            model.surprise[-1],
-            1 / sqrt(model.sizes[folder] + 1),
-            1,
-            log(len(model.label) + 1),
-            log(nearest + 0.02),
-            # The user leaves mail in INBOX, but too little of it is known to rule INBOX out.
-            (1 - nearest) / sqrt(model.sizes[0] + 1) if folder and model.sizes[0] else 0,
-        ]
+    likeness = rivals.pop(folder)
+    inbox_size = model.sizes[INBOX_POSITION]
+    inbox_doubt = 0.0
+    if folder != INBOX_POSITION and inbox_size > 0:
+        inbox_doubt = (1 - likeness) / sqrt(inbox_size + 1)
+    return Features(
+        log_odds=log_odds(chance, folder),
+        inbox_chance=inbox_chance(chance, folder),
+        ridge=sqrt(min(max(evidence.ridge[folder], 0), 1)),
+        likeness=likeness,
+        rival_likeness=max(rivals, default=0),
+        folder_surprise=model.surprise[folder],
+        mailbox_surprise=model.surprise[-1],
+        folder_smallness=1 / sqrt(model.sizes[folder] + 1),
+        intercept=1,
+        log_examples=log(len(model.label) + 1),
+        log_likeness=log(likeness + _LIKENESS_SMOOTHING),
+        inbox_doubt=inbox_doubt,
     )
 
 
@@ -102,4 +202,5 @@ def is_strange(model: Model, near: Array, folder: int) -> bool:
     fewer the examples elsewhere, the closer the likeness that is asked for.
     """
     elsewhere = len(model.label) - model.sizes[folder]
-    return bool(near[folder] < 0.02 + 0.15 * 30 / (30 + elsewhere))
+    extra = _STRANGE_AT_FIRST * _STRANGE_HALVED_AT / (_STRANGE_HALVED_AT + elsewhere)
+    return bool(near[folder] < _STRANGE_ALWAYS + extra)

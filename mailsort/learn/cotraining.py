@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from mailsort.learn.preferences import Vote
 from mailsort.mail.keyword import Searchable
 
-K = 10
+K = 10  # messages that the keywords label; docs/benchmarks.md measures the method with it
 
 
 def label(votes: Sequence[Vote], unfiled: Sequence[Searchable]) -> list[tuple[int, int]]:
@@ -21,7 +21,9 @@ def label(votes: Sequence[Vote], unfiled: Sequence[Searchable]) -> list[tuple[in
         for vote in votes:
             if message.has(vote.keyword):
                 totals[vote.folder] += vote.weight
-        best, other = sorted([*totals.values(), 0.0, 0.0], reverse=True)[:2]
-        if best > other:
-            scored.append((other - best, index, max(totals, key=totals.__getitem__)))
-    return [(index, folder) for _, index, folder in sorted(scored)[:K]]
+        best, runner_up = sorted([*totals.values(), 0.0, 0.0], reverse=True)[:2]
+        if best > runner_up:
+            folder = max(totals, key=lambda folder: totals[folder])
+            scored.append((best - runner_up, index, folder))
+    scored.sort(key=lambda entry: entry[0], reverse=True)
+    return [(index, folder) for _, index, folder in scored[:K]]

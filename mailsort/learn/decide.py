@@ -9,14 +9,17 @@ import numpy as np
 
 from mailsort.learn.filter import Filter
 from mailsort.learn.keywords import FLOOR, Weighed
+from mailsort.learn.model import INBOX_POSITION
 from mailsort.learn.preferences import Rule
 from mailsort.learn.profiles.profile import Profile
-from mailsort.learn.scores import Scores
+from mailsort.learn.scores import UNSURE, Scores
 from mailsort.mail.keyword import Searchable
 from mailsort.verdict import Basis, Reason, Verdict
 
-REASONS = 10
-_ONLY_A_RULE_IS_SURE = 0.9999
+REASONS = 10  # recorded with a verdict
+_LEAST_REASON = 0.001  # any smaller weight is lost in the rounding
+_ONLY_A_RULE_IS_SURE = 0.9999  # the highest confidence below 1 that a verdict's four places hold
+_LARGEST_LEAD = 30  # in log-odds: far past certainty
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ def decide(
     scores: Scores | None = None,
     explain: bool = True,
 ) -> Verdict:
-    """A caller that already has the filter's scores of the message may pass it."""
+    """A caller that already has the filter's scores of the message may pass them."""
     scores = scores or filter_.scores(message.message)
     folders = filter_.setup.folders
     always, never = ruling(filter_.setup.preferences.rules, message)
@@ -68,7 +71,7 @@ def decide(
     reasons = choice.reasons
     if reasons is None:
         reasons = _reasons(filter_, scores, keywords, choice.best) if explain else ()
-    folder = folders[choice.best if choice.moves else 0]
+    folder = folders[choice.best if choice.moves else INBOX_POSITION]
     rivals = [i for i in ranking[:3] if i != choice.best and (scores.chance[i] or boosts[i])]
     verdict = Verdict(
         choice.basis,
@@ -81,12 +84,14 @@ def decide(
         reasons=reasons,
     )
     action = filter_.setup.preferences.action(folder.id)
-    if action and action.kind == "discard":
+    if action is None:
+        return verdict
+    if action.kind == "discard":
         # Neither a keyword, a few drags nor a profile is sure enough to throw mail away.
         sure = 1.0 if always else min(choice.confidence, scores.confidence(choice.best))
         if sure >= thresholds.discard:
             return msgspec.structs.replace(verdict, action="discard")
-    elif action and not message.message.report and folders[choice.best].kind != "junk":
+    elif not message.message.report and folders[choice.best].kind != "junk":
         return msgspec.structs.replace(verdict, action="forward", forward_to=action.address)
     return verdict
 
@@ -108,7 +113,11 @@ def reasons_for(
     """What speaks for any one folder, given by its id."""
     if filter_.profile:
         clauses = [clause for clause in filter_.profile.clauses if clause.folder == folder]
-        return _top({str(term): w for clause in clauses for term, w in clause.found(message)})
+        weights: dict[str, float] = {}
+        for clause in clauses:
+            for term, weight in clause.found(message):
+                weights[str(term)] = weight
+        return _top(weights)
     keywords = [k for k in filter_.setup.keywords if message.has(k.vote.keyword)]
     return _reasons(filter_, scores, keywords, filter_.position[folder])
 
@@ -121,29 +130,43 @@ def _by_rule(filter_: Filter, rule: Rule) -> _Choice:
 
 def _by_profile(filter_: Filter, profile: Profile, message: Searchable, scores: Scores) -> _Choice:
     clause = profile.deciding(message)
-    best = filter_.position[clause.folder] if clause else 0
-    found = sorted(clause.found(message), key=lambda pair: -pair[1]) if clause else []
+    best = INBOX_POSITION
+    found = []
+    if clause:
+        best = filter_.position[clause.folder]
+        found = sorted(clause.found(message), key=lambda pair: -pair[1])
     reasons = tuple(Reason(str(term), weight) for term, weight in found)
     return _Choice(best, scores.confidence(best), "profile", profile.kind, reasons)
 
 
 def _by_model(scores: Scores, best: int, boosts: np.ndarray, threshold: float) -> _Choice:
-    learned = confidence = scores.confidence(best)
-    if boosts.any():
-        lead = min(float(boosts[best] - np.delete(boosts, best).max(initial=0)), 30)
-        floored = min(max(learned, FLOOR), _ONLY_A_RULE_IS_SURE)
-        confidence = 1 / (1 + exp(-log(floored / (1 - floored)) - lead))
-    confidence = min(confidence, _ONLY_A_RULE_IS_SURE)
-    by_keyword = confidence >= threshold > learned
-    if scores.followed not in (None, best) and not by_keyword:
-        best, confidence = scores.followed or 0, 0.0
+    learned = scores.confidence(best)
+    confidence = min(_with_keywords(learned, best, boosts), _ONLY_A_RULE_IS_SURE)
+    by_keyword = learned < threshold <= confidence
+
+    # The drag rules outrank the model, but not a keyword that tipped the balance.
+    if scores.dragged_to is not None and scores.dragged_to != best and not by_keyword:
+        best, confidence = scores.dragged_to, 0.0
     if scores.is_corrected(best):
-        return _Choice(best, min(confidence, 0.5), "corrected")
-    if best == scores.followed and confidence < threshold:
+        return _Choice(best, min(confidence, UNSURE), "corrected")
+    if best == scores.dragged_to and confidence < threshold:
         return _Choice(best, threshold, "drags")
-    if confidence >= threshold or (best == 0 and not scores.is_strange(0)):
+
+    is_usual_for_inbox = best == INBOX_POSITION and not scores.is_strange(best)
+    if confidence >= threshold or is_usual_for_inbox:
         return _Choice(best, confidence, "keyword" if by_keyword else "model")
     return _Choice(best, confidence, "strange" if scores.is_strange(best) else "unsure")
+
+
+def _with_keywords(confidence: float, folder: int, boosts: np.ndarray) -> float:
+    """Move the log-odds by as much as the folder's keywords lead those of any other folder."""
+    if not boosts.any():
+        return confidence
+    best_rival = np.delete(boosts, folder).max(initial=0)
+    lead = min(float(boosts[folder] - best_rival), _LARGEST_LEAD)
+    confidence = min(max(confidence, FLOOR), _ONLY_A_RULE_IS_SURE)
+    log_odds = log(confidence / (1 - confidence)) + lead
+    return 1 / (1 + exp(-log_odds))
 
 
 def _reasons(
@@ -159,4 +182,6 @@ def _reasons(
 
 def _top(weights: dict[str, float]) -> tuple[Reason, ...]:
     ranked = sorted(weights.items(), key=lambda pair: (-pair[1], pair[0]))[:REASONS]
-    return tuple(Reason(term, round(weight, 3)) for term, weight in ranked if weight >= 0.001)
+    return tuple(
+        Reason(term, round(weight, 3)) for term, weight in ranked if weight >= _LEAST_REASON
+    )

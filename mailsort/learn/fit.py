@@ -10,18 +10,24 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import linalg, sparse
 
+from mailsort.learn.drag_rules import DRAGS_TO_FOLLOW
 from mailsort.learn.examples import STRENGTH, Example, Origin
-from mailsort.learn.model import Array, Model, term_weights
+from mailsort.learn.model import VALUE_SCALE, Array, Model, term_weights
 from mailsort.mail.terms import PACKED, View, key
 from mailsort.mail.words import words
 
-_PENALTY = 0.11
+# Chosen by trial on the benchmark mailboxes.
+_PENALTY = 0.11  # the ridge penalty of an ordinary example
 _LASTING = 0.5  # the part of a likeness that does not fade with time
-_FADE_DAYS = 45
+_FADE_DAYS = 45  # how fast the rest does
 _LONGEST_GAP_DAYS = 1  # a holiday or an old archive does not make everything stale
-_RECORD_DAYS = 60
+_RECORD_DAYS = 60  # how fast a mistake fades from the track record
+_WRONG_AT_BEST = 0.02  # how often a guess with a ridge score of 1 is expected to be wrong,
+_WRONG_AT_WORST = 0.6  # and how much more often one with a score of 0
+
+# These bear only on the speed and the memory of a fit.
 _COMMON = 120  # terms in more examples than this are multiplied as a dense block
-_BLOCK = 256
+_BLOCK = 256  # rows of the kernel that are worked on at a time
 
 
 def fit(
@@ -30,25 +36,26 @@ def fit(
     terms: Sequence[bytes],
     hold_out: bool = True,
 ) -> Model:
-    """`folders` maps ids to names, INBOX first. `examples` are oldest first, beside their terms."""
+    """`folders` maps ids to names, INBOX first. `examples` are oldest first, beside their terms.
+
+    Without `hold_out` the fit is quicker, but the model cannot score an example as if left out.
+    """
     position = {folder: index for index, folder in enumerate(folders)}
     label = np.array([position[e.folder] for e in examples], np.int32)
     dragged = np.array([e.origin == Origin.DRAG for e in examples], bool)
-    days = np.array([e.time for e in examples]) / 86400
-    clock = np.diff(days, prepend=days[:1]).clip(0, _LONGEST_GAP_DAYS).cumsum()
-    age = (clock[-1:] - clock).astype(np.float32)
+    age = _ages(examples)
     keys, index = _index(terms)
     kernel = _likeness(index)
     kin = _kin(kernel, label, dragged)
     targets = np.eye(len(folders), dtype=np.float32)[label]
     noise = np.array([_PENALTY / STRENGTH[Origin(e.origin)] for e in examples], np.float32)
-    pull, foreseen, held_out = _solve(kernel, age, noise, targets, hold_out)
+    pull, from_earlier, left_out_ridge = _solve(kernel, age, noise, targets, hold_out)
     name_keys, name_folder, name_share = _names(list(folders.values()))
     return Model(
         keys=keys,
         starts=index.indptr.astype(np.int32),
         rows=index.indices.astype(np.uint16),
-        values=np.rint(index.data.clip(0, 1) * 0xFFFF).astype(np.uint16),
+        values=np.rint(index.data.clip(0, 1) * VALUE_SCALE).astype(np.uint16),
         pull=np.ascontiguousarray(pull.T * _fade(age)),
         label=label,
         age=age,
@@ -56,12 +63,23 @@ def fit(
         dragged=dragged,
         source=np.array([position.get(e.source, -1) for e in examples], np.int32),
         kin=kin,
-        held_out=held_out.astype(np.float16),
-        surprise=_surprise(foreseen, label, age),
+        left_out_ridge=left_out_ridge.astype(np.float16),
+        surprise=_surprise(from_earlier, label, age),
         name_keys=name_keys,
         name_folder=name_folder,
         name_share=name_share * _telling(name_keys, name_folder, keys, index, label),
     )
+
+
+def _ages(examples: Sequence[Example]) -> Array:
+    """Days before the newest example, on a clock that skips long gaps."""
+    if not examples:
+        return np.zeros(0, np.float32)
+    days = np.array([e.time for e in examples]) / 86400
+    gaps = np.diff(days, prepend=days[0])
+    clock = gaps.clip(0, _LONGEST_GAP_DAYS).cumsum()
+    ages: Array = (clock[-1] - clock).astype(np.float32)
+    return ages
 
 
 def _index(packed: Sequence[bytes]) -> tuple[Array, sparse.csc_array]:
@@ -70,11 +88,17 @@ def _index(packed: Sequence[bytes]) -> tuple[Array, sparse.csc_array]:
     lengths = np.array([len(one) // PACKED.itemsize for one in packed], np.intp)
     rows = np.repeat(np.arange(len(packed)), lengths)
     # Sorting one integer that holds key, row and count is far quicker than an argsort.
-    whole = np.sort(terms["key"].astype(np.int64) << 24 | rows << 8 | terms["count"])
+    # Its bits, from the highest: 32 of the key, 16 of the row and 8 of the count.
+    whole = np.sort((terms["key"].astype(np.int64) << 24) | (rows << 8) | terms["count"])
+    keys = whole >> 24
+    rows = (whole >> 8) & 0xFFFF
     terms = np.empty(len(whole), PACKED)
-    terms["key"], terms["count"], rows = whole >> 24, whole & 0xFF, whole >> 8 & 0xFFFF
-    starts = np.flatnonzero(np.diff(whole >> 24, prepend=-1, append=-1))
-    starts = starts if len(starts) else np.zeros(1, np.intp)
+    terms["key"] = keys
+    terms["count"] = whole & 0xFF
+    # Where each key's run starts, and where the last one ends.
+    starts = np.flatnonzero(np.diff(keys, prepend=-1, append=-1))
+    if not len(starts):
+        starts = np.zeros(1, np.intp)
     holders = np.diff(starts)
     values = term_weights(terms, np.repeat(holders, holders), len(packed), rows)
     entries = (values, rows.astype(np.int32), starts.astype(np.int32))
@@ -95,10 +119,11 @@ def _likeness(index: sparse.csc_array) -> Array:
 
 
 def _kin(kernel: Array, label: Array, dragged: Array) -> Array:
+    """Each drag's likeness to the second nearest drag into the same folder."""
     kin = np.zeros(len(label), np.float32)
     for folder in np.unique(label[dragged]):
         drags = np.flatnonzero(dragged & (label == folder))
-        if len(drags) >= 3:
+        if len(drags) >= DRAGS_TO_FOLLOW:
             among = np.tril(kernel[np.ix_(drags, drags)], -1)
             kin[drags] = np.partition(among + among.T, -2, axis=1)[:, -2]
     return kin
@@ -120,23 +145,29 @@ def _solve(
         kernel[start:end, :end] *= _fade(np.abs(age[:end] - age[start:end, None]))
     np.fill_diagonal(kernel, 1 + noise)
     upper = linalg.cholesky(kernel.T, overwrite_a=True, check_finite=False)
-    news = linalg.solve_triangular(upper, targets, trans="T", check_finite=False)
-    pull = linalg.solve_triangular(upper, news, check_finite=False)
-    foreseen = targets - upper.diagonal()[:, None] * news
+    innovations = linalg.solve_triangular(upper, targets, trans="T", check_finite=False)
+    pull = linalg.solve_triangular(upper, innovations, check_finite=False)
+    from_earlier = targets - upper.diagonal()[:, None] * innovations
     if not hold_out:
-        return pull, foreseen, targets[:0]
+        return pull, from_earlier, targets[:0]
     inverse, _ = linalg.lapack.strtri(upper, overwrite_c=True)
-    return pull, foreseen, targets - pull / np.einsum("ij,ij->i", inverse, inverse)[:, None]
+    inverse_diagonal = np.einsum("ij,ij->i", inverse, inverse)  # of the kernel's inverse
+    from_others = targets - pull / inverse_diagonal[:, None]
+    return pull, from_earlier, from_others
 
 
-def _surprise(foreseen: Array, label: Array, age: Array) -> Array:
+def _surprise(from_earlier: Array, label: Array, age: Array) -> Array:
     """Whether strong scores for each folder have lately been wrong more often than is usual."""
-    folders = foreseen.shape[1]
-    guess, score = foreseen.argmax(1), foreseen.max(1).clip(0, 1)
+    folders = from_earlier.shape[1]
+    guess, score = from_earlier.argmax(1), from_earlier.max(1).clip(0, 1)
     weight = np.exp(-age / _RECORD_DAYS) * score
     wrong = np.bincount(guess, weight * (guess != label), folders)
-    expected = np.bincount(guess, weight * (0.02 + 0.6 * (1 - score) ** 2), folders)
-    ratio: Array = (np.append(wrong, wrong.sum()) + 1) / (np.append(expected, expected.sum()) + 1)
+    chance_wrong = _WRONG_AT_BEST + _WRONG_AT_WORST * (1 - score) ** 2
+    expected = np.bincount(guess, weight * chance_wrong, folders)
+    # The last entry is for all folders together.
+    wrong = np.append(wrong, wrong.sum())
+    expected = np.append(expected, expected.sum())
+    ratio: Array = (wrong + 1) / (expected + 1)
     return np.log(ratio)
 
 
@@ -144,23 +175,24 @@ def _telling(
     name_keys: Array, name_folder: Array, keys: Array, index: sparse.csc_array, label: Array
 ) -> Array:
     """A word of a folder's name counts less, the more of the mail with that word lies elsewhere."""
-    first, last = (
-        index.indptr[np.searchsorted(keys, name_keys, side)] for side in ("left", "right")
-    )
-    inside = [
-        np.count_nonzero(label[index.indices[start:end]] == folder)
-        for start, end, folder in zip(first, last, name_folder, strict=True)
-    ]
+    first = index.indptr[np.searchsorted(keys, name_keys, "left")]
+    last = index.indptr[np.searchsorted(keys, name_keys, "right")]
+    inside = []
+    for start, end, folder in zip(first, last, name_folder, strict=True):
+        holders = index.indices[start:end]
+        inside.append(np.count_nonzero(label[holders] == folder))
     shares: Array = np.sqrt((np.array(inside) + 1) / (last - first + 1), dtype=np.float32)
     return shares
 
 
 def _names(names: Sequence[str]) -> tuple[Array, Array, Array]:
+    """Each word of a folder's own name: its key, its folder, and its share of that name."""
     keys, folders, shares = [], [], []
     for folder, name in enumerate(names[1:], 1):
         parts = sorted(set(words(name.rpartition("/")[2]).split()))
         for view in (View.WORD, View.SUBJECT, View.SENDER_NAME):
-            keys += [key(view, word) for word in parts]
-            folders += [folder] * len(parts)
-            shares += [1 / len(parts) for _ in parts]
+            for word in parts:
+                keys.append(key(view, word))
+                folders.append(folder)
+                shares.append(1 / len(parts))
     return np.array(keys, np.uint32), np.array(folders, np.int32), np.array(shares, np.float32)

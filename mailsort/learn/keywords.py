@@ -17,6 +17,12 @@ from mailsort.mail.words import holds
 FLOOR = 0.002
 _LOG_ODDS = 8.5
 
+# Set by the keywords benchmark. With 1 and 2 in their place, wrong keywords cost 2 points of
+# accuracy at ten examples a folder.
+_OUTSIDE_WEIGHT = 2
+_TRUST_POWER = 3
+_LEAST_TRUST = 0.2  # chosen by trial on the benchmark mailboxes
+
 _FIELD: dict[int, str] = {
     View.SUBJECT: "subject",
     View.SENDER: "from",
@@ -34,20 +40,24 @@ class Weighed(msgspec.Struct, frozen=True):
 
     @property
     def trust(self) -> float:
-        return ((self.inside + 1) / (self.inside + 1 + 2 * self.outside)) ** 3
+        share = (self.inside + 1) / (self.inside + 1 + _OUTSIDE_WEIGHT * self.outside)
+        return share**_TRUST_POWER
 
     @property
     def is_overruled(self) -> bool:
-        return self.trust < 0.2
+        return self.trust < _LEAST_TRUST
 
     @property
     def boost(self) -> float:
         return _LOG_ODDS * self.vote.weight * self.trust
 
     def without(self, holder: Example, since: float) -> "Weighed":
+        """As if one example that has the keyword were not there."""
         if holder.folder == self.vote.folder:
             return Weighed(self.vote, max(self.inside - 1, 0), self.outside)
-        return Weighed(self.vote, self.inside, max(self.outside - (holder.time >= since), 0))
+        if holder.time >= since:
+            return Weighed(self.vote, self.inside, max(self.outside - 1, 0))
+        return self
 
 
 def weighed(vote: Vote, filed: Iterable[tuple[Example, Searchable]], since: float) -> Weighed:
@@ -63,7 +73,9 @@ def as_keyword(key: int, text: str, sender: str) -> Keyword:
     view = key & VIEW_MASK
     if view == View.CORRESPONDENT:
         return Keyword("from" if text == sender else "to", text)
-    return Keyword("thread", "") if view == View.THREAD else Keyword(_FIELD.get(view, ""), text)
+    if view == View.THREAD:
+        return Keyword("thread", "")
+    return Keyword(_FIELD.get(view, ""), text)
 
 
 def still_counted(votes: Sequence[Vote], terms: Sequence[Keyword]) -> Array:

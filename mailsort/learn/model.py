@@ -16,6 +16,11 @@ from mailsort.mail.terms import PACKED, VIEW_BITS, VIEW_MASK, View
 
 Array = NDArray[Any]
 
+INBOX_POSITION = 0  # among a model's folders
+VALUE_SCALE = 0xFFFF  # the index stores a weight from 0 to 1 as a whole number up to this
+
+# These two were chosen by trial on the benchmark mailboxes.
+_ACTIVITY_DAYS = 14  # how fast an example stops counting as recent use of its folder
 _VIEW_WEIGHT = {
     View.WORD: 1.0,
     View.PAIR: 0.25,
@@ -30,14 +35,20 @@ _VIEW_WEIGHTS = np.array([_VIEW_WEIGHT[view] for view in View])
 
 
 def term_weights(terms: Array, holders: Array, examples: int, rows: Array) -> Array:
-    """Sublinear TF-IDF, each view scaled on its own, each row of length 1."""
+    """Sublinear TF-IDF, each view scaled on its own, each row of length 1.
+
+    For each term, `holders` counts the examples that have it, and `rows` names its message.
+    """
     idf = np.log((1 + examples) / (1 + np.maximum(holders, 1).astype(np.float32))) + 1
     values = (1 + np.log(terms["count"].astype(np.float32))) * idf
-    cells = rows << VIEW_BITS | terms["key"] & VIEW_MASK
-    size = (int(rows.max(initial=0)) + 1) * len(View)
-    squares = np.bincount(cells, values**2, size).reshape(-1, len(View))
-    shares = _VIEW_WEIGHTS**2 * (squares > 0)
-    scales = np.sqrt(shares / shares.sum(1, keepdims=True).clip(1e-9) / squares.clip(1e-9))
+    # A cell is one view of one message.
+    cells = (rows << VIEW_BITS) | (terms["key"] & VIEW_MASK)
+    cell_count = (int(rows.max(initial=0)) + 1) * len(View)
+    squares = np.bincount(cells, values**2, cell_count).reshape(-1, len(View))
+    # The views that a message has share its squared length of 1.
+    shares = np.where(squares > 0, _VIEW_WEIGHTS**2, 0)
+    shares /= shares.sum(1, keepdims=True).clip(1e-9)
+    scales = np.sqrt(shares / squares.clip(1e-9))
     weights: Array = values * scales.astype(np.float32).ravel()[cells]
     return weights
 
@@ -53,13 +64,13 @@ class Model:
     values: Array
     # per example
     pull: Array  # folders by examples
-    label: Array
+    label: Array  # its folder
     age: Array  # days before the newest example
     sender: Array
     dragged: Array
     source: Array  # the folder that it was dragged out of, or -1
     kin: Array  # of a drag: its likeness to the second nearest drag into the same folder
-    held_out: Array  # examples by folders: its ridge scores, had it been left out
+    left_out_ridge: Array  # examples by folders: its ridge scores, had it been left out
     # per folder
     surprise: Array  # log of recent mistakes over expected ones; one more entry for all folders
     name_keys: Array  # the words of the folders' names, in each view that is searched for them
@@ -76,12 +87,13 @@ class Model:
 
     @cached_property
     def activity(self) -> Array:
-        return np.bincount(self.label, np.exp(-self.age / 14), self.folder_count)
+        return np.bincount(self.label, np.exp(-self.age / _ACTIVITY_DAYS), self.folder_count)
 
     @cached_property
     def by_folder(self) -> tuple[Array, Array]:
         """The examples in order of their folder, and where each folder that has any starts."""
-        return self.label.argsort(kind="stable"), (self.sizes.cumsum() - self.sizes)[self.sizes > 0]
+        starts = self.sizes.cumsum() - self.sizes
+        return self.label.argsort(kind="stable"), starts[self.sizes > 0]
 
     @cached_property
     def drags(self) -> Array:
@@ -104,7 +116,8 @@ class Evidence:
         pulls = self.hit_value * model.pull[folder].take(self.hit_row, mode="wrap")
         known = np.flatnonzero(self.holders)
         sums = np.zeros(len(self.keys))
-        sums[known] = np.add.reduceat(pulls, (self.holders.cumsum() - self.holders)[known])
+        starts = self.holders.cumsum() - self.holders
+        sums[known] = np.add.reduceat(pulls, starts[known])
         return sums
 
 
@@ -113,21 +126,26 @@ def weigh(model: Model, packed: bytes, left_out: int | None = None) -> Evidence:
     terms = np.frombuffer(packed, PACKED)
     keys = terms["key"].copy()
     places = model.keys.searchsorted(keys)
-    is_known = model.keys.take(places, mode="clip") == keys if len(model.keys) else places < 0
-    first, last = model.starts[places], model.starts[places + is_known]
+    if len(model.keys):
+        is_known = model.keys.take(places, mode="clip") == keys
+    else:
+        is_known = np.zeros(len(keys), bool)
+    first = model.starts[places]
+    last = model.starts[places + is_known]  # so an unknown term's run is empty
     holders = last - first
     weights = term_weights(terms, holders, len(model.label), np.zeros(len(keys), np.intp))
-    # Joining slices of memory is several times quicker than gathering the entries by number.
     runs = list(map(slice, first[is_known].tolist(), last[is_known].tolist()))
-    rows, values = (
-        np.frombuffer(b"".join(map(column.data.__getitem__, runs)), np.uint16)
-        for column in (model.rows, model.values)
-    )
-    hit_row = rows.astype(np.intp)
-    hit_value = (weights / np.float32(0xFFFF)).repeat(holders)
-    hit_value *= values
+    hit_row = _gather(model.rows, runs).astype(np.intp)
+    hit_value = (weights / np.float32(VALUE_SCALE)).repeat(holders)
+    hit_value *= _gather(model.values, runs)
     if left_out is not None:
         hit_value[hit_row == left_out] = 0
     likeness = np.bincount(hit_row, hit_value, len(model.label)).astype(np.float32)
-    ridge = model.pull @ likeness if left_out is None else model.held_out[left_out]
+    ridge = model.pull @ likeness if left_out is None else model.left_out_ridge[left_out]
     return Evidence(keys, ridge.astype(float), likeness, left_out, holders, hit_row, hit_value)
+
+
+def _gather(column: Array, runs: list[slice]) -> Array:
+    """Joining slices of memory is several times quicker than gathering the entries by number."""
+    memory = column.data
+    return np.frombuffer(b"".join([memory[run] for run in runs]), np.uint16)

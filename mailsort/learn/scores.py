@@ -8,7 +8,7 @@ from math import exp
 import numpy as np
 
 from mailsort.learn import confidence, drag_rules
-from mailsort.learn.confidence import Prior
+from mailsort.learn.confidence import SIGNALS, Features, Prior
 from mailsort.learn.keywords import as_keyword, still_counted
 from mailsort.learn.model import Array, Model, weigh
 from mailsort.learn.preferences import Vote
@@ -16,7 +16,11 @@ from mailsort.mail.keyword import Keyword
 from mailsort.mail.message import Message
 from mailsort.mail.terms import View, extract, key
 
-_NAME, _SENDER = confidence.SIGNALS.index("name"), confidence.SIGNALS.index("sender")
+UNSURE = 0.5  # the most confidence that is shown for a folder that a guard has ruled out
+
+_TERMS = SIGNALS.index("terms")
+_NAME = SIGNALS.index("name")
+_SENDER = SIGNALS.index("sender")
 _NOT_TERMS = {_NAME: "(the folder's name)", _SENDER: "(the sender's usual folder)"}
 
 
@@ -42,45 +46,55 @@ class Scores:
             self.signals[folder, _SENDER] *= counted[self._evidence.keys == sender].min()
         self.chance = confidence.chances(model.sizes, self.signals @ prior.signals)
         self._near = confidence.nearest(model, self._evidence)
-        self.followed = drag_rules.followed(model, self._evidence.likeness)
+        # The folder that the drag rules send it to, if any.
+        self.dragged_to = drag_rules.folder_to_follow(model, self._evidence.likeness)
 
-    def features(self, folder: int) -> Array:
+    def features(self, folder: int) -> Features:
         return confidence.features(self._model, self._evidence, self.chance, self._near, folder)
 
     def confidence(self, folder: int) -> float:
         if not self._model.sizes[folder]:
             return 0.0
-        calibrated = 1 / (1 + exp(-self.features(folder).dot(self._prior.features)))
-        return min(calibrated, 0.5) if self.is_strange(folder) else calibrated
+        log_odds = np.dot(self.features(folder), self._prior.features)
+        calibrated = 1 / (1 + exp(-log_odds))
+        return min(calibrated, UNSURE) if self.is_strange(folder) else calibrated
 
     def is_strange(self, folder: int) -> bool:
         return confidence.is_strange(self._model, self._near, folder)
 
     def is_corrected(self, folder: int) -> bool:
-        return drag_rules.corrected(self._model, self._evidence.likeness, folder)
+        return drag_rules.is_corrected(self._model, self._evidence.likeness, folder)
 
     def reasons(self, folder: int, most: int) -> dict[str, float]:
         """The largest parts of a folder's score, in log-odds; with `most` unbounded, all of it
         that depends on the message."""
         parts = self.signals[folder] * self._prior.signals
         shares = self._evidence.contributions(self._model, folder) * self._counted.get(folder, 1)
-        scale = float(parts[0] / shares.sum()) if shares.sum() > 0 and parts[0] else 1.0
+        scale = 1.0  # makes the terms' shares of the ridge score add up to its part of the score
+        if shares.sum() > 0 and parts[_TERMS]:
+            scale = float(parts[_TERMS] / shares.sum())
         reasons: dict[str, float] = defaultdict(float)
-        largest = (-shares).argsort()[: 2 * most]
+        largest = (-shares).argsort()[: 2 * most]  # some merge, being one word in two views
         for index, share in zip(largest.tolist(), (shares[largest] * scale).tolist(), strict=True):
             term = self._term(index)
-            reasons["(the same thread)" if term.field == "thread" else str(term)] += share
-        return reasons | {name: float(parts[column]) for column, name in _NOT_TERMS.items()}
+            name = "(the same thread)" if term.field == "thread" else str(term)
+            reasons[name] += share
+        for column, name in _NOT_TERMS.items():
+            reasons[name] = float(parts[column])
+        return reasons
 
     def shed_reasons(self) -> None:
-        """Free the memory that only `reasons` needs, for a caller that keeps many kept_scores."""
+        """Free the memory that only `reasons` needs, for a caller that keeps many scores."""
         self._evidence = replace(self._evidence, hit_row=np.empty(0), hit_value=np.empty(0))
 
     def _term(self, index: int) -> Keyword:
         return as_keyword(self._evidence.keys.item(index), self._texts[index], self._sender)
 
     def _still_counted(self, votes: Sequence[Vote]) -> Array:
-        touched = [i for v in votes for i, text in enumerate(self._texts) if v.keyword.text in text]
+        """How much each of the message's terms counts after one folder's votes."""
+        touched = []
+        for vote in votes:
+            touched += [i for i, text in enumerate(self._texts) if vote.keyword.text in text]
         counted = np.ones(len(self._texts))
         counted[touched] = still_counted(votes, [self._term(index) for index in touched])
         return counted

@@ -11,6 +11,7 @@ from mailsort.mail.message import Message
 from mailsort.mail.terms import PACKED, VIEW_MASK, View, extract
 
 _UNREADABLE = (View.THREAD, View.SENDER_NAME)
+_CANDIDATES_PER_TERM = 3  # one word can be a term in several views
 
 
 def learned(
@@ -24,18 +25,25 @@ def learned(
     if not inside.any():
         return []
     starts, values = model.starts[:-1], model.values.astype(np.float32)
-    worth = np.add.reduceat(values * model.pull[folder][model.rows], starts)
-    worth *= np.add.reduceat(values * inside, starts)
-    worth *= np.add.reduceat(inside, starts, dtype=np.float32) / np.diff(model.starts)
+    pull = np.add.reduceat(values * model.pull[folder][model.rows], starts)
+    weight_inside = np.add.reduceat(values * inside, starts)
+    share_inside = np.add.reduceat(inside, starts, dtype=np.float32) / np.diff(model.starts)
+    worth = (pull * weight_inside * share_inside).astype(pull.dtype)
     worth[np.isin(model.keys & VIEW_MASK, _UNREADABLE)] = 0
     terms: dict[str, Keyword] = {}
-    for index in np.argsort(-worth, kind="stable")[: 3 * most]:
+    for index in np.argsort(-worth, kind="stable")[: _CANDIDATES_PER_TERM * most]:
         if worth[index] <= 0 or len(terms) == most:
             break
         holders = slice(model.starts[index], model.starts[index + 1])
-        message = example(int(model.rows[holders][inside[holders]][0]))
-        packed, texts = extract(message)
-        text = texts[(np.frombuffer(packed, PACKED)["key"] == model.keys[index]).argmax()]
+        holders_inside = model.rows[holders][inside[holders]]
+        message = example(int(holders_inside[0]))
+        text = _text_of(int(model.keys[index]), message)
         if text.strip("@"):
             terms.setdefault(text, as_keyword(int(model.keys[index]), text, message.sender))
     return list(terms.values())
+
+
+def _text_of(key: int, message: Message) -> str:
+    packed, texts = extract(message)
+    is_that_term = np.frombuffer(packed, PACKED)["key"] == key
+    return texts[int(is_that_term.argmax())]

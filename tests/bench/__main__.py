@@ -5,10 +5,13 @@ import os
 import sys
 
 NAMES = ("quality", "realistic", "keywords", "profiles", "delivery", "speed", "scale", "limits")
+ON_REQUEST = ("prior",)  # it rewrites the shipped weights
 
 if __name__ == "__main__":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if unknown := set(sys.argv[1:]) - set(NAMES):
-        sys.exit(f"No benchmark is called {unknown.pop()}. There are: {', '.join(NAMES)}.")
+    if unknown := set(sys.argv[1:]) - {*NAMES, *ON_REQUEST}:
+        sys.exit(
+            f"No benchmark is called {unknown.pop()}. There are: {', '.join(NAMES + ON_REQUEST)}."
+        )
     for name in sys.argv[1:] or NAMES:
         importlib.import_module(f"tests.bench.{name}").main()

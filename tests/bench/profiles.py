@@ -30,7 +30,7 @@ def accuracy(profile, test):
 def peers(table, test):
     """Naive Bayes and Rocchio on the same 128 terms as the prototypes."""
     columns, _ = table.telling(0, 128)
-    held = table.held(columns)
+    held = table.presence(columns)
     asked = np.array([[m.has(table.term(c)) for c in columns] for _, m in test])
     truth = np.searchsorted(table.folders, [folder for folder, _ in test])
     yield "naive Bayes", BernoulliNB().fit(held, table.label).score(asked, truth)

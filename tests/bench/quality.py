@@ -64,7 +64,8 @@ def main():
         gone = actions.count("discard")
         rows.append([truth, len(actions), gone, percent(gone / len(actions), 2)])
     show("Discarding", ["belongs in", "messages", "discarded", "percent"], rows)
-    print(f"\nShipped: {PRIOR}\nFitted:  {prior.fit([run[1] for run in runs.values()])}")
+    if prior.fit([run[1] for run in runs.values()]) != PRIOR:
+        print("\nA fresh fit differs from the shipped weights. `make bench ONLY=prior` writes it.")
 
     with plot("quality", 2) as (curve, trade_off):
         for name, (results, _, _) in runs.items():

@@ -38,7 +38,9 @@ class Profile(msgspec.Struct, frozen=True):
             return next((c for c in self.clauses if c.total(message) == len(c.terms)), None)
         totals = [clause.total(message) for clause in self.clauses]
         best = max(totals, default=0)
-        return self.clauses[totals.index(best)] if best > 0 and totals.count(best) == 1 else None
+        if best <= 0 or totals.count(best) > 1:
+            return None
+        return self.clauses[totals.index(best)]
 
     def folder(self, message: Searchable) -> int:
         clause = self.deciding(message)
@@ -60,24 +62,30 @@ class Profile(msgspec.Struct, frozen=True):
         index = [clause.folder for clause in clauses].index(vote.folder)
         terms = dict(clauses[index].terms)
         for term, share in zip(terms, still_counted([vote], list(terms)), strict=True):
-            terms[term] = int(share > 0) if self.kind == "prototype" else round(terms[term] * share)
+            if self.kind == "prototype":
+                terms[term] = 1 if share > 0 else 0
+            else:
+                terms[term] = round(terms[term] * share)
         if vote.weight and self.kind == "prototype":
             terms[vote.keyword] = 1
         elif vote.weight:
             heaviest = max((w for c in self.clauses for _, w in c.terms), default=1)
             added = max(1, round(vote.weight * (heaviest - clauses[index].bias)))
             terms[vote.keyword] = max(terms.get(vote.keyword, 0), 0) + added
-        kept = tuple(sorted(((t, w) for t, w in terms.items() if w), key=lambda pair: -pair[1]))
-        clauses[index] = msgspec.structs.replace(clauses[index], terms=kept)
+        kept = [(term, weight) for term, weight in terms.items() if weight]
+        kept.sort(key=lambda pair: -pair[1])
+        clauses[index] = msgspec.structs.replace(clauses[index], terms=tuple(kept))
         return [clause for clause in clauses if clause.terms]
 
 
 def _edit_rules(rules: list[Clause], vote: Vote) -> list[Clause]:
     """A removed term takes its rules along, since without it they would match more mail."""
-    rules = [
-        rule
-        for rule in rules
-        if rule.folder != vote.folder or still_counted([vote], list(dict(rule.terms))).all()
-    ]
+    kept = []
+    for rule in rules:
+        terms = [term for term, _ in rule.terms]
+        if rule.folder != vote.folder or still_counted([vote], terms).all():
+            kept.append(rule)
+    if vote.weight <= 0:
+        return kept
     added = Clause(vote.folder, ((vote.keyword, 1),))
-    return [added, *(rule for rule in rules if rule != added)] if vote.weight > 0 else rules
+    return [added] + [rule for rule in kept if rule != added]

@@ -9,11 +9,17 @@ from mailsort.learn.model import Array
 from mailsort.learn.profiles.profile import Clause, Profile
 from mailsort.learn.profiles.table import Table
 
+# Chosen by trial on the benchmark mailboxes.
 _TERMS_PER_FOLDER = 48  # to choose from, when there are more than two folders
 _PRUNING_ROUNDS = 3
 _WORTH_READING = 0.4  # the part of one message that a term must put right to stay
+_CREDIT_SLOPE = 1.5  # a message's credit is a logistic curve in its margin,
+_CREDIT_SHIFT = 0.4  # shifted so that a tie earns less than half
+
+# The credit of every margin that can occur, worked out once.
 _MARGINS = np.arange(-256, 257)
-_CREDIT = (1 / (1 + np.exp(-1.5 * _MARGINS.clip(-30, 30) + 0.4))).astype(np.float32)
+_EXPONENTS = -_CREDIT_SLOPE * _MARGINS.clip(-30, 30) + _CREDIT_SHIFT
+_CREDIT = (1 / (1 + np.exp(_EXPONENTS))).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -34,28 +40,32 @@ def learn(table: Table, rng: np.random.Generator, settings: Settings) -> Profile
         columns = [table.telling(0, settings.terms)[0]] * 2
     else:
         columns = [table.telling(f, _TERMS_PER_FOLDER, only_for=True)[0] for f in folders]
-    held = np.zeros((len(folders), max(1, *map(len, columns)), len(table.label)), np.float32)
+    present = np.zeros((len(folders), max(1, *map(len, columns)), len(table.label)), np.float32)
     for folder in folders:
-        held[folder, : len(columns[folder])] = table.held(columns[folder]).T
+        present[folder, : len(columns[folder])] = table.presence(columns[folder]).T
     in_inbox = table.folders[table.label] == INBOX
-    chosen = _evolve(held, table.label, in_inbox, rng, settings)
+    chosen = _evolve(present, table.label, in_inbox, rng, settings)
     if settings.keep:
-        _prune(held, table.label, chosen, settings.keep)
-    clauses = (
-        Clause(int(id), tuple((table.term(c), 1) for c in terms[chosen[folder, : len(terms)]]))
-        for folder, (id, terms) in enumerate(zip(table.folders, columns, strict=True))
-    )
-    return Profile("prototype", tuple(clause for clause in clauses if clause.terms))
+        _prune(present, table.label, chosen, settings.keep)
+    clauses = []
+    for folder in folders:
+        offered = columns[folder]
+        taken = offered[chosen[folder, : len(offered)]]
+        if len(taken):
+            terms = tuple((table.term(column), 1) for column in taken)
+            clauses.append(Clause(int(table.folders[folder]), terms))
+    return Profile("prototype", tuple(clauses))
 
 
 def _evolve(
-    held: Array, label: Array, in_inbox: Array, rng: np.random.Generator, settings: Settings
+    present: Array, label: Array, in_inbox: Array, rng: np.random.Generator, settings: Settings
 ) -> Array:
-    """`held` is folders by terms by messages. An individual is a bit for each folder and term."""
+    """`present` is folders by terms by messages. An individual has a bit per folder and term."""
     size = settings.population
-    seeds = [rng.choice(np.flatnonzero(label == folder), size) for folder in range(len(held))]
-    population = np.hstack([held[folder][:, seed].T for folder, seed in enumerate(seeds)]) > 0
-    fitness = _accuracy(held, label, in_inbox, population)
+    # Each individual starts with the terms of one random message from each folder.
+    seeds = [rng.choice(np.flatnonzero(label == folder), size) for folder in range(len(present))]
+    population = np.hstack([present[folder][:, seed].T for folder, seed in enumerate(seeds)]) > 0
+    fitness = _accuracy(present, label, in_inbox, population)
     stale = 0
     for _ in range(settings.generations):
         odds = fitness + 1e-9
@@ -63,19 +73,20 @@ def _evolve(
         children = np.where(rng.random(mothers.shape) < 0.5, mothers, fathers)  # uniform crossover
         mutated = rng.random(children.shape) < settings.mutation
         children[mutated] = rng.random(mutated.sum()) < 0.5
-        both = np.concatenate([fitness, _accuracy(held, label, in_inbox, children)])
+        both = np.concatenate([fitness, _accuracy(present, label, in_inbox, children)])
         stale = 0 if both.max() > fitness.max() else stale + 1
         survivors = np.argsort(-both, kind="stable")[:size]
         population, fitness = np.concatenate([population, children])[survivors], both[survivors]
         if stale == settings.patience:
             break
-    fittest: Array = population[fitness.argmax()].reshape(held.shape[:2])
+    fittest: Array = population[fitness.argmax()].reshape(present.shape[:2])
     return fittest
 
 
-def _accuracy(held: Array, label: Array, in_inbox: Array, population: Array) -> Array:
-    bits = population.reshape(len(population), *held.shape[:2]).astype(np.float32)
-    shared = np.stack([(bits[:, f] @ held[f]).astype(np.uint8) for f in range(len(held))])
+def _accuracy(present: Array, label: Array, in_inbox: Array, population: Array) -> Array:
+    """Of each individual. A tie is right only for mail that belongs in INBOX."""
+    bits = population.reshape(len(population), *present.shape[:2]).astype(np.float32)
+    shared = np.stack([(bits[:, f] @ present[f]).astype(np.uint8) for f in range(len(present))])
     most = shared.max(0)
     tie = (shared == most).sum(0, dtype=np.uint16) > 1
     leads = most == shared[label, :, np.arange(len(label))].T
@@ -83,29 +94,32 @@ def _accuracy(held: Array, label: Array, in_inbox: Array, population: Array) -> 
     return accuracy
 
 
-def _prune(held: Array, label: Array, chosen: Array, keep: int) -> None:
+def _prune(present: Array, label: Array, chosen: Array, keep: int) -> None:
     """Drop the terms that help least, and take up any that help more.
 
     A message earns credit by its margin, not just for being right, which holds up better on new
     mail. The limit tightens by steps, so that no folder is cut while its rivals are still long.
     """
-    shared = np.einsum("ft,ftm->fm", chosen, held).astype(np.int16)
-    limits = [*range(int(chosen.sum(1).max()), keep, -2), *[keep] * _PRUNING_ROUNDS]
+    shared = np.einsum("ft,ftm->fm", chosen, present).astype(np.int16)
+    longest = int(chosen.sum(1).max())
+    limits = list(range(longest, keep, -2)) + [keep] * _PRUNING_ROUNDS
+    messages = np.arange(len(label))
     for limit in limits:
-        for folder in range(len(held)):
+        for folder in range(len(present)):
             shared[folder] = 0
-            mine, rival, own = label == folder, shared.copy(), shared[label, np.arange(len(label))]
-            rival[label, np.arange(len(label))] = 0
-            standing = _Standing(held[folder], mine, own, rival.max(0))
+            own = shared[label, messages]
+            rival = shared.copy()
+            rival[label, messages] = 0
+            standing = _Standing(present[folder], label == folder, own, rival.max(0))
             standing.improve(chosen[folder], limit, may_add=limit == keep)
-            shared[folder] = chosen[folder] @ held[folder]
+            shared[folder] = chosen[folder] @ present[folder]
 
 
 @dataclass(frozen=True)
 class _Standing:
     """One folder's terms against the other prototypes, which stay as they are."""
 
-    held: Array
+    present: Array
     mine: Array  # the messages that belong in this folder
     own: Array  # for the rest, the terms shared with their own folder
     rival: Array  # the most terms shared with a wrong folder other than this one
@@ -129,9 +143,9 @@ class _Standing:
 
     def _gains(self, chosen: Array) -> Array:
         """The credit gained by dropping each chosen term, or by adding each other one."""
-        shared = (chosen @ self.held).astype(np.int16)
+        shared = (chosen @ self.present).astype(np.int16)
         now, fewer, more = (self._credit(shared + step) for step in (0, -1, 1))
-        gains: Array = np.where(chosen, self.held @ (fewer - now), self.held @ (more - now))
+        gains: Array = np.where(chosen, self.present @ (fewer - now), self.present @ (more - now))
         return gains
 
     def _credit(self, shared: Array) -> Array:

@@ -16,9 +16,9 @@ from mailsort.learn.model import Array
 from mailsort.learn.profiles.profile import Clause, Profile
 from mailsort.learn.profiles.table import Table
 
-_TERMS = 256
-_SLACK_BITS = 64
-_OPTIMISATIONS = 2
+_TERMS = 256  # to choose from, for each folder; chosen by trial on the benchmark mailboxes
+_SLACK_BITS = 64  # RIPPER's d
+_OPTIMISATIONS = 2  # RIPPER's k
 
 Rule = tuple[int, ...]  # terms that must all be there
 
@@ -31,7 +31,7 @@ def learn(table: Table, rng: np.random.Generator) -> Profile:
         if table.folders[folder] == INBOX or not len(columns):
             continue
         inside = _bits(table.label == folder)
-        holders = [_bits(column) for column in table.held(columns).T]
+        holders = [_bits(column) for column in table.presence(columns).T]
         ripper = _Ripper(holders, left & inside, left & ~inside, rng)
         rules = ripper.rules()
         left &= ~ripper.covered(rules)
@@ -82,9 +82,8 @@ class _Ripper:
             rule = max(_prefixes(grown), key=lambda rule: self._worth(rule, pruning))
             new = self._matches(rule) & ~self.covered(rules)
             length = self._length([*rules, rule])
-            if (
-                new & self._bad
-            ).bit_count() * 2 >= new.bit_count() or length > shortest + _SLACK_BITS:
+            is_half_wrong = 2 * (new & self._bad).bit_count() >= new.bit_count()
+            if is_half_wrong or length > shortest + _SLACK_BITS:
                 break
             rules, shortest = [*rules, rule], min(shortest, length)
         for index in reversed(range(len(rules))):
@@ -98,10 +97,14 @@ class _Ripper:
         growing, pruning = self._split(~self.covered(rules[:index]))
 
         def mistakes(rule: Rule) -> int:
-            return (((self._matches(rule) | by_others) ^ self._good) & pruning).bit_count()
+            covered = self._matches(rule) | by_others
+            wrong = covered ^ self._good
+            return (wrong & pruning).bit_count()
 
-        grown = (self._grown(start, growing & ~by_others) for start in ((), rules[index]))
-        variants = [rules[index], *(min(_prefixes(rule), key=mistakes) for rule in grown if rule)]
+        variants = [rules[index]]
+        for start in ((), rules[index]):
+            if grown := self._grown(start, growing & ~by_others):
+                variants.append(min(_prefixes(grown), key=mistakes))
         return min(variants, key=lambda rule: self._length([*others, rule]))
 
     def _split(self, among: int) -> tuple[int, int]:

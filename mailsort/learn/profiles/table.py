@@ -21,27 +21,28 @@ class Table:
         vectorizer = CountVectorizer(
             analyzer=lambda message: _terms(message, pairs, fields), binary=True, dtype=np.int32
         )
-        held = vectorizer.fit_transform([message.message for _, message in filed])
-        repeated = np.flatnonzero(np.bincount(held.indices) >= 2)
-        self._held = held[:, repeated].tocsc()
+        present = vectorizer.fit_transform([message.message for _, message in filed])
+        repeated = np.flatnonzero(np.bincount(present.indices) >= 2)
+        self._presence = present[:, repeated].tocsc()
         self._names = vectorizer.get_feature_names_out()[repeated]
-        self._holders = np.diff(self._held.indptr)
+        self._holders = np.diff(self._presence.indptr)
 
     def term(self, column: int) -> Keyword:
         field, _, text = self._names[column].partition(":")
         return Keyword(field, text)
 
-    def held(self, columns: Array) -> Array:
-        """Messages by the given terms."""
-        held: Array = self._held[:, columns].toarray().astype(bool)
-        return held
+    def presence(self, columns: Array) -> Array:
+        """Messages by the given terms: whether each has each."""
+        present: Array = self._presence[:, columns].toarray().astype(bool)
+        return present
 
     def telling(self, folder: int, count: int, only_for: bool = False) -> tuple[Array, Array]:
         """The most informative terms about a folder, and the sign of each one's correlation."""
         inside = self.label == folder
         size, total = inside.sum(), len(inside)
-        hits = self._held.T @ inside.astype(np.int32)
+        hits = self._presence.T @ inside.astype(np.int32)
         sign = np.sign(hits * total - self._holders * size)
+        # What is left unknown about the folder, once it is known whether a message has the term.
         unsure = _entropy(hits, self._holders) + _entropy(size - hits, total - self._holders)
         wanted = np.flatnonzero(sign > 0 if only_for else sign != 0)
         best = wanted[np.argsort(unsure[wanted], kind="stable")[:count]]
