@@ -11,7 +11,7 @@ from mailsort.verdict import Verdict
 class Metrics:
     def __init__(self, backlog: Callable[[], float]) -> None:
         self._registry = registry = CollectorRegistry()
-        labels = ("hook", "action", "ground", "moved")
+        labels = ("hook", "action", "ground", "moved")  # "ground" is the verdict's basis
         self._verdicts = Counter("mailsort_verdicts", "Verdicts given", labels, registry=registry)
         self._seconds = Histogram(
             "mailsort_verdict_seconds", "Time to a verdict", registry=registry

@@ -1,4 +1,4 @@
-"""Hand each user's chores to worker processes when they are due, so that no fit delays a verdict.
+"""Hand each user's upkeep to a worker process when it is due, so that no fit delays a verdict.
 
 One worker is kept for what a user is waiting on: a drag, a command or a forward.
 """
@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from math import inf
 
 import msgspec
@@ -17,6 +18,7 @@ from mailsort.config import Config
 
 log = logging.getLogger(__name__)
 
+# Round figures. The wait after a crash grows with the square of the crashes in a row.
 _AFTER_CRASH_SECONDS = 2.0
 _LONGEST_BACKOFF_SECONDS = 900.0
 
@@ -34,7 +36,7 @@ class _Worker:
         return self._process
 
     async def do(self, config: Config, address: str) -> float | None:
-        """Raises OSError if the process dies."""
+        """Returns the seconds until the user is due again. Raises OSError if the process dies."""
         process = await self.start()
         assert process.stdin and process.stdout
         process.stdin.write(msgspec.json.encode([config, address]) + b"\n")
@@ -50,24 +52,32 @@ class _Worker:
             await self._process.wait()
 
 
+@dataclass(frozen=True)
+class _Job:
+    urgent: bool
+    task: asyncio.Task[None]
+
+
 class Scheduler:
     def __init__(self, config: Callable[[], Config]) -> None:
         self._config = config
         self._workers = [_Worker() for _ in range(config().learning.workers)]
         self._idle = list(self._workers)
-        self._due: dict[bool, dict[str, float]] = {True: {}, False: {}}  # by urgency, then user
-        self._running: dict[str, tuple[bool, asyncio.Task[None]]] = {}
+        self._urgent: dict[str, float] = {}  # when each user is due
+        self._routine: dict[str, float] = {}
+        self._running: dict[str, _Job] = {}
         self._crashes: dict[str, int] = {}
         self._changed = asyncio.Event()
 
     @property
     def backlog(self) -> int:
-        return len({*self._due[True], *self._due[False], *self._running})
+        return len({*self._urgent, *self._routine, *self._running})
 
     def wake(self, address: str, after: float, urgent: bool) -> None:
         when = time.monotonic() + after
-        if when < self._due[urgent].get(address, inf):
-            self._due[urgent][address] = when
+        due = self._urgent if urgent else self._routine
+        if when < due.get(address, inf):
+            due[address] = when
             self._changed.set()
 
     async def run(self) -> None:
@@ -76,44 +86,44 @@ class Scheduler:
                 await worker.start()
             while True:
                 self._changed.clear()
-                wait = min(self._start_due(True), self._start_due(False))
+                wait = min(self._start_due(urgent=True), self._start_due(urgent=False))
                 with suppress(TimeoutError):
                     async with asyncio.timeout(None if wait == inf else wait):
                         await self._changed.wait()
         finally:
-            for _, task in self._running.values():
-                task.cancel()
+            for job in self._running.values():
+                job.task.cancel()
             await asyncio.gather(*(worker.stop() for worker in self._workers))
 
     def _start_due(self, urgent: bool) -> float:
         """Start what can start. Returns the seconds until more is due."""
-        due = self._due[urgent]
+        due = self._urgent if urgent else self._routine
         while self._idle and (urgent or self._room_for_routine()):
-            address = min(due.keys() - self._running.keys(), key=due.__getitem__, default=None)
-            if address is None:
+            waiting = due.keys() - self._running.keys()
+            if not waiting:
                 break
+            address = min(waiting, key=lambda address: due[address])
             if (wait := due[address] - time.monotonic()) > 0:
                 return wait
             del due[address]
-            self._due[False].pop(address, None)
-            task = asyncio.create_task(self._do(self._idle.pop(), address, urgent))
-            self._running[address] = urgent, task
+            self._routine.pop(address, None)
+            task = asyncio.create_task(self._do(self._idle.pop(), address))
+            self._running[address] = _Job(urgent, task)
         return inf
 
     def _room_for_routine(self) -> bool:
-        routine = sum(not urgent for urgent, _ in self._running.values())
-        return routine < max(1, len(self._workers) - 1)
+        routine = [job for job in self._running.values() if not job.urgent]
+        return len(routine) < max(1, len(self._workers) - 1)
 
-    async def _do(self, worker: _Worker, address: str, urgent: bool) -> None:
+    async def _do(self, worker: _Worker, address: str) -> None:
         try:
             again = await worker.do(self._config(), address)
             self._crashes.pop(address, None)
         except OSError as error:
             log.error("%s: learning will be tried again: %s", address, error)
             self._crashes[address] = self._crashes.get(address, 0) + 1
-            again = min(
-                _AFTER_CRASH_SECONDS * self._crashes[address] ** 2, _LONGEST_BACKOFF_SECONDS
-            )
+            backoff = _AFTER_CRASH_SECONDS * self._crashes[address] ** 2
+            again = min(backoff, _LONGEST_BACKOFF_SECONDS)
         finally:
             del self._running[address]
             self._idle.append(worker)

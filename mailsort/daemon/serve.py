@@ -1,7 +1,6 @@
-"""Run the configured hooks, the watcher and the learners until SIGTERM. SIGHUP reloads."""
+"""Run the configured hooks, the watcher and the workers until SIGTERM. SIGHUP reloads."""
 
 import asyncio
-import gc
 import logging
 import os
 import signal
@@ -28,9 +27,12 @@ from mailsort.verdict import Verdict
 log = logging.getLogger(__name__)
 
 _SECTIONS = ("lmtp", "milter", "sieve", "metrics")
-_DRAIN_SECONDS = 20
-_HEARTBEAT_SECONDS = 10
-_EXPIRY_SECONDS = 60
+
+# Round figures.
+_DRAIN_SECONDS = 20  # well inside the 90 that systemd gives a service to stop
+_DRAIN_POLL_SECONDS = 0.02
+_HEARTBEAT_SECONDS = 10  # well inside the unit's WatchdogSec
+_EXPIRY_SECONDS = 60  # between looks for old tickets
 _FORWARD_SECONDS = 0.5  # the mail server has usually stored the message by then
 
 Talk = Callable[[Service, asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
@@ -39,8 +41,7 @@ Talk = Callable[[Service, asyncio.StreamReader, asyncio.StreamWriter], Awaitable
 def serve(path: Path) -> None:
     config = settings.load(path)
     os.umask(0o077)
-    bytes(2**23)  # once glibc has freed a large block, it keeps a verdict's memory for the next
-    gc.freeze()  # and no collection need look at the libraries again
+    _keep_freed_memory()
     files.make_folder(users.states(config))
     try:
         with locked(Path(config.state_dir) / "daemon.lock", wait=1):
@@ -49,13 +50,22 @@ def serve(path: Path) -> None:
         raise Problem(f"Another `mailsort serve` uses {config.state_dir}. Stop it first.") from None
 
 
+def _keep_freed_memory() -> None:
+    """Allocate 8 MB and free it, which raises the size under which glibc keeps freed memory.
+
+    One verdict's arrays then serve the next. Without this, a verdict on the farmer-d mailbox
+    takes 55 page faults and 6% more CPU time. See M_MMAP_THRESHOLD in mallopt(3).
+    """
+    bytes(8 * 2**20)
+
+
 class Daemon:
     def __init__(self, path: Path, config: Config) -> None:
         self._path = path
         self._service = Service(config, self)
         self._scheduler = Scheduler(lambda: self._service.config)
         self._metrics = Metrics(lambda: self._scheduler.backlog)
-        self._open: dict[tuple[str, Listener], Callable[[], None]] = {}
+        self._listening: dict[tuple[str, Listener], Callable[[], None]] = {}  # and what stops each
 
     def sorted(self, user: User, hook: str, verdict: Verdict, seconds: float) -> None:
         self._metrics.count(hook, verdict, seconds)
@@ -105,20 +115,22 @@ class Daemon:
         log.info("reloaded %s", self._path)
 
     async def _drain(self) -> None:
-        for stop in self._open.values():
+        """Stop listening, and answer the messages that have arrived whole."""
+        for stop in self._listening.values():
             stop()
         deadline = time.monotonic() + _DRAIN_SECONDS
-        while self._service.in_hand and time.monotonic() < deadline:
-            await asyncio.sleep(0.02)
+        while self._service.unanswered and time.monotonic() < deadline:
+            await asyncio.sleep(_DRAIN_POLL_SECONDS)
 
     async def _listen(self, config: Config) -> None:
         wanted = [(name, getattr(config, name)) for name in _SECTIONS if getattr(config, name)]
-        for key in self._open.keys() - set(wanted):
-            self._open.pop(key)()
+        for key in self._listening.keys() - set(wanted):
+            stop = self._listening.pop(key)
+            stop()
         for name, listener in wanted:
-            if (name, listener) not in self._open:
+            if (name, listener) not in self._listening:
                 try:
-                    self._open[name, listener] = await self._start(name, listener)
+                    self._listening[name, listener] = await self._start(name, listener)
                 except OSError as error:
                     raise Problem(
                         f'{self._path}: {name}.listen = "{listener.listen}" cannot be used:'
@@ -132,7 +144,7 @@ class Daemon:
             return self._metrics.serve(listener)
         bound = sockets.bind(listener)
         if isinstance(listener, Lmtp):
-            session = partial(lmtp.Session, self._service, listener)
+            session = partial(lmtp.session, self._service, listener)
             server = await asyncio.get_running_loop().create_server(
                 session, sock=bound, backlog=sockets.BACKLOG
             )

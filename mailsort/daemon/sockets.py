@@ -6,7 +6,7 @@ import socket
 
 from mailsort.config import Listener, host_and_port
 
-BACKLOG = 512
+BACKLOG = 512  # twice limits.CONNECTIONS, so that a burst waits and is answered
 
 
 def connect(listener: Listener, timeout: float) -> socket.socket:
@@ -43,6 +43,10 @@ def bind(listener: Listener) -> socket.socket:
 
 def tell_systemd(state: str) -> None:
     """sd_notify(3)."""
-    if address := os.environ.get("NOTIFY_SOCKET"):
-        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notifier:
-            notifier.sendto(state.encode(), "\0" + address[1:] if address[0] == "@" else address)
+    address = os.environ.get("NOTIFY_SOCKET")
+    if not address:
+        return
+    if address.startswith("@"):  # an abstract socket
+        address = "\0" + address[1:]
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notifier:
+        notifier.sendto(state.encode(), address)

@@ -13,14 +13,24 @@ from mailsort import limits
 from mailsort.mail import wire
 
 _VERSION = 6
-_ADD_HEADERS, _DELETE_RECIPIENTS, _CHANGE_HEADERS, _CHOOSE_MACROS = 0x01, 0x08, 0x10, 0x100
+
+# What a milter may do: SMFIF_*.
+_ADD_HEADERS = 0x01
+_DELETE_RECIPIENTS = 0x08
+_CHANGE_HEADERS = 0x10
+_CHOOSE_MACROS = 0x100
 _NEEDED = _ADD_HEADERS | _DELETE_RECIPIENTS | _CHANGE_HEADERS
+
+# The steps that are not to be sent, and those that need no reply: SMFIP_*.
 _NOT_WANTED = 0x01 | 0x02 | 0x40 | 0x100 | 0x200  # connect, HELO, end of header, unknown, DATA
-_NO_REPLY = {b"M": 0x4000, b"R": 0x8000, b"L": 0x80, b"B": 0x80000}
+_NO_REPLY = {b"M": 0x4000, b"R": 0x8000, b"L": 0x80, b"B": 0x80000}  # MAIL, RCPT, header, body
+
 FILTER_MACRO = "mailsort_filtered"  # `init` has Postfix set it to yes where content_filter is set
-_MACROS_AT_MAIL = b"\0\0\0\2{auth_authen} {%s}\0" % FILTER_MACRO.encode()
-_MACROS = _MACROS_AT_MAIL + b"\0\0\0\5i\0"  # the queue id is reliable only at the message's end
-_LARGEST_PACKET = 2**22
+# Each request is the number of a stage (SMFIM_*), and the macros that are wanted there.
+_MACROS_AT_MAIL = struct.pack("!I", 2) + b"{auth_authen} {%s}\0" % FILTER_MACRO.encode()
+_MACROS_AT_END = struct.pack("!I", 5) + b"i\0"  # the queue id is reliable only there
+
+_LARGEST_PACKET = 2**22  # a round figure, far above the 64 kB of a piece of the body
 
 
 class Broken(Exception):
@@ -66,11 +76,11 @@ class Mail:
 
     def delete_own_headers(self) -> bytes:
         """From the last of each name to the first, since a deletion renumbers those after it."""
-        return b"".join(
-            packet(b"m", struct.pack("!I", index) + name + b"\0\0")
-            for name, count in self.own_headers.items()
-            for index in range(count, 0, -1)
-        )
+        packets = []
+        for name, count in self.own_headers.items():
+            for index in range(count, 0, -1):
+                packets.append(packet(b"m", struct.pack("!I", index) + name + b"\0\0"))
+        return b"".join(packets)
 
 
 class Conversation:
@@ -100,35 +110,40 @@ class Conversation:
     def _step(self, command: bytes, data: bytes) -> bytes | Mail | None:
         mail = self._mail
         match command:
-            case b"O":
+            case b"O":  # the offer
                 return self._negotiate(data)
-            case b"D":
+            case b"D":  # macros for the next step
                 self._define(data)
                 return None
             case b"A" | b"K" | b"Q":  # the message, the client or the connection is given up
-                self._mail, self._macros, self.is_over = Mail(), {}, command == b"Q"
+                self._mail = Mail()
+                self._macros = {}
+                self.is_over = command == b"Q"
                 return None
-            case b"M":
+            case b"M":  # MAIL
                 self._mail = Mail(
                     sender=address(data.split(b"\0")[0]),
                     login=self._macros.get("auth_authen", ""),
                     meets_filter=self._macros.get(FILTER_MACRO) == "yes",
                 )
                 self._macros = {}
-            case b"R":
+            case b"R":  # RCPT
                 mail.recipients.append(data.split(b"\0")[0])
-            case b"L":
-                self._header(*[*data.split(b"\0"), b""][:2])
-            case b"B" | b"E":
+            case b"L":  # a header
+                name, _, rest = data.partition(b"\0")
+                self._header(name, rest.partition(b"\0")[0])
+            case b"B" | b"E":  # a piece of the body, or its end
                 mail.body += data[: limits.READ_BYTES - len(mail.body)]
                 if command == b"E":
                     self._mail = Mail()
                     return mail
-            case b"C" | b"H" | b"N" | b"T" | b"U":
+            case b"C" | b"H" | b"N" | b"T" | b"U":  # those in _NOT_WANTED
                 pass
             case _:
                 raise Broken(f"the command {command!r}")
-        return None if self._agreed & _NO_REPLY.get(command, 0) else CONTINUE
+        if self._agreed & _NO_REPLY.get(command, 0):
+            return None
+        return CONTINUE
 
     def _negotiate(self, data: bytes) -> bytes:
         if len(data) < 12:
@@ -139,16 +154,19 @@ class Conversation:
         self._agreed = steps & (_NOT_WANTED | sum(_NO_REPLY.values()))
         actions &= _NEEDED | _CHOOSE_MACROS
         answer = struct.pack("!III", min(version, _VERSION), actions, self._agreed)
-        return packet(b"O", answer + (_MACROS if actions & _CHOOSE_MACROS else b""))
+        if actions & _CHOOSE_MACROS:
+            answer += _MACROS_AT_MAIL + _MACROS_AT_END
+        return packet(b"O", answer)
 
     def _define(self, data: bytes) -> None:
-        if data[:1] not in b"ME":
+        """The data is the step that the macros are for, and then names and values by turns."""
+        step = data[:1]
+        if step not in (b"M", b"E"):
             return
-        pairs = [wire.one_line(text) for text in data[1:].decode(errors="replace").split("\0")]
-        macros = {
-            name.strip("{}"): value for name, value in zip(pairs[::2], pairs[1::2], strict=False)
-        }
-        if data[:1] == b"M":
+        texts = [wire.one_line(text) for text in data[1:].decode(errors="replace").split("\0")]
+        names = [name.strip("{}") for name in texts[::2]]
+        macros = dict(zip(names, texts[1::2], strict=False))
+        if step == b"M":
             self._macros = macros
         self._mail.queue_id = macros.get("i") or self._mail.queue_id
 

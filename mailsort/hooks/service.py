@@ -11,7 +11,7 @@ from typing import Protocol, TypeVar
 from mailsort import limits
 from mailsort.config import Config
 from mailsort.feedback import access
-from mailsort.hooks.threads import Judges
+from mailsort.hooks.threads import VerdictThreads
 from mailsort.sorter import Sorter
 from mailsort.state import filters, tickets
 from mailsort.state.users import User
@@ -21,7 +21,9 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_QUICK_BYTES = 100_000
+# Round figures.
+_QUICK_BYTES = 100_000  # a larger message may take long to parse, so no other queues behind it
+_FILE_THREADS = 32  # they mostly wait for the disk
 
 
 class Observer(Protocol):
@@ -34,11 +36,12 @@ class Service:
     def __init__(self, config: Config, observer: Observer) -> None:
         self.config = config  # replaced on a reload
         self.connections = 0
-        self.in_hand = 0  # messages that have arrived whole and are not yet answered
+        self.unanswered = 0  # messages that have arrived whole and are not yet answered
         self._observer = observer
         self._cache = filters.Cache()
-        self._judges = Judges()
-        self._clerks = ThreadPoolExecutor(32, "files")  # apart, so a slow disk delays no verdict
+        self._verdict_threads = VerdictThreads()
+        # Apart from those, so that a slow disk delays no verdict.
+        self._file_threads = ThreadPoolExecutor(_FILE_THREADS, "files")
 
     def admit(self) -> bool:
         """Count a new connection, and say whether there is room for it."""
@@ -53,28 +56,31 @@ class Service:
     @contextmanager
     def handling(self) -> Iterator[None]:
         """A shutdown waits for this."""
-        self.in_hand += 1
+        self.unanswered += 1
         try:
             yield
         finally:
-            self.in_hand -= 1
+            self.unanswered -= 1
 
     async def run(self, work: Callable[..., T], *arguments: object) -> T:
-        return await asyncio.wrap_future(self._clerks.submit(work, *arguments))
+        return await asyncio.wrap_future(self._file_threads.submit(work, *arguments))
 
     async def sort(
         self, who: Callable[[], User], raw: bytes, envelope: Envelope
     ) -> tuple[User, Placement]:
         """Never takes longer than the deadline. Raises only if the user cannot be found in time."""
-        start, sorter, found = time.perf_counter(), Sorter(self.config, self._cache), []
+        start = time.perf_counter()
+        sorter = Sorter(self.config, self._cache)
+        found: list[User] = []  # filled by the thread, so that it is known even past the deadline
 
-        def judge() -> Placement:
+        def find_and_sort() -> Placement:
             found.append(who())
             return sorter.sort(found[0], raw, envelope)
 
+        is_quick = len(raw) < _QUICK_BYTES
         try:
             async with asyncio.timeout(self.config.sorting.deadline_seconds):
-                placement = await self._judges.run(judge, is_quick=len(raw) < _QUICK_BYTES)
+                placement = await self._verdict_threads.run(find_and_sort, is_quick)
         except TimeoutError:
             log.warning("%s: not sorted: the deadline passed", envelope.queue_id)
             placement = Placement(Verdict("unsorted", "the deadline passed"))

@@ -5,7 +5,7 @@ from functools import cached_property
 import msgspec
 
 from mailsort.mail.message import Message
-from mailsort.mail.words import fold, words, written
+from mailsort.mail.words import fold, holds, words, written
 
 FIELDS = ("subject", "from", "to", "list")
 
@@ -16,7 +16,9 @@ class Keyword(msgspec.Struct, frozen=True, order=True):
 
     def __str__(self) -> str:
         text = written(self.text)
-        return (f"{self.field}:" if self.field else "") + (f'"{text}"' if " " in text else text)
+        if " " in text:
+            text = f'"{text}"'
+        return f"{self.field}:{text}" if self.field else text
 
     @property
     def is_address(self) -> bool:
@@ -50,12 +52,15 @@ class Searchable:
         if wanted.is_address:
             return any(_names(wanted.text, found) for found in self._addresses(wanted.field))
         name = self.message.sender_name if wanted.field == "from" else ""
-        return f" {wanted.text} " in f" {words(' '.join([name, *self._addresses(wanted.field)]))} "
+        in_field = words(" ".join([name, *self._addresses(wanted.field)]))
+        return holds(in_field, wanted.text)
 
     def _addresses(self, field: str) -> tuple[str, ...]:
         if field == "to":
             return self.message.recipients
-        return (self.message.sender if field == "from" else self.message.list_id,)
+        if field == "from":
+            return (self.message.sender,)
+        return (self.message.list_id,)
 
     @cached_property
     def _subject(self) -> str:
@@ -63,12 +68,16 @@ class Searchable:
 
     @cached_property
     def _text(self) -> str:
+        """The bar keeps a phrase from running on from the subject into the body."""
         return f"{self._subject}| {self.message.body} "
 
 
 def _names(wanted: str, address: str) -> bool:
     """An address matches whole. A domain matches itself and its subdomains, never a lookalike."""
     local, _, domain = wanted.rpartition("@")
-    if local:
-        return address.startswith(wanted) if not domain else address == wanted
-    return f".{address.rpartition('@')[2]}".endswith(f".{domain}")
+    if local and domain:
+        return address == wanted
+    if local:  # like "billing@", at any domain
+        return address.startswith(wanted)
+    host = address.rpartition("@")[2]
+    return host == domain or host.endswith(f".{domain}")

@@ -4,9 +4,8 @@ import re
 from functools import lru_cache
 
 import msgspec
-from mailparser.utils import get_addresses
 
-from mailsort.mail import mime, wire
+from mailsort.mail import mime, recovery, wire
 from mailsort.mail.words import fold, words
 
 _ID = re.compile(r"<([^<>\s]+)>")
@@ -79,7 +78,7 @@ def _mailboxes(header: str) -> tuple[tuple[str, str], ...]:
         return tuple(("", address) for address in first.lower().replace(",", " ").split())
     return tuple(
         (wire.one_line(name), fold(wire.one_line(address)))
-        for name, address in get_addresses(first, decode_names=True)
+        for name, address in recovery.addresses(first)
         if address
     )
 

@@ -8,13 +8,13 @@ import email
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
 import webencodings
-from mailparser.utils import RecoveringMessage, decode_header_part, mime_charset, mime_filename
 from selectolax.lexbor import LexborHTMLParser
 
 from mailsort import limits
-from mailsort.mail import wire
+from mailsort.mail import recovery, wire
 
 _BLOCKS = "br,p,div,li,tr,td,th,h1,h2,h3,h4,h5,h6,blockquote,pre,hr,dt,dd,section,article"
 # A parser opens these again in every block while they are unclosed, which can take gigabytes.
@@ -22,32 +22,34 @@ _FORMATTING = re.compile(
     r"(</?)(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])", re.I
 )
 _ASCII_LABELS = {"us-ascii", "ascii"}
+_SAME_TEXT = 0.8  # an alternative with more of its words already said is skipped; a round figure
+_FIELD_CHARS_IN_A_PART = limits.FIELD_CHARS // 4  # less, since a message may have hundreds of parts
 
 
 class Unreadable(Exception):
     """The message is past a limit on its structure."""
 
 
-class Part(RecoveringMessage):  # type: ignore[misc]
+class Part(recovery.RecoveringMessage):  # type: ignore[misc]
     """Stops the parser as soon as the tree, or a header in it, grows past the limits."""
 
     def __init__(self) -> None:
         super().__init__()
         self.depth = 0
         self.first: dict[str, str] = {}  # of each header, as it came
-        self.family: list[None] = []
+        self.part_numbers = count(1)  # one counter for the whole tree
 
     def attach(self, payload: "Part") -> None:
-        payload.depth, payload.family = self.depth + 1, self.family
-        self.family.append(None)
-        if payload.depth > limits.MIME_DEPTH or len(self.family) > limits.MIME_PARTS:
+        payload.depth = self.depth + 1
+        payload.part_numbers = self.part_numbers
+        if payload.depth > limits.MIME_DEPTH or next(self.part_numbers) > limits.MIME_PARTS:
             raise Unreadable("its MIME parts are too many, or nested too deeply")
         super().attach(payload)
 
     def set_raw(self, name: str, value: str) -> None:
         if len(self) >= limits.HEADER_COUNT:
             raise Unreadable("it has too many headers")
-        room = limits.FIELD_CHARS // 4 if self.depth else limits.FIELD_CHARS
+        room = _FIELD_CHARS_IN_A_PART if self.depth else limits.FIELD_CHARS
         super().set_raw(name, value[:room])
         self.first.setdefault(name.lower(), value[:room])
 
@@ -70,31 +72,39 @@ def raw_field(part: Part, name: str) -> str:
 
 def field(part: Part, name: str) -> str:
     """A header's text, with its encoded words read."""
-    return wire.one_line(decode_header_part(raw_field(part, name)))
+    return wire.one_line(recovery.decoded(raw_field(part, name)))
 
 
 def sorted_to(raw: bytes) -> str:
     """The folder that a stored message's X-Mailsort-Folder names."""
-    return str(decode_header_part(wire.folder_field(raw)[: limits.FIELD_CHARS])).strip()
+    return recovery.decoded(wire.folder_field(raw)[: limits.FIELD_CHARS]).strip()
 
 
 def content(part: Part) -> str:
     """A text part's characters. Mail labelled ASCII, or not at all, is read as UTF-8."""
     payload = part.get_payload(decode=True)
-    label = mime_charset(part, "ascii")
+    label = recovery.charset(part, "ascii")
     encoding = None if label in _ASCII_LABELS else webencodings.lookup(label)
     text, _ = webencodings.decode(payload or b"", encoding or webencodings.UTF8)
     return str(text)
 
 
+def _cut_html(html: str, characters: int, tags: int) -> str:
+    pieces = html[:characters].split("<", tags)
+    return "<".join(pieces[:tags])
+
+
 def html_text(html: str, quoted: str = "") -> str:
     """What a reader sees of a page, a block to a line, with a lone > for each `quoted` element."""
-    html = "<".join(html[: limits.HTML_CHARS].split("<", limits.HTML_TAGS)[: limits.HTML_TAGS])
+    html = _cut_html(html, limits.HTML_CHARS, limits.HTML_TAGS)
     html = _FORMATTING.sub(r"\1span", html)
-    page = LexborHTMLParser(re.sub(r"[\r\n]+", " ", html) if "<pre" not in html else html)
+    if "<pre" not in html:
+        html = re.sub(r"[\r\n]+", " ", html)
+    page = LexborHTMLParser(html)
     page.strip_tags(["head", "style", "script", "template"])
-    for node in reversed(page.css(quoted) if quoted else []):
-        node.replace_with("\n>\n")
+    if quoted:
+        for node in reversed(page.css(quoted)):
+            node.replace_with("\n>\n")
     for node in page.css(_BLOCKS):
         node.insert_before("\n")
         if node.tag != "br":
@@ -112,7 +122,8 @@ def attached_message(part: Part) -> Part | None:
     if raw_field(part, "content-transfer-encoding").lower() != "base64" or inner.keys():
         return inner
     encoded = re.sub(r"[^A-Za-z0-9+/]", "", str(inner.get_payload()))[: limits.HTML_CHARS]
-    return parse(base64.b64decode(encoded + "A" * (-len(encoded) % 4)).rstrip(b"\0"))
+    padding = "A" * (-len(encoded) % 4)  # unlike =, it is valid at any length; it decodes to zeros
+    return parse(base64.b64decode(encoded + padding).rstrip(b"\0"))
 
 
 @dataclass
@@ -123,8 +134,9 @@ class _Budget:
     characters: int = 2 * limits.HTML_CHARS
 
     def html_text(self, html: str) -> str:
-        html = "<".join(html[: self.characters].split("<", self.tags)[: self.tags])
-        self.tags, self.characters = self.tags - html.count("<"), self.characters - len(html)
+        html = _cut_html(html, self.characters, self.tags)
+        self.tags -= html.count("<")
+        self.characters -= len(html)
         return html_text(html)
 
 
@@ -132,8 +144,8 @@ def _texts(part: Part, depth: int, budget: _Budget) -> Iterator[str]:
     """Everything readable in a part: plain text, HTML, attachment names and attached messages."""
     if depth > limits.MIME_DEPTH:
         raise Unreadable("its attached messages are nested too deeply")
-    if name := mime_filename(part):
-        yield wire.one_line(decode_header_part(name))
+    if name := recovery.filename(part):
+        yield wire.one_line(recovery.decoded(name))
     if inner := attached_message(part):
         yield field(inner, "subject")
         yield from _texts(inner, depth + 1, budget)
@@ -157,7 +169,7 @@ def _joined(part: Part, depth: int, budget: _Budget) -> Iterator[str]:
         for text in _texts(child, depth + 1, budget):
             if alternatives:
                 tokens = set(text[: limits.TEXT_CHARS].split())
-                if len(tokens & said) > 0.8 * len(tokens):
+                if len(tokens & said) > _SAME_TEXT * len(tokens):
                     continue
                 said |= tokens
             yield text

@@ -20,8 +20,10 @@ VIEW_BITS = 3
 VIEW_MASK = (1 << VIEW_BITS) - 1
 PACKED = np.dtype([("key", "<u4"), ("count", "u1")])
 
+# From the start of a message. Chosen by trial on the benchmark mailboxes.
 _WORDS_READ = 1000
 _WORDS_PAIRED = 100
+
 _REPLY_PREFIXES = re.compile(r"^(?:(?:re|fw|fwd|aw|wg|sv|tr) )+")
 
 
@@ -37,12 +39,13 @@ class View(IntEnum):
 
 
 def key(view: View, text: str) -> int:
-    return crc32(text.encode()) & ~VIEW_MASK | view
+    return (crc32(text.encode()) & ~VIEW_MASK) | view
 
 
 def _views(message: Message) -> dict[View, Iterable[str]]:
     subject = words(message.subject)
     text = f"{subject} {message.body}".split(maxsplit=_WORDS_READ)[:_WORDS_READ]
+    name = words(f"{message.sender_name} {message.sender}")
     return {
         View.WORD: [word for word in text if not word.isdigit()],
         View.PAIR: map(" ".join, pairwise(text[:_WORDS_PAIRED])),
@@ -51,7 +54,7 @@ def _views(message: Message) -> dict[View, Iterable[str]]:
         View.CORRESPONDENT: [message.sender, *message.recipients],
         View.THREAD: [message.message_id or message.identity, *message.thread],
         View.LIST: [message.list_id] if message.list_id else [],
-        View.SENDER_NAME: set(words(f"{message.sender_name} {message.sender}").split()),
+        View.SENDER_NAME: sorted(set(name.split())),
     }
 
 
@@ -61,12 +64,12 @@ def extract(message: Message) -> tuple[bytes, list[str]]:
     counts: list[int] = []
     views: list[int] = []
     for view, found in _views(message).items():
-        counted = Counter(sorted(found) if isinstance(found, set) else found)
-        texts += counted
+        counted = Counter(found)
+        texts += counted.keys()
         counts += counted.values()
         views += [view.value] * len(counted)
     hashes = np.fromiter(map(crc32, map(str.encode, texts)), np.uint32, len(texts))
     packed = np.empty(len(texts), PACKED)
-    packed["key"] = hashes >> VIEW_BITS << VIEW_BITS | np.array(views, np.uint32)
+    packed["key"] = (hashes & ~np.uint32(VIEW_MASK)) | np.array(views, np.uint32)  # as `key` does
     packed["count"] = np.minimum(counts, 255)
     return packed.tobytes(), texts

@@ -35,7 +35,9 @@ def normal(text: str) -> str:
 def words(text: str) -> str:
     """The folded words of a text, with one space between them."""
     folded = fold(text)
-    return " ".join((_ASCII_WORD if folded.isascii() else _WORD).findall(folded))
+    if folded.isascii():
+        return " ".join(_ASCII_WORD.findall(folded))
+    return " ".join(_WORD.findall(folded))
 
 
 def written(phrase: str) -> str:
@@ -50,14 +52,16 @@ def places(text: str, phrases: Sequence[str]) -> list[list[tuple[int, int]]]:
     starts = defaultdict(list)
     for index, word in enumerate(folded):
         starts[word].append(index)
-    return [
-        [
-            (found[index].start(), found[index + len(parts) - 1].end())
-            for index in starts.get(parts[0], ())
-            if folded[index : index + len(parts)] == parts
-        ]
-        for parts in (phrase.split(" ") for phrase in phrases)
-    ]
+    all_places = []
+    for phrase in phrases:
+        parts = phrase.split(" ")
+        stretches = []
+        for first in starts.get(parts[0], ()):
+            after = first + len(parts)
+            if folded[first:after] == parts:
+                stretches.append((found[first].start(), found[after - 1].end()))
+        all_places.append(stretches)
+    return all_places
 
 
 def holds(text: str, phrase: str) -> bool:
