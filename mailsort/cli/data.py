@@ -22,7 +22,7 @@ def _each(everyone: list[User], work: Callable[[User], str]) -> int:
         except (Problem, OSError) as error:
             print(f"mailsort: {user.address}: {error}", file=sys.stderr)
             failed = True
-    return failed
+    return 1 if failed else 0
 
 
 def backup(options: Namespace) -> int:
@@ -52,5 +52,7 @@ def restore(options: Namespace) -> int:
 def erase(options: Namespace) -> None:
     [user] = data.with_state(settings.load(options.config), [options.user])
     data.erase(user)
-    again = " Their Maildir is still there, so a daemon will learn it afresh."
-    print(f"Erased {user.state}.{again * user.maildir.exists()}")
+    text = f"Erased {user.state}."
+    if user.maildir.exists():
+        text += " Their Maildir is still there, so a daemon will learn it afresh."
+    print(text)

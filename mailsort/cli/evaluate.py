@@ -10,6 +10,12 @@ from mailsort.evaluation import replay, report
 from mailsort.learn.decide import Thresholds
 
 _FIGURES = ("accuracy", "coverage", "precision", "inbox_errors")
+_HEADING = "messages   accuracy  coverage  precision  INBOX errors  folder"
+_ROW = "{:>8}  {:>9}{:>10}{:>11}{:>14}  {}"
+_LEGEND = (
+    "accuracy: the likeliest folder was right.  coverage: mail for a folder was moved.",
+    "precision: moved mail went to the right folder.  INBOX errors: INBOX's mail was moved.",
+)
 
 
 def evaluate(options: Namespace) -> None:
@@ -28,15 +34,15 @@ def evaluate(options: Namespace) -> None:
     folders = replay.by_folder(results)
     if options.html:
         options.html.write_text(report.html(str(options.maildir), results, threshold), "utf-8")
-    print(json.dumps({**overall, "folders": folders}) if options.json else _table(overall, folders))
+    if options.json:
+        print(json.dumps({**overall, "folders": folders}))
+    else:
+        print(_table(overall, folders))
 
 
 def _table(overall: dict[str, float | None], folders: dict[str, dict[str, float | None]]) -> str:
-    lines = ["messages   accuracy  coverage  precision  INBOX errors  folder"]
+    lines = [_HEADING]
     for name, row in (*folders.items(), ("(all)", overall)):
         shares = ["-" if row[key] is None else f"{row[key]:.1%}" for key in _FIGURES]
-        lines.append("{:>8}  {:>9}{:>10}{:>11}{:>14}  {}".format(row["messages"], *shares, name))
-    return "\n".join(lines) + (
-        "\n\naccuracy: the likeliest folder was right.  coverage: mail for a folder was moved."
-        "\nprecision: moved mail went to the right folder.  INBOX errors: INBOX's mail was moved."
-    )
+        lines.append(_ROW.format(row["messages"], *shares, name))
+    return "\n".join([*lines, "", *_LEGEND])

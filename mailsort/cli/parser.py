@@ -7,6 +7,27 @@ from pathlib import Path
 from mailsort import __version__
 
 _DEFAULT_CONFIG = "/etc/mailsort/config.toml"
+_CONFIG_HELP = f"default: $MAILSORT_CONFIG, or {_DEFAULT_CONFIG}"
+
+
+class _Commands:
+    def __init__(self, top: argparse.ArgumentParser) -> None:
+        self._parsers = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(self, name: str, run: str, text: str) -> argparse.ArgumentParser:
+        sentence = f"{text[0].upper()}{text[1:]}."
+        command = self._parsers.add_parser(name, help=text, description=sentence)
+        command.set_defaults(run=run)
+        # Without a default, so that a --config before the command's name still holds.
+        command.add_argument(
+            "--config", type=Path, default=argparse.SUPPRESS, metavar="FILE", help=_CONFIG_HELP
+        )
+        return command
+
+    def add_for_user(self, name: str, run: str, text: str) -> argparse.ArgumentParser:
+        command = self.add(name, run, text)
+        command.add_argument("user", metavar="USER", help="a mail address")
+        return command
 
 
 def parser() -> argparse.ArgumentParser:
@@ -15,47 +36,49 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action="version", version=f"mailsort {__version__}")
     default = Path(os.environ.get("MAILSORT_CONFIG") or _DEFAULT_CONFIG)
-    where = f"default: $MAILSORT_CONFIG, or {_DEFAULT_CONFIG}"
-    top.add_argument("--config", type=Path, default=default, metavar="FILE", help=where)
-    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    top.add_argument("--config", type=Path, default=default, metavar="FILE", help=_CONFIG_HELP)
+    commands = _Commands(top)
+    _server_commands(commands)
+    _mailbox_commands(commands)
+    _evaluate_command(commands)
+    _data_commands(commands)
+    return top
 
-    def command(name: str, run: str, text: str, user: bool = False) -> argparse.ArgumentParser:
-        one = commands.add_parser(name, help=text, description=f"{text[0].upper()}{text[1:]}.")
-        one.set_defaults(run=run)
-        one.add_argument(
-            "--config", type=Path, default=argparse.SUPPRESS, metavar="FILE", help=where
-        )
-        if user:
-            one.add_argument("user", metavar="USER", help="a mail address")
-        return one
 
-    command("demo", "server:demo", "show the whole loop on a throwaway mailbox")
-    init = command("init", "server:init", "write the config, and print how to wire the servers")
+def _server_commands(commands: _Commands) -> None:
+    commands.add("demo", "server:demo", "show the whole loop on a throwaway mailbox")
+    init = commands.add(
+        "init", "server:init", "write the config, and print how to wire the servers"
+    )
     _init_options(init)
-    doctor = command("doctor", "server:doctor", "check a live set-up")
+    doctor = commands.add("doctor", "server:doctor", "check a live set-up")
     for one in (init, doctor):
         one.add_argument("--postfix", type=Path, metavar="FOLDER", help="Postfix's config folder")
         one.add_argument("--dovecot", type=Path, metavar="FILE", help="Dovecot's config file")
-    command("serve", "server:serve", "run the daemon: the configured hooks, and the watcher")
+    commands.add("serve", "server:serve", "run the daemon: the configured hooks, and the watcher")
 
-    command("learn", "mailbox:learn", "bring a user's ledger and model up to date now", user=True)
-    one = command("classify", "mailbox:classify", "decide and explain; change nothing", user=True)
-    one.add_argument("files", nargs="+", metavar="FILE", help="a message, or - for standard input")
-    one.add_argument("--json", action="store_true", help="print a line of JSON for each file")
-    one = command(
-        "deliver", "deliver:deliver", "sort and store the message on standard input", user=True
-    )
-    one.add_argument("-f", "--sender", help="the envelope sender; empty for a bounce")
-    one = command("tell", "mailbox:tell", "run commands as if the user had mailed them", user=True)
-    one.add_argument("text", nargs="+", metavar="TEXT", help='commands, one a line; try "help"')
-    command(
-        "export-sieve",
-        "mailbox:export_sieve",
-        "print a user's profile as a Sieve script",
-        user=True,
-    )
 
-    one = command("evaluate", "evaluate:evaluate", "replay a mailbox, and never write to it")
+def _mailbox_commands(commands: _Commands) -> None:
+    add = commands.add_for_user
+    add("learn", "mailbox:learn", "bring a user's ledger and model up to date now")
+
+    classify = add("classify", "mailbox:classify", "decide and explain; change nothing")
+    classify.add_argument(
+        "files", nargs="+", metavar="FILE", help="a message, or - for standard input"
+    )
+    classify.add_argument("--json", action="store_true", help="print a line of JSON for each file")
+
+    deliver = add("deliver", "deliver:deliver", "sort and store the message on standard input")
+    deliver.add_argument("-f", "--sender", help="the envelope sender; empty for a bounce")
+
+    tell = add("tell", "mailbox:tell", "run commands as if the user had mailed them")
+    tell.add_argument("text", nargs="+", metavar="TEXT", help='commands, one a line; try "help"')
+
+    add("export-sieve", "mailbox:export_sieve", "print a user's profile as a Sieve script")
+
+
+def _evaluate_command(commands: _Commands) -> None:
+    one = commands.add("evaluate", "evaluate:evaluate", "replay a mailbox, and never write to it")
     one.add_argument("maildir", type=Path, metavar="MAILDIR")
     one.add_argument("--json", action="store_true", help="print the figures as fractions")
     one.add_argument("--html", type=Path, metavar="FILE", help="also write a report with plots")
@@ -64,9 +87,11 @@ def parser() -> argparse.ArgumentParser:
     )
     one.add_argument("--newest", type=int, metavar="N", help="replay only the newest N messages")
 
-    one = command("backup", "data:backup", "copy users' ledgers into a folder")
-    one.add_argument("folder", type=Path, metavar="FOLDER")
-    restore = command("restore", "data:restore", "put ledgers back from a backup")
+
+def _data_commands(commands: _Commands) -> None:
+    backup = commands.add("backup", "data:backup", "copy users' ledgers into a folder")
+    backup.add_argument("folder", type=Path, metavar="FOLDER")
+    restore = commands.add("restore", "data:restore", "put ledgers back from a backup")
     restore.add_argument(
         "--from",
         dest="source",
@@ -75,12 +100,12 @@ def parser() -> argparse.ArgumentParser:
         metavar="BACKUP",
         help="its folder, or one file",
     )
-    for each in (one, restore, command("verify", "data:verify", "check users' ledgers for damage")):
-        each.add_argument("users", nargs="*", default=[], metavar="USER", help="default: everyone")
-    command(
-        "erase", "data:erase", "delete all that mailsort keeps for a user, but no mail", user=True
+    verify = commands.add("verify", "data:verify", "check users' ledgers for damage")
+    for one in (backup, restore, verify):
+        one.add_argument("users", nargs="*", default=[], metavar="USER", help="default: everyone")
+    commands.add_for_user(
+        "erase", "data:erase", "delete all that mailsort keeps for a user, but no mail"
     )
-    return top
 
 
 def _init_options(init: argparse.ArgumentParser) -> None:

@@ -8,13 +8,19 @@ import re
 import string
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import product
 
 from mailsort.mail import mime
 from mailsort.mail.keyword import Keyword, Searchable
 from mailsort.mail.words import places, words, written
 
-_MOST_KEYS = 16
-_LONGEST_GAP = 8
+# Chosen by trial on the benchmark mailboxes.
+_MOST_KEYS = 16  # for one term
+_PLACES_READ = 3  # of one term in one message
+_LONGEST_GAP = 8  # characters between two words of a phrase
+_FOLDING_SLACK = 2  # characters by which a term as written may be longer than when folded
+
+_UNFIT_FOR_A_KEY = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ufffd]")
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
@@ -25,21 +31,22 @@ class Seen:
         part = mime.parse(raw)
         self.searchable = searchable
         self.subject = f" {mime.field(part, 'subject')} ".translate(_ASCII_LOWER)
-        self.text = f"{self.subject}\0{mime.text(part)}".replace("\r\n", "\n").translate(
-            _ASCII_LOWER
-        )
+        text = f"{self.subject}\0{mime.text(part)}"  # no key holds a NUL, so none spans the two
+        self.text = text.replace("\r\n", "\n").translate(_ASCII_LOWER)
 
 
 class Tests:
+    """The keys that stand for each term in the script, and the terms that no mail has."""
+
     def __init__(self, terms: Collection[Keyword], mail: Sequence[Seen]) -> None:
         worded = sorted(term for term in terms if term.field in ("", "subject"))
         spellings: dict[Keyword, set[str]] = defaultdict(set)
         for seen in mail:
-            held = [term for term in worded if seen.searchable.has(term)]
-            for term, stretches in zip(
-                held, places(seen.text, [t.text for t in held]), strict=True
-            ):
-                spellings[term].update(*(_spellings(seen.text, *at, term) for at in stretches[:3]))
+            present = [term for term in worded if seen.searchable.has(term)]
+            all_places = places(seen.text, [term.text for term in present])
+            for term, stretches in zip(present, all_places, strict=True):
+                for start, end in stretches[:_PLACES_READ]:
+                    spellings[term] |= _spellings(seen.text, start, end, term)
         self.keys = {term: _chosen(term, spellings[term], mail) for term in worded}
         self.untried = [
             term for term in sorted(terms) if not any(s.searchable.has(term) for s in mail)
@@ -66,10 +73,11 @@ def _searched(seen: Seen, term: Keyword) -> str:
 
 def _spellings(text: str, start: int, end: int, term: Keyword) -> set[str]:
     """The term as it stands here, alone and with the character on either side."""
-    if end - start > len(term.text) + _LONGEST_GAP * term.text.count(" ") + 2:
+    longest = len(term.text) + _LONGEST_GAP * term.text.count(" ") + _FOLDING_SLACK
+    if end - start > longest:
         return set()
     found = {text[first:last] for first in (start - 1, start) for last in (end, end + 1)}
-    return {key for key in found if key and not re.search(r"[\x00-\x08\x0b-\x1f\x7f\ufffd]", key)}
+    return {key for key in found if key and not _UNFIT_FOR_A_KEY.search(key)}
 
 
 def _chosen(term: Keyword, spellings: set[str], mail: Sequence[Seen]) -> list[str]:
@@ -79,11 +87,15 @@ def _chosen(term: Keyword, spellings: set[str], mail: Sequence[Seen]) -> list[st
     has = [seen.searchable.has(term) for seen in mail]
     texts = [_searched(seen, term) for seen in mail]
     near = [i for i, text in enumerate(texts) if has[i] or first_word in text]
-    finds = {key: {i for i in near if key in texts[i]} for key in sorted(spellings | {plain})}
+    finds = {}
+    for key in sorted(spellings | {plain}):
+        finds[key] = {i for i in near if key in texts[i]}
     keys: list[str] = []
     found: set[int] = set()
     while len(keys) < _MOST_KEYS:
-        gains = {key: sum(1 if has[i] else -1 for i in hits - found) for key, hits in finds.items()}
+        gains = {}
+        for key, hits in finds.items():
+            gains[key] = sum(1 if has[i] else -1 for i in hits - found)
         best = max(gains, key=lambda key: (gains[key], -len(key)))
         if gains[best] <= 0:
             break
@@ -98,4 +110,5 @@ def _guessed(plain: str) -> list[str]:
         return [plain]
     forms = {plain, plain.replace(" ", "-", 1), plain.replace("ss", "ß")}
     forms |= {form.capitalize().translate(_ASCII_LOWER) for form in forms}
-    return [a + form + b for form in sorted(forms) for a in " \n" for b in " \n,.:"]
+    combinations = product(sorted(forms), " \n", " \n,.:")
+    return [before + form + after for form, before, after in combinations]

@@ -1,7 +1,7 @@
 """Write the Sieve script (RFC 5228). Terms and names only ever stand in strings and comments."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from textwrap import wrap
 
 from mailsort.export.matching import Tests
@@ -29,6 +29,10 @@ def write(
     extensions = _EXTENSIONS.split()
     if any(len(mailboxes[folder]) > 1 for folder in used):
         extensions.append("mailbox")
+    if profile.kind == "rules":
+        by_profile = _first_fit(profile, names, tests)
+    else:
+        by_profile = _sums(profile, names, tests)
     lines = [
         *_comment(
             f"The {profile.kind} profile and the rules of {user}, from mailsort. It only files"
@@ -41,32 +45,34 @@ def write(
         'set "folder" "";',
         *_rules(rules, names, tests),
         'if string :is "${folder}" "" {',
-        *_indented(
-            _first_fit(profile, names, tests)
-            if profile.kind == "rules"
-            else _sums(profile, names, tests)
-        ),
+        *_indented(by_profile),
         "}",
         "",
         "# File it. Otherwise it stays in INBOX.",
     ]
     for folder in used:
         if names[folder] != "INBOX":
-            test = (
-                f'allof (string :is "${{folder}}" "{folder}", string :is "${{never{folder}}}" "")'
-            )
-            lines += [f"if {test} {{", *_indented(_file_into(mailboxes[folder])), "}"]
+            chosen = f'string :is "${{folder}}" "{folder}"'
+            lines.append(f"if allof ({chosen}, {_is_allowed(folder)}) {{")
+            lines += _indented(_file_into(mailboxes[folder]))
+            lines.append("}")
     return "\n".join(lines) + "\n"
+
+
+def _is_allowed(folder: int) -> str:
+    """The test that no never rule has matched for the folder."""
+    return f'string :is "${{never{folder}}}" ""'
 
 
 def _rules(rules: Sequence[Rule], names: dict[int, str], tests: Tests) -> Iterator[str]:
     """Every never rule, then the always rules, with the one that outranks the others last."""
     for rule in sorted(rules, key=lambda rule: (rule.always, len(rule.keywords))):
         conditions = [_test(term, tests) for term in rule.keywords]
-        conditions += [f'string :is "${{never{rule.folder}}}" ""'] * rule.always
-        then = (
-            f'set "folder" "{rule.folder}";' if rule.always else f'set "never{rule.folder}" "yes";'
-        )
+        if rule.always:
+            conditions.append(_is_allowed(rule.folder))
+            then = f'set "folder" "{rule.folder}";'
+        else:
+            then = f'set "never{rule.folder}" "yes";'
         yield from ("", *_comment(rule.said(names[rule.folder])))
         yield f"if allof ({', '.join(conditions)}) {{ {then} }}"
 
@@ -74,9 +80,8 @@ def _rules(rules: Sequence[Rule], names: dict[int, str], tests: Tests) -> Iterat
 def _first_fit(profile: Profile, names: dict[int, str], tests: Tests) -> Iterator[str]:
     yield "# The first rule that fits decides."
     for index, clause in enumerate(profile.clauses):
-        yield from _comment(
-            f"{names[clause.folder]}: {' & '.join(str(t) for t, _ in clause.terms)}"
-        )
+        terms = " & ".join(str(term) for term, _ in clause.terms)
+        yield from _comment(f"{names[clause.folder]}: {terms}")
         conditions = ", ".join(_test(term, tests) for term, _ in clause.terms)
         opening = "elsif" if index else "if"
         yield f'{opening} allof ({conditions}) {{ set "folder" "{clause.folder}"; }}'
@@ -94,11 +99,15 @@ def _sums(profile: Profile, names: dict[int, str], tests: Tests) -> Iterator[str
     yield f'set "best" "{zero}";'
     for clause in profile.clauses:
         yield from ("", *_comment(names[clause.folder]))
-        yield f'set "tally" "{"x" * (zero + least(clause))}";'
+        start = "x" * (zero + least(clause))
+        yield f'set "tally" "{start}";'
         for term, weight in clause.terms:
             yield from _comment(f"{weight:+d} {term}")
-            test = "not " * (weight < 0) + _test(term, tests)
-            yield f'if {test} {{ set "tally" "${{tally}}{"x" * abs(weight)}"; }}'
+            test = _test(term, tests)
+            if weight < 0:
+                test = f"not {test}"
+            marks = "x" * abs(weight)
+            yield f'if {test} {{ set "tally" "${{tally}}{marks}"; }}'
         yield 'set :length "total" "${tally}";'
         yield f'if string :value "gt" {_NUMBERS} "${{total}}" "${{best}}" {{'
         yield f'    set "best" "${{total}}"; set "folder" "{clause.folder}";'
@@ -107,16 +116,29 @@ def _sums(profile: Profile, names: dict[int, str], tests: Tests) -> Iterator[str
 
 def _test(term: Keyword, tests: Tests) -> str:
     if term in tests.keys:
-        keys = [
-            k for key in tests.keys[term] for k in (key, key[0] + key[1:].replace("\n", "\r\n"))
-        ]
-        listed = _strings(list(dict.fromkeys(keys)))
-        in_subject = f'string :comparator "i;ascii-casemap" :contains "${{subject}}" {listed}'
-        return in_subject if term.field else f"anyof ({in_subject}, body :text :contains {listed})"
+        return _text_test(term, tests.keys[term])
+    return _header_test(term)
+
+
+def _text_test(term: Keyword, keys: Sequence[str]) -> str:
+    spellings = []
+    for key in keys:
+        # With either line end. A line feed at the start of a key matches both as it is.
+        with_crlf = key[0] + key[1:].replace("\n", "\r\n")
+        spellings += [key, with_crlf]
+    listed = _strings(list(dict.fromkeys(spellings)))
+    in_subject = f'string :comparator "i;ascii-casemap" :contains "${{subject}}" {listed}'
+    if term.field == "subject":
+        return in_subject
+    return f"anyof ({in_subject}, body :text :contains {listed})"
+
+
+def _header_test(term: Keyword) -> str:
     headers = _HEADERS[term.field]
     if not term.is_address:
         return f"header :contains {headers} {_string(written(term.text))}"
-    local, _, domain = re.sub(r"[\\*?]", r"\\\g<0>", term.text).rpartition("@")
+    without_wildcards = re.sub(r"[\\*?]", r"\\\g<0>", term.text)
+    local, _, domain = without_wildcards.rpartition("@")
     if term.field == "list":
         whole = f"{local}@{domain}" if local else domain
         return f"header :matches {headers} {_strings([whole, f'*<{whole}>*', f'*.{whole}>*'])}"
@@ -135,7 +157,9 @@ def _file_into(spellings: tuple[str, ...]) -> list[str]:
 def _string(text: str) -> str:
     """Escapes what RFC 5228 §2.4.2 and RFC 5229 §3 would otherwise read."""
     text = re.sub(r'[\\"]', r"\\\g<0>", text).replace("${", "${dollar}{")
-    return '"' + re.sub(r"[\r\n\t]", lambda found: f"${{hex:{ord(found[0]):02X}}}", text) + '"'
+    for control in "\r\n\t":
+        text = text.replace(control, f"${{hex:{ord(control):02X}}}")
+    return f'"{text}"'
 
 
 def _strings(texts: Sequence[str]) -> str:
@@ -146,5 +170,5 @@ def _comment(text: str) -> list[str]:
     return [f"# {line}" for line in wrap(one_line(text), 96)]
 
 
-def _indented(lines: Iterator[str] | list[str]) -> list[str]:
+def _indented(lines: Iterable[str]) -> list[str]:
     return [f"    {line}".rstrip() for line in lines]
