@@ -58,13 +58,18 @@ def test_a_damaged_model_means_inbox_until_it_is_learned_again(ana, how):
     assert (ana.user.state / "model.damaged.npz").read_bytes() == damaged
 
 
-def test_a_locked_ledger_delays_only_that_users_learning(ana, daemon):
+def test_a_locked_ledger_delays_only_that_users_learning(ana, home, daemon):
+    bob = home.box(BOB).fill().learn()
     with closing(sqlite3.connect(ana.user.ledger_path, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
         raw = mail.of_kind("invoice")
-        assert daemon.start().send(raw) == [250]
+        assert daemon.start().send(raw, ANA, BOB) == [250, 250]
+        assert ana.where(raw) == bob.where(raw) == ["Invoices"]
         ana.drag(raw, "Travel")
         wait_until(lambda: "has locked the ledger" in daemon.log)
+        bob.drag(raw, "Travel")
+        wait_until(lambda: filters.load(bob.user).model.dragged.any())
+        assert not filters.load(ana.user).model.dragged.any()
     wait_until(lambda: filters.load(ana.user).model.dragged.any())
 
 
@@ -74,7 +79,7 @@ def test_a_ledger_from_a_newer_version_is_refused_untouched_and_mail_flows(ana, 
     before = ana.user.ledger_path.read_bytes()
     with pytest.raises(Problem, match="newer mailsort"):
         ana.learn()
-    assert ana.where(ana.deliver(mail.of_kind("invoice")))
+    assert ana.where(ana.deliver(mail.of_kind("invoice"))) == ["Invoices"]
     assert "Upgrade mailsort" in home.run("doctor").stdout
     assert ana.user.ledger_path.read_bytes() == before
 

@@ -1,8 +1,8 @@
 """The parsers written here, fuzzed."""
 
 import struct
-from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -45,27 +45,79 @@ def test_the_milter_answers_each_step_where_the_server_expects_it_and_keeps_litt
     assert replies == [CONTINUE] * 101 and len(mail.body) == limits.READ_BYTES
 
 
-PACKETS = st.builds(
-    packet, st.sampled_from([bytes([c]) for c in b"ODMRLBEAKQCHNTU?"]), st.binary(max_size=30)
-)
+STEPS = st.tuples(st.sampled_from([bytes([c]) for c in b"DMRLBEAKCHNTU"]), st.binary(max_size=30))
+PACKETS = STEPS.map(lambda step: packet(*step))
+REPLY_TO_ALL = packet(b"O", struct.pack("!III", 6, 0x1FF, 0))
 
 
 @settings(max_examples=300)
-@given(st.lists(PACKETS | st.binary(max_size=8) | st.just(OFFER)))
+@given(st.lists(STEPS))
+def test_whatever_its_steps_hold_the_milter_goes_on_and_hands_over_each_message(steps):
+    conversation = Conversation()
+    list(conversation.receive(REPLY_TO_ALL))
+    for command, data in steps:
+        events = list(conversation.receive(packet(command, data)))
+        if command == b"E":
+            assert [type(event) for event in events] == [Mail]
+        elif command in b"DAK":
+            assert events == []
+        else:
+            assert events == [CONTINUE]
+
+
+@settings(max_examples=300)
+@given(st.lists(PACKETS | st.builds(packet, st.binary(max_size=14)) | st.binary(max_size=8)))
 def test_no_bytes_make_the_milter_reject_or_crash(pieces):
-    with suppress(Broken):
-        for event in Conversation().receive(b"".join(pieces)):
-            assert isinstance(event, Mail) or event[4:5] in b"cO"
+    """It may hang up, which the mail server takes for a milter that is down."""
+    events = []
+    try:
+        for event in Conversation().receive(OFFER + b"".join(pieces)):
+            events.append(event)
+    except Broken as broken:
+        assert str(broken)
+    assert events[0][4:5] == b"O"
+    for event in events:
+        assert isinstance(event, Mail) or event == CONTINUE or event[4:5] == b"O"
 
 
-@given(st.binary(), st.booleans())
-def test_any_bytes_on_the_sieve_socket_are_a_question_or_a_clear_refusal(data, well_begun):
-    if well_begun:
-        question = sieve.parse(b"VERSION\tscript\t4\t0\nenv_USER=x\n-\nana\n<>\n\n" + data)
-        assert question == sieve.Question("ana", "", data)
-    else:
-        with suppress(Problem):
-            assert sieve.parse(data).raw in data
+@pytest.mark.parametrize(
+    "data", [b"\0\0\0\0", b"\xff\xff\xff\xff", packet(b"?"), packet(b"O"), packet(b"O", bytes(12))]
+)
+def test_the_milter_hangs_up_on_a_broken_packet(data):
+    with pytest.raises(Broken):
+        list(Conversation().receive(data))
+
+
+SIEVE_LINES = [b"VERSION\tscript\t4\t0", b"env_USER=ana", b"-", b"ana", b"<kim@b.example>"]
+
+
+@given(st.binary())
+def test_any_message_on_the_sieve_socket_arrives_whole(raw):
+    question = sieve.parse(b"\n".join(SIEVE_LINES) + b"\n\n" + raw)
+    assert question == sieve.Question("ana", "kim@b.example", raw)
+
+
+@pytest.mark.parametrize(
+    ("line", "start", "refusal"),
+    [
+        (0, b"?", "another protocol"),
+        (1, b"env_USER=bob", "another user's mail"),
+        (2, b"?", "did not pass a user"),
+        (3, b"bob", "another user's mail"),
+    ],
+)
+@given(noise=st.binary(), raw=st.binary())
+def test_a_spoilt_question_on_the_sieve_socket_is_refused_clearly(line, start, refusal, noise, raw):
+    lines = SIEVE_LINES.copy()
+    lines[line] = start + noise.replace(b"\n", b"")
+    with pytest.raises(Problem, match=refusal):
+        sieve.parse(b"\n".join(lines) + b"\n\n" + raw)
+
+
+@given(st.binary())
+def test_noise_on_the_sieve_socket_is_refused_clearly(data):
+    with pytest.raises(Problem, match="another protocol"):
+        sieve.parse(data)
 
 
 FOLDERS = [Folder(1, "INBOX", "inbox"), Folder(2, "A: b"), Folder(3, "Work/Ü"), Folder(4, "{}")]
