@@ -76,6 +76,7 @@ class Learning(_Section, frozen=True):
     workers: Count = 2
     keywords: Literal["weighed", "cotraining"] = "weighed"
     welcome: bool = True
+    junk: bool = False
     doveadm: Names = ("doveadm",)
 
 
@@ -131,6 +132,11 @@ class Config(_Section, frozen=True):
     forward: Forward = Forward()
     folders: Folders = Folders()
     server: Server = Server()
+
+    @property
+    def domains_share_mailboxes(self) -> bool:
+        """Whether a name is the same user in each of `domains`."""
+        return "{domain}" not in self.maildir and "{user}" not in self.maildir
 
     def __post_init__(self) -> None:
         for key in ("state_dir", "maildir"):

@@ -1,8 +1,7 @@
 """Forward mail (RFC 5228 §4.2).
 
-A forward starts from the copy in the user's Maildir, once that is seen there. So every hook
-forwards the same way, and only mail that was really delivered is forwarded. Whatever fails here,
-the local copy stays. While the relay is down, the forward waits in the user's outbox.
+A forward is owed once its message is delivered. It then has a row in the journal and a copy in the
+user's outbox, so it outlives the message. Whatever fails here, the user's own copy stays.
 """
 
 import hashlib
@@ -10,104 +9,163 @@ import logging
 import re
 import smtplib
 import socket
+from collections.abc import Iterable
+from contextlib import suppress
 from email.utils import formatdate
+from itertools import chain
 from pathlib import Path
 
 from mailsort.config import Config, host_and_port
 from mailsort.mail import wire
-from mailsort.mailbox.maildir import reading as maildir
 from mailsort.state import spool
+from mailsort.state.accounts import User
 from mailsort.state.ledger import Ledger
-from mailsort.state.locks import locked
-from mailsort.state.users import User
+from mailsort.state.ledger.journal import Act
+from mailsort.state.locks import Busy, locked
+from mailsort.verdict import VerdictRecord
 
 log = logging.getLogger(__name__)
 
-_MOST_HOPS = 5
-_GIVE_UP_SECONDS = 5 * 86400
+MOST_HOPS = 5
+GIVE_UP_SECONDS = 5 * 86400  # as Postfix's maximal_queue_lifetime
 _RELAY_SECONDS = 30
-_UNCOMMITTED = ".new-"
 _MARK = re.compile(rb"\(mailsort forward\)\s+id\s+(\w+)")
 
 
-def queue(ledger: Ledger, config: Config, user: User, path: Path, to: str, now: float) -> None:
-    try:
-        raw = maildir.read(path, whole=True)
-    except maildir.UnreadableFile as error:
-        log.warning("%s: a message is not forwarded to %s: %s", user.address, to, error)
-        return
-    identity = wire.identity(raw)
+def owe(
+    ledger: Ledger,
+    config: Config,
+    user: User,
+    record: VerdictRecord,
+    head: bytes,
+    rest: Iterable[bytes],
+    now: float,
+) -> None:
+    """Journal the forward of a message that has been delivered, or why it is not made."""
     mark = hashlib.sha256(user.address.encode()).hexdigest()[:16]
-    marks = _MARK.findall(wire.split(raw)[0])
-    if (
-        mark.encode() in marks
-        or len(marks) >= _MOST_HOPS
-        or ledger.decisions.was_forwarded(identity)
-    ):
-        refusal = "it has been forwarded before"
-    elif not config.forward.allows(to):
-        refusal = "that domain is not in forward.allowed_domains"
-    elif len(ledger.decisions.forwarded_since(now - 3600)) >= config.forward.per_hour:
-        refusal = "forward.per_hour is used up"
+    marks = _MARK.findall(wire.split(head)[0])
+    is_loop = mark.encode() in marks
+    if is_loop:
+        log.warning("%s: %s stays: it has been forwarded before", user.address, record.identity)
+    if any(act.kind == "forward" for act in ledger.journal.about(record.identity)):
+        return
+    recent = [act for act in ledger.journal.forwards_since(now - 3600) if act.state != "refused"]
+    if is_loop:
+        refuse(ledger, record, "it had been forwarded for you before", now)
+    elif len(marks) >= MOST_HOPS:
+        refuse(ledger, record, f"it had been forwarded {MOST_HOPS} times already", now)
+    elif len(recent) >= config.forward.per_hour:
+        cap = f"this server forwards at most {config.forward.per_hour} messages an hour for you"
+        refuse(ledger, record, cap, now)
     else:
         trace = f"by {socket.gethostname()} (mailsort forward) id {mark}; {formatdate(now)}"
-        copy = wire.with_trace(wire.without_return_path(raw), [("Received", trace)])
-        spool.outbox(user).put([to.encode() + b"\n", copy], _UNCOMMITTED + identity)
-        ledger.decisions.add_forward(identity, now)
-        return
-    log.warning("%s: %s is not forwarded to %s: %s", user.address, identity, to, refusal)
+        start = wire.without_return_path(wire.without_mbox_line(head))
+        lines = [
+            f"{record.verdict.forward_to}\n".encode(),
+            wire.with_trace(start, [("Received", trace)]),
+        ]
+        spool.outbox(user).put(chain(lines, rest), record.identity)
+        ledger.journal.add(_act(record))
 
 
-def release(ledger: Ledger, user: User) -> None:
-    """Call after the commit. What was rolled back will be queued again, so it must not go."""
-    for path in spool.outbox(user).folder.glob(f"{_UNCOMMITTED}*"):
-        if ledger.decisions.was_forwarded(identity := path.name.removeprefix(_UNCOMMITTED)):
-            path.rename(path.with_name(identity))
-        else:
-            path.unlink()
+def refuse(ledger: Ledger, record: VerdictRecord, reason: str, now: float) -> None:
+    log.warning("%s is not forwarded to %s: %s", record.identity, record.verdict.forward_to, reason)
+    act = _act(record)._replace(state="refused", reason=reason, settled=now, untold=True)
+    ledger.journal.add(act)
 
 
-def send(config: Config, user: User, now: float, wait: float) -> bool:
-    """Hand the outbox to the relay. Returns whether it is now empty.
+def _act(record: VerdictRecord) -> Act:
+    verdict = record.verdict
+    return Act(
+        "forward", record.identity, record.time, verdict.folder_id, address=verdict.forward_to
+    )
+
+
+def send(ledger: Ledger, config: Config, user: User, now: float, wait: float) -> bool:
+    """Hand what is owed to the relay. Returns whether nothing is left.
 
     One process talks to the relay at a time, so a relay that hangs cannot occupy every worker.
     """
-    outbox = spool.outbox(user)
-    if not outbox.waiting():
-        return True
-    try:
-        with (
-            locked(Path(config.state_dir) / "relay.lock", wait),
-            smtplib.SMTP(
-                *host_and_port("relay", config.forward.relay), socket.gethostname(), _RELAY_SECONDS
-            ) as relay,
-        ):
-            for path in outbox.waiting():
-                _send_one(relay, user, path, now)
-    except OSError as error:
-        log.warning("%s: forwards wait for %s: %s", user.address, config.forward.relay, error)
-    return not outbox.waiting()
+    outbox = _Outbox(ledger, config, user, now)
+    if acts := outbox.still_owed():
+        try:
+            with locked(Path(config.state_dir) / "relay.lock", wait):
+                outbox.send(acts)
+        except (OSError, Busy) as error:
+            log.warning("%s: forwards wait for %s: %s", user.address, config.forward.relay, error)
+    owed = {act.identity for act in ledger.journal.owed_forwards()}
+    for path in spool.outbox(user).folder.glob("*"):
+        if path.name not in owed:
+            path.unlink()
+    return not owed
 
 
-def _send_one(relay: smtplib.SMTP, user: User, path: Path, now: float) -> None:
-    """The envelope names the user, so SPF passes and a bounce goes to them, not to the sender."""
-    first_line, _, copy = path.read_bytes().partition(b"\n")
-    to = first_line.decode()
-    options = ["BODY=8BITMIME"] * (not copy.isascii())
-    options += ["SMTPUTF8"] * (not (user.address + to).isascii())
-    try:
-        relay.sendmail(user.address, [to], re.sub(rb"\r?\n", b"\r\n", copy), options)
-        log.info("%s: forwarded %s to %s", user.address, path.name, to)
-    except smtplib.SMTPNotSupportedError as error:
-        log.error("%s: the relay cannot forward %s: %s", user.address, path.name, error)
-    except (smtplib.SMTPResponseException, smtplib.SMTPRecipientsRefused) as error:
-        code = (
-            error.smtp_code
-            if isinstance(error, smtplib.SMTPResponseException)
-            else error.recipients[to][0]
+class _Outbox:
+    def __init__(self, ledger: Ledger, config: Config, user: User, now: float) -> None:
+        self._ledger, self._config, self._user, self._now = ledger, config, user, now
+        self._folder = spool.outbox(user).folder
+
+    def still_owed(self) -> list[Act]:
+        """What the user or the admin has forbidden since, and what is too old, is refused."""
+        for act in self._ledger.journal.owed_forwards():
+            if not (self._folder / act.identity).exists():  # the ledger is from a backup
+                self._ledger.journal.settle(act, "unknown", self._now)
+            elif not self._is_wanted(act):
+                self._refuse(act, "that folder no longer forwards there", tell=False)
+            elif not self._config.forward.allows(act.address):
+                self._refuse(act, "this server does not forward to that domain")
+            elif self._now - act.time > GIVE_UP_SECONDS:
+                last = act.reason or "the mail server did not answer"
+                self._refuse(act, f"it could not be sent in five days: {last}")
+        return self._ledger.journal.owed_forwards()
+
+    def _is_wanted(self, act: Act) -> bool:
+        return any(
+            action.address == act.address and act.source in (0, action.folder)
+            for action in self._ledger.preferences.actions
         )
-        if code < 500 and now - path.stat().st_mtime < _GIVE_UP_SECONDS:
-            log.warning("%s: the forward of %s waits: %s", user.address, path.name, error)
-            return
-        log.error("%s: the relay refused to forward %s: %s", user.address, path.name, error)
-    path.unlink()
+
+    def send(self, acts: list[Act]) -> None:
+        host, port = host_and_port("relay", self._config.forward.relay)
+        relay = smtplib.SMTP(host, port, socket.gethostname(), _RELAY_SECONDS)
+        try:
+            for act in acts:
+                self._send_one(relay, act)
+        finally:
+            with suppress(OSError):
+                relay.quit()
+            relay.close()
+
+    def _send_one(self, relay: smtplib.SMTP, act: Act) -> None:
+        """The envelope names the user, so SPF passes and a bounce goes to them."""
+        copy = (self._folder / act.identity).read_bytes().partition(b"\n")[2]
+        options = []
+        if not copy.isascii():
+            options.append("BODY=8BITMIME")
+        if not (self._user.address + act.address).isascii():
+            options.append("SMTPUTF8")
+        try:
+            with_crlf = re.sub(rb"\r?\n", b"\r\n", copy)
+            relay.sendmail(self._user.address, [act.address], with_crlf, options)
+        except smtplib.SMTPNotSupportedError:
+            self._refuse(act, "the mail server cannot send to or from such an address")
+        except smtplib.SMTPRecipientsRefused as error:
+            self._turned_away(act, *error.recipients[act.address])
+        except smtplib.SMTPResponseException as error:
+            self._turned_away(act, error.smtp_code, error.smtp_error)
+        else:
+            self._ledger.journal.settle(act, "done", self._now)
+            log.info("%s: forwarded %s to %s", self._user.address, act.identity, act.address)
+
+    def _turned_away(self, act: Act, code: int, text: bytes | str) -> None:
+        said = text.decode(errors="replace") if isinstance(text, bytes) else text
+        reason = f"the mail server said {code} {wire.one_line(said)[:200]}"
+        if code >= 500:
+            self._refuse(act, reason)
+        else:
+            log.warning("%s: the forward of %s waits: %s", self._user.address, act.identity, reason)
+            self._ledger.journal.settle(act, "owed", self._now, reason)
+
+    def _refuse(self, act: Act, reason: str, tell: bool = True) -> None:
+        log.error("%s: %s is not forwarded: %s", self._user.address, act.identity, reason)
+        self._ledger.journal.settle(act, "refused", self._now, reason, tell)

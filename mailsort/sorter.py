@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from mailsort import mailbox as mailboxes
 from mailsort.config import Config
 from mailsort.learn.decide import Thresholds, decide
 from mailsort.learn.filter import Filter
@@ -16,10 +17,8 @@ from mailsort.mail import wire
 from mailsort.mail.keyword import Searchable
 from mailsort.mail.message import Message, read
 from mailsort.mail.mime import Unreadable
-from mailsort.mailbox.maildir import places, trash
-from mailsort.mailbox.maildir import reading as maildir
 from mailsort.state import filters, spool
-from mailsort.state.users import User, plain
+from mailsort.state.accounts import User, plain
 from mailsort.verdict import Envelope, Placement, Verdict, VerdictRecord
 
 log = logging.getLogger(__name__)
@@ -35,11 +34,11 @@ def on_trial(config: Config, user: User) -> bool:
     return config.sorting.trial or user.address in map(plain, config.sorting.trial_users)
 
 
-def _fits_in_a_stamp(user: User, placement: Placement) -> bool:
+def _fits_in_a_stamp(placement: Placement) -> bool:
     """A stamp is one line of text, which Sieve takes apart at each //."""
     return all(
         "//" not in f"{mailbox}/" and wire.one_line(mailbox) == mailbox
-        for mailbox in places.mailboxes(user, placement.path)
+        for mailbox in placement.server_names
     )
 
 
@@ -55,20 +54,20 @@ class Sorter:
     def sort(self, user: User, raw: bytes, envelope: Envelope) -> Placement:
         """Decide, and record the verdict with its reasons."""
         message, placement = self._judge(user, raw, bounce=envelope.sender == "")
-        if envelope.hook in _SIEVE_HOOKS and not _fits_in_a_stamp(user, placement):
-            log.warning("%s: Sieve cannot be told the name %r", user.address, placement.mailbox)
-            why = f"the name of {placement.mailbox} cannot be passed to the mail server"
-            placement = Placement(placement.verdict.held("unsorted", why))
+        if envelope.hook in _SIEVE_HOOKS and not _fits_in_a_stamp(placement):
+            log.warning("%s: Sieve cannot be told the name %r", user.address, placement.folder)
+            why = f"the name of {placement.folder} cannot be passed to the mail server"
+            placement = Placement(placement.verdict.in_inbox("unsorted", why))
         verdict = placement.verdict
-        decision = VerdictRecord(
+        record = VerdictRecord(
             message.identity, time.time(), message.subject, message.sender, verdict
         )
         try:
-            encoded = msgspec.json.encode(decision)
+            encoded = msgspec.json.encode(record)
             spool.verdicts(user).put([encoded], durable=verdict.action != "file")
         except OSError as error:
             log.error("%s: the verdict cannot be recorded: %s", envelope.queue_id, error)
-            return Placement(verdict.held("unsorted", "the verdict could not be recorded"))
+            return Placement(verdict.in_inbox("unsorted", "the verdict could not be recorded"))
         return placement
 
     def _judge(self, user: User, raw: bytes, bounce: bool) -> tuple[Message, Placement]:
@@ -89,18 +88,21 @@ class Sorter:
         return message or Message(wire.identity(raw)), Placement(Verdict("unsorted", why))
 
     def _place(self, user: User, filter_: Filter, verdict: Verdict) -> Placement:
+        mailbox = mailboxes.of(self.config, user)
+        if filter_.setup.mailbox and not mailbox.has_mark(filter_.setup.mailbox):
+            return Placement(Verdict("unsorted", "the mailbox is not the one that was learned"))
         would = verdict.folder + ("" if verdict.action == "file" else f" ({verdict.action})")
         if on_trial(self.config, user):
-            return Placement(verdict.held("trial", would))
+            return Placement(verdict.in_inbox("trial", would))
         if filter_.setup.preferences.paused:
-            return Placement(verdict.held("paused", would))
+            return Placement(verdict.in_inbox("paused", would))
         folder = filter_.setup.folders[filter_.position[verdict.folder_id]]
-        path = places.path(user, folder.path)
-        if folder.kind != "inbox" and not maildir.is_folder(user.maildir, path):
-            return Placement(verdict.held("gone"))
+        if not mailbox.has(folder.ref):
+            return Placement(verdict.in_inbox("gone"))
         if verdict.action != "discard":
-            return Placement(verdict, "file", folder.name, folder.path)
+            names = mailbox.server_names(folder.ref)
+            return Placement(verdict, "file", folder.name, folder.ref, names)
         if self.config.sorting.delete_discards:
             return Placement(verdict, "drop")
-        bin_ = trash.choose(self.config, user)
-        return Placement(verdict, "trash", bin_.name, bin_.path)
+        trash = mailbox.trash()
+        return Placement(verdict, "trash", trash.name, trash.ref, mailbox.server_names(trash.ref))

@@ -1,6 +1,8 @@
-"""From a ledger to a filter. The same ledger always gives the same filter."""
+"""From what a user has taught to a filter. The same teaching always gives the same filter."""
 
 import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
 
@@ -9,118 +11,175 @@ import msgspec
 from mailsort.config import Config
 from mailsort.learn import cotraining, keywords
 from mailsort.learn.examples import Example, Origin, working_set
-from mailsort.learn.filter import Filter, Setup
+from mailsort.learn.filter import Filter, Folder, Setup
 from mailsort.learn.fit import fit
-from mailsort.learn.preferences import ProfileKind, Vote
+from mailsort.learn.preferences import Preferences, ProfileKind, Vote
 from mailsort.learn.profiles import learning
 from mailsort.learn.profiles.profile import Profile
 from mailsort.mail.keyword import Searchable
 from mailsort.state import filters
+from mailsort.state.accounts import User
 from mailsort.state.ledger import Ledger
-from mailsort.state.users import User
+from mailsort.state.ledger.messages import Memory, Messages
 
-_UNFILED_READ = 2000
+_UNFILED_READ = 2000  # by co-training; more would slow each command down
 
 
 class Texts(dict[str, Searchable]):
     """A ledger's messages by identity, each read when it is first asked for."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, messages: Messages) -> None:
+        self.messages = messages
 
     def __missing__(self, identity: str) -> Searchable:
-        self[identity] = Searchable(self._ledger.messages.content(identity))
+        self[identity] = Searchable(self.messages.content(identity))
         return self[identity]
 
 
-class Training:
-    """The ledger as it stands now. Whatever `previous` has that still holds is not fitted again."""
+@dataclass(frozen=True)
+class Taught:
+    """All in a ledger that a filter is made from, as a value that a preview can vary."""
 
-    def __init__(
-        self, ledger: Ledger, config: Config, previous: Filter | None, texts: Texts | None = None
-    ) -> None:
-        self._ledger, self._previous = ledger, previous
-        self._cotraining = config.learning.keywords == "cotraining"
-        self.texts = Texts(ledger) if texts is None else texts
-        self.folders = {folder.id: folder for folder in ledger.folders.destinations()}
-        self.preferences = ledger.preferences.within(self.folders)
-        self._added = [vote for vote in self.preferences.votes if vote.weight]
-        labelled = [e for e in ledger.messages.examples() if e.folder in self.folders]
-        guessed = self._cotrained(labelled) if self._cotraining and self._added else []
-        self.examples = working_set(labelled + guessed)
-        self.guessed = set(guessed)
-        self._in_use = {example.folder for example in self.examples}
-        self.filter = self._filter()
+    folders: dict[int, Folder]  # the destinations
+    preferences: Preferences
+    doubted: frozenset[int]  # folders whose actions are switched off
+    examples: list[Example]
+    texts: Texts
+    secret: str
+    mailbox: str
+    revision: str
+
+    @classmethod
+    def read(cls, ledger: Ledger, texts: Texts | None = None) -> "Taught":
+        return cls(
+            folders={folder.id: folder for folder in ledger.folders.destinations()},
+            preferences=ledger.preferences,
+            doubted=frozenset(known.folder.id for known in ledger.folders.known() if known.doubt),
+            examples=ledger.messages.examples(),
+            texts=Texts(ledger.messages) if texts is None else texts,
+            secret=ledger.secret,
+            mailbox=ledger.mailbox_mark,
+            revision=ledger.meta.revision,
+        )
+
+    def remembering(self, memories: Mapping[str, Memory]) -> "Taught":
+        examples = [example for example in self.examples if example.identity not in memories]
+        for identity, memory in memories.items():
+            examples += self.texts.messages.as_examples(identity, memory)
+        return replace(self, examples=examples)
+
+    @property
+    def in_force(self) -> Preferences:
+        preferences = self.preferences.within(self.folders)
+        actions = tuple(a for a in preferences.actions if a.folder not in self.doubted)
+        return msgspec.structs.replace(preferences, actions=actions)
+
+
+@dataclass(frozen=True)
+class Training:
+    """A filter, beside what it was fitted on."""
+
+    filter: Filter
+    taught: Taught
+    examples: list[Example]  # in the model's order
+    guessed: frozenset[Example]  # by co-training
 
     @cached_property
     def filed(self) -> list[tuple[Example, Searchable]]:
-        return [(e, self.texts[e.identity]) for e in self.examples if e not in self.guessed]
+        """The user's own examples whose text is kept."""
+        own = [example for example in self.examples if example not in self.guessed]
+        with_texts = [(example, self.taught.texts[example.identity]) for example in own]
+        return [pair for pair in with_texts if not pair[1].message.is_dropped]
 
-    def _filter(self) -> Filter:
-        names = {id: folder.name for id, folder in self.folders.items()}
-        fingerprint = hashlib.sha256(msgspec.json.encode([names, self.examples])).hexdigest()
-        same = self._previous and self._previous.setup.fingerprint == fingerprint
-        if self._previous and same:
-            model, profile = self._previous.model, self._previous.setup.profile
-        else:
-            terms = [self._ledger.messages.terms(example.identity) for example in self.examples]
-            model, profile = fit(names, self.examples, terms), None
-        setup = Setup(
-            folders=tuple(self.folders.values()),
-            preferences=self.preferences,
-            keywords=() if self._cotraining else tuple(map(self._weighed, self._added)),
-            profile=self._profile(profile),
-            secret=self._ledger.secret,
-            revision=_revision(self._ledger, self._cotraining),
-            fingerprint=fingerprint,
-        )
-        return Filter(setup, model)
+    def since(self, folder: int) -> float:
+        """From when on mail filed elsewhere speaks against a folder's keywords."""
+        is_in_use = self.filter.model.sizes[self.filter.position[folder]]
+        return self.taught.folders[folder].since if is_in_use else inf
 
-    def profile(self, kind: ProfileKind) -> Profile:
+    def learn_profile(self, kind: ProfileKind) -> Profile:
         """As it would decide, with the user's edits."""
         if self.filter.profile and self.filter.profile.kind == kind:
             return self.filter.profile
         return learning.learn(kind, self.filed).edited(self.filter.edits)
 
-    def since(self, folder: int) -> float:
-        """From when on mail filed elsewhere speaks against a folder's keywords."""
-        return self.folders[folder].since if folder in self._in_use else inf
 
-    def _weighed(self, vote: Vote) -> keywords.Weighed:
-        return keywords.weighed(vote, self.filed, self.since(vote.folder))
+def train(taught: Taught, config: Config, previous: Filter | None) -> Training:
+    """Whatever `previous` has that still holds is not fitted again."""
+    preferences, is_cotrained = taught.in_force, config.learning.keywords == "cotraining"
+    added = [vote for vote in preferences.votes if vote.weight]
+    labelled = [example for example in taught.examples if example.folder in taught.folders]
+    guessed = _cotrained(taught, added, labelled) if is_cotrained and added else []
+    examples = working_set(labelled + guessed)
 
-    def _profile(self, earlier: Profile | None) -> Profile | None:
-        kind = self.preferences.profile
-        if not kind or learning.shortage([example for example, _ in self.filed]):
-            return None
-        if earlier and earlier.kind == kind:
-            return earlier
-        return learning.learn(kind, self.filed)
+    names = {id: folder.name for id, folder in taught.folders.items()}
+    fingerprint = hashlib.sha256(msgspec.json.encode([names, examples])).hexdigest()
+    if previous and previous.setup.fingerprint == fingerprint:
+        model, profile = previous.model, previous.setup.profile
+    else:
+        terms = [taught.texts.messages.terms(example.identity) for example in examples]
+        model, profile = fit(names, examples, terms), None
+    setup = Setup(
+        folders=tuple(taught.folders.values()),
+        preferences=preferences,
+        secret=taught.secret,
+        mailbox=taught.mailbox,
+        learns_junk=_learns_junk(config, taught, preferences),
+        revision=_revision(taught.revision, config),
+        fingerprint=fingerprint,
+    )
+    plain = Training(Filter(setup, model), taught, examples, frozenset(guessed))
 
-    def _cotrained(self, labelled: list[Example]) -> list[Example]:
-        taken = {example.identity for example in labelled}
-        unfiled = [e for e in self._ledger.messages.in_inbox() if e.identity not in taken]
-        texts = [self.texts[entry.identity] for entry in unfiled[:_UNFILED_READ]]
-        return [
-            Example(
-                unfiled[i].arrived, Origin.FOUND, unfiled[i].identity, folder, unfiled[i].sender
-            )
-            for i, folder in cotraining.label(self._added, texts)
-        ]
-
-
-def _revision(ledger: Ledger, cotrained: bool) -> str:
-    """Co-training also reads unfiled mail, which the ledger's revision does not follow."""
-    return "" if cotrained else ledger.meta.revision
+    weighed = []
+    for vote in () if is_cotrained else added:
+        weighed.append(keywords.weighed(vote, plain.filed, plain.since(vote.folder)))
+    profile = _profile(plain, preferences.profile, profile)
+    setup = msgspec.structs.replace(setup, keywords=tuple(weighed), profile=profile)
+    return replace(plain, filter=Filter(setup, model))
 
 
 def publish(ledger: Ledger, config: Config, user: User, fitted: Filter | None = None) -> Filter:
     """Bring the stored filter up to date. It is swapped in whole. `fitted` may save a fit."""
     stored = filters.load_or_set_aside(user)
-    revision = _revision(ledger, config.learning.keywords == "cotraining")
+    revision = _revision(ledger.meta.revision, config)
     if stored and revision and stored.setup.revision == revision:
         return stored
-    filter_ = Training(ledger, config, fitted or stored).filter
+    filter_ = train(Taught.read(ledger), config, fitted or stored).filter
     if not stored or filter_.setup != stored.setup:
         filters.save(user, filter_)
     return filter_
+
+
+def _learns_junk(config: Config, taught: Taught, preferences: Preferences) -> bool:
+    if any(taught.folders[action.folder].kind == "junk" for action in preferences.actions):
+        return True
+    return config.learning.junk if preferences.junk is None else preferences.junk
+
+
+def _profile(
+    training: Training, kind: ProfileKind | None, earlier: Profile | None
+) -> Profile | None:
+    if not kind or learning.shortage([example for example, _ in training.filed]):
+        return None
+    if earlier and earlier.kind == kind:
+        return earlier
+    return learning.learn(kind, training.filed)
+
+
+def _cotrained(taught: Taught, added: list[Vote], labelled: list[Example]) -> list[Example]:
+    taken = {example.identity for example in labelled}
+    in_inbox = taught.texts.messages.in_inbox()
+    unfiled = [message for message in in_inbox if message.identity not in taken][:_UNFILED_READ]
+    guessed = []
+    for index, folder in cotraining.label(added, [taught.texts[m.identity] for m in unfiled]):
+        message = unfiled[index]
+        guessed.append(
+            Example(message.arrived, Origin.FOUND, message.identity, folder, message.sender)
+        )
+    return guessed
+
+
+def _revision(of_ledger: str, config: Config) -> str:
+    """Empty with co-training, which also reads unfiled mail that the ledger's does not follow."""
+    if config.learning.keywords == "cotraining":
+        return ""
+    return f"{of_ledger} junk={config.learning.junk}"

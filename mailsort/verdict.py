@@ -7,6 +7,7 @@ import msgspec
 Basis = Literal[
     "model", "keyword", "drags", "rule", "profile",  # why it goes where it goes
     "unsure", "strange", "corrected", "never", "gone", "paused", "trial", "unsorted",  # why not
+    "spam", "forged", "junk",
 ]  # fmt: skip
 
 IMPORTANCE = ("very low", "low", "medium", "high", "very high")
@@ -21,6 +22,9 @@ _BASES: dict[Basis, str] = {
     "strange": "It is unlike any mail that you have filed.",
     "corrected": "It looks like {best}, but you dragged a message like it out of there.",
     "never": "It looks like {best}, but your rule forbids that: {detail}.",
+    "spam": "It looks like {best}, but the server marked it as spam.",
+    "forged": "It looks like {best}, but it failed DMARC, so its sender may be forged.",
+    "junk": "It looks like {best}, but that is left to the server's spam filter.",
     "gone": "It looks like {best}, but that folder is no longer there.",
     "paused": "Sorting is paused. It would have gone to {detail}.",
     "trial": "mailsort is on trial, and moves nothing. It would have gone to {detail}.",
@@ -55,7 +59,7 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
     def explanation(self) -> str:
         return _BASES[self.basis].format(best=self.best, detail=self.detail)
 
-    def held(self, basis: Basis, detail: str = "") -> "Verdict":
+    def in_inbox(self, basis: Basis, detail: str = "") -> "Verdict":
         """The same findings, but the message stays in INBOX and nothing more is done with it."""
         return Verdict(
             basis,
@@ -83,8 +87,14 @@ class Placement(msgspec.Struct, frozen=True):
 
     verdict: Verdict
     step: Literal["file", "trash", "drop"] = "file"
-    mailbox: str = "INBOX"  # as mailsort names it. The server's spelling comes from `path`
-    path: str = ""  # within the Maildir; empty for INBOX
+    folder: str = "INBOX"  # where it is stored, which for a discard is Trash
+    ref: str = ""  # the mailbox's reference to that folder
+    server_names: tuple[str, ...] = ("INBOX",)  # what Sieve calls it
+
+    @property
+    def is_handed_over(self) -> bool:
+        """Whether the hook gives mailsort the whole message, as the sign that it was delivered."""
+        return self.step == "drop" or self.verdict.action == "forward"
 
 
 class VerdictRecord(msgspec.Struct, frozen=True):

@@ -1,8 +1,10 @@
 # mailsort: runs after each user's own script, and leaves the verdict for obey.sieve.
 # With no verdict, the message stays in INBOX.
 
-require ["editheader", "envelope", "environment", "variables", "vnd.dovecot.environment",
-         "vnd.dovecot.execute"];
+require ["editheader", "envelope", "environment", "mailbox", "variables",
+         "vnd.dovecot.environment", "vnd.dovecot.execute"];
+
+set "autocreate" "no";  # Dovecot's lda_mailbox_autocreate
 
 if header :matches "X-Mailsort-Ticket" "*" {
     set "ticket" "${1}";
@@ -27,6 +29,15 @@ if string :is "${verdict}" "" {
     }
 }
 
+# A plus address, or dovecot-lda's -m, may have chosen a mailbox already.
+if environment :matches "vnd.dovecot.default-mailbox" "*" {
+    set "chosen" "${1}";
+    if allof (not string :comparator "i;ascii-casemap" :is "${chosen}" "INBOX",
+              anyof (string :is "${autocreate}" "yes", mailboxexists "${chosen}")) {
+        set "verdict" "";
+    }
+}
+
 if string :matches "${verdict}" "*//*//*//*" {
     if not allof (string :is "${2}" "file", string :is "${3}" "INBOX") {
         set "moves" "yes";
@@ -48,6 +59,11 @@ if anyof (string :is "${own_script}" "flags",
     }
 }
 
-if string :contains "${verdict}" "//" {
+if string :matches "${verdict}" "*//*//*" {
+    set "owner" "${1}";
+    if string :is "${2}" ["forward", "drop"] {
+        if execute :pipe "mailsort-hand" "${owner}" {
+        }
+    }
     addheader "X-Mailsort-Verdict" "${verdict}";
 }

@@ -2,10 +2,7 @@
 # It obeys the verdict that ask.sieve or stamp.sieve left. With no verdict, or no such folder, the
 # message stays in INBOX.
 
-require ["editheader", "environment", "fileinto", "imap4flags", "mailbox", "variables",
-         "vnd.dovecot.environment"];
-
-set "autocreate" "no";  # Dovecot's lda_mailbox_autocreate
+require ["editheader", "fileinto", "imap4flags", "mailbox", "variables"];
 
 if header :matches "X-Mailsort-Flags" "*" {
     addflag "${1}";
@@ -19,15 +16,6 @@ if header :matches "X-Mailsort-Verdict" "*//*//*//*//*//" {
     set "dotted" "${4}";
     set "folder" "${5}";
     deleteheader "X-Mailsort-Verdict";
-
-    # A plus address, or dovecot-lda's -m, has chosen a mailbox already.
-    if environment :matches "vnd.dovecot.default-mailbox" "*" {
-        set "chosen" "${1}";
-        if allof (not string :comparator "i;ascii-casemap" :is "${chosen}" "INBOX",
-                  anyof (string :is "${autocreate}" "yes", mailboxexists "${chosen}")) {
-            stop;
-        }
-    }
 
     if string :is "${step}" "drop" {
         discard;

@@ -8,7 +8,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from mailsort import limits
-from mailsort.commands.language import parse
+from mailsort.commands.parsing import parse
 from mailsort.feedback import reading
 from mailsort.learn.filter import Folder
 from mailsort.mail import wire

@@ -5,7 +5,8 @@ import pytest
 
 from mailsort import config
 from mailsort.errors import Problem
-from mailsort.state import users
+from mailsort.mailbox import users
+from mailsort.mailbox.protocol import UnknownUser
 
 LEAST = 'state_dir = "/s"\nmaildir = "/m/{user}"\n'
 EXAMPLE = Path(__file__).parents[1] / "config.example.toml"
@@ -70,5 +71,5 @@ def test_tags_and_letter_case_resolve_to_the_user(home):
 )
 def test_no_address_reaches_outside_its_place(home, address):
     home.box()
-    with pytest.raises(users.UnknownUser):
+    with pytest.raises(UnknownUser):
         users.find(home.config, address)

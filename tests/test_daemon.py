@@ -156,8 +156,8 @@ def test_a_verdict_past_the_deadline_means_inbox(ana, daemon):
     daemon.start(sorting={"deadline_seconds": 0.2}, learning={"watch": False, "poll_seconds": 600})
     with ExitStack() as cleanup:
         cleanup.callback(daemon.kill)
-        ana.user.model_path.unlink()
-        os.mkfifo(ana.user.model_path)  # reading it never ends
+        ana.user.filter_path.unlink()
+        os.mkfifo(ana.user.filter_path)  # reading it never ends
         assert daemon.send(raw := mail.of_kind("invoice")) == [250]
     assert ana.where(raw) == ["INBOX"] and "the deadline passed" in daemon.log
 
@@ -193,7 +193,7 @@ def test_a_drag_that_an_overflowing_event_queue_hides_is_still_learned(ana, daem
         pytest.skip("the kernel's queue of events is too long to fill")
     bob = ana.home.box(BOB)
     daemon.start(learning={"poll_seconds": 0.2})
-    wait_until(bob.user.model_path.exists)
+    wait_until(bob.user.filter_path.exists)
     daemon.process.send_signal(signal.SIGSTOP)
     for _ in range(room):
         (bob.root / "noise").touch()

@@ -78,7 +78,7 @@ def test_sigterm_waits_until_the_message_in_hand_is_stored_and_answered(ana, dae
     """The model is a pipe that gives nothing, which keeps a message in hand until its deadline."""
     daemon.start(learning={"workers": 2})
     wait_until(lambda: len(started_workers(daemon)) == 2)
-    workers, model, raw = daemon.workers(), ana.user.model_path, mail.of_kind("invoice")
+    workers, model, raw = daemon.workers(), ana.user.filter_path, mail.of_kind("invoice")
     for worker in workers:
         os.kill(worker, signal.SIGSTOP)  # so that only the verdict opens the pipe
     model.unlink()

@@ -2,8 +2,6 @@
 
 import pytest
 
-from mailsort.config import Folders
-from mailsort.evaluation import replay
 from mailsort.hooks.stamp import stamp
 from mailsort.learn.examples import Origin
 from mailsort.sorter import Sorter
@@ -118,7 +116,7 @@ def mail_in(folder):
 
 def test_evaluate_finds_inbox_at_its_own_path(home):
     ana, _ = with_inbox_at(home, "mail/{domain}/{local}/Maildir/.INBOX", is_read=False)
-    assert len(replay.load(ana.root, Folders()).mail) == 48
+    assert len(ana.as_evaluated()) == 48
 
 
 def test_an_inbox_outside_the_maildir_is_made_unless_its_disk_is_missing(ana, home):
@@ -134,6 +132,6 @@ def test_an_inbox_outside_the_maildir_is_made_unless_its_disk_is_missing(ana, ho
 def test_the_watcher_sees_an_inbox_outside_the_mail_root(home, daemon):
     ana, inbox = with_inbox_at(home, "inboxes/{user}")
     daemon.start(learning={"poll_seconds": 600})
-    wait_until(ana.user.model_path.exists)
+    wait_until(ana.user.filter_path.exists)
     (inbox / "cur" / "copy:2,S").write_bytes(ana.held_in("Invoices")[0])
     wait_until(lambda: filters.load(ana.user).model.dragged.any(), seconds=20)

@@ -4,8 +4,6 @@ import shutil
 
 import pytest
 
-from mailsort.config import Folders
-from mailsort.evaluation import replay
 from mailsort.learn.examples import Origin
 from mailsort.state import filters
 from tests.support import mail
@@ -133,5 +131,5 @@ def test_evaluate_counts_each_message_of_a_gmail_mailbox_once(home):
         for filed in ("Invoices", "[Gmail]/Sent Mail"):
             shutil.copytree(ana.path(filed), ana.path(name), dirs_exist_ok=True)
     ana.put(ALL_MAIL, mail.of_kind("travel"))
-    counted = sorted(filed.folder.name for filed in replay.load(ana.root, Folders()).mail)
+    counted = sorted(filed.folder.name for filed in ana.as_evaluated())
     assert counted == ["INBOX", "Invoices", "Invoices"]

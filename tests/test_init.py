@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from mailsort.admin.doctor import host, state
+from mailsort.admin.doctor import state
 from mailsort.admin.servers import doveconf
 from mailsort.admin.servers.dovecot import Dovecot
 from mailsort.admin.servers.postfix import Postfix, items
@@ -16,6 +16,7 @@ from mailsort.admin.site import Site
 from mailsort.admin.wiring import Wiring
 from mailsort.config import Server
 from mailsort.errors import Problem
+from mailsort.mailbox.maildir import checks
 from mailsort.state.locks import locked
 
 
@@ -114,15 +115,15 @@ def test_servers_on_another_host_get_a_script_and_a_hardened_unit(home, version,
 
 
 def test_doctor_names_the_fix_for_too_few_inotify_watches(ana):
-    assert host.watches([ana.user], 8192).status == "ok"
-    assert "sysctl fs.inotify.max_user_watches" in host.watches([ana.user], 10).fix
+    assert not list(checks.of_watches([ana.place], 8192))
+    assert "sysctl fs.inotify.max_user_watches" in next(checks.of_watches([ana.place], 10)).fix
 
 
 def test_doctor_tells_a_first_learn_from_another_programs_lock(ana):
     def statuses():
         return [finding.status for finding in state.of(ana.user)]
 
-    ana.user.model_path.unlink()
+    ana.user.filter_path.unlink()
     with locked(ana.user.lock_path, 0):
         assert statuses() == ["ok"]
     with closing(sqlite3.connect(ana.user.ledger_path, isolation_level=None)) as db:

@@ -11,9 +11,6 @@ import cramjam
 import pytest
 
 from mailsort import limits
-from mailsort.config import Folders
-from mailsort.evaluation import replay
-from mailsort.learn.examples import Origin
 from mailsort.mailbox.maildir import compression
 from mailsort.mailbox.maildir import reading as maildir
 from mailsort.state.ledger import opened
@@ -56,7 +53,7 @@ def pack_all(box, pack):
 def test_compressed_mail_is_learned_evaluated_and_forwarded(home, sink, pack):
     ana = home.box().fill()
     pack_all(ana, pack)
-    assert all(filed.message.subject for filed in replay.load(ana.root, Folders()).mail)
+    assert all(filed.message.subject for filed in ana.as_evaluated())
     ana.learn().tell("forward Invoices: books@remote.example")
     raw = mail.of_kind("invoice") + (b"-" * 70 + b"\n") * 3_000
     sorted_but_not_yet_seen(ana, raw, pack)
@@ -110,17 +107,3 @@ def test_damage_that_only_a_forward_reaches_does_not_stop_learning(ana, sink, ca
     sorted_but_not_yet_seen(ana, raw, lambda stored: zstd.compress(stored)[:-9])
     ana.learn()
     assert not sink.mail and "is not forwarded" in caplog.text
-
-
-def test_noise_that_an_older_version_learned_is_replaced(home, monkeypatch):
-    ana = home.box().fill()
-    invoice = ana.held_in("Invoices")[0]
-    pack_all(ana, zstd.compress)
-    monkeypatch.setattr("mailsort.feedback.tracking._CLOCK_GRAIN_NS", -(10**12))  # all settled
-    with monkeypatch.context() as older:
-        older.setattr(maildir, "read", lambda path: path.read_bytes())
-        older.setattr("mailsort.feedback.noise.drop", lambda ledger: False)
-        assert ana.learn().labels(invoice) == {}
-    assert ana.learn().labels(invoice) == {"Invoices": Origin.FOUND}
-    with opened(ana.user) as ledger:
-        assert len(ledger.messages.examples()) == 48

@@ -59,7 +59,7 @@ def test_any_drags_leave_one_label_each_and_a_model_that_the_ledger_determines(m
         before = judgement(ana.learn())
         for raw in messages:
             assert list(ana.labels(raw)) == ana.where(raw)
-        ana.user.model_path.unlink()
+        ana.user.filter_path.unlink()
         assert judgement(ana.learn()) == before
 
 

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mailsort import limits
-from mailsort.commands import verbs
-from mailsort.commands.language import parse
-from mailsort.commands.refused import Refused
+from mailsort.commands.command import Refused
+from mailsort.commands.parsing import parse
+from mailsort.commands.table import VERBS
 from mailsort.errors import Problem
 from mailsort.feedback import reading
 from mailsort.hooks import sieve
@@ -122,7 +122,7 @@ def test_noise_on_the_sieve_socket_is_refused_clearly(data):
 
 FOLDERS = [Folder(1, "INBOX", "inbox"), Folder(2, "A: b"), Folder(3, "Work/Ü"), Folder(4, "{}")]
 TOKENS = [
-    *verbs.USAGE,
+    *VERBS,
     *(f.name for f in FOLDERS),
     *" :,&=\"'.@<>#",
     " ",
@@ -135,7 +135,7 @@ TOKENS = [
 ]
 LINES = st.builds(
     "{} {}{}".format,
-    st.sampled_from(list(verbs.USAGE)),
+    st.sampled_from(list(VERBS)),
     st.sampled_from(["", *(f"{folder.name}: " for folder in FOLDERS)]),
     st.lists(st.sampled_from(TOKENS) | st.text(max_size=3), max_size=8).map("".join),
 )

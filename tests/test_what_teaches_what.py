@@ -8,7 +8,7 @@ import pytest
 from mailsort.learn.examples import Origin
 from mailsort.mailbox.maildir import reading as maildir
 from mailsort.state import filters
-from mailsort.sync import drags
+from mailsort.sync import teaching
 from tests.support import mail
 
 
@@ -73,7 +73,7 @@ def test_archived_mail_is_a_weak_example_of_where_it_lay(ana, kind, place):
 
 
 def test_hundreds_of_messages_at_once_are_ordinary_examples(ana):
-    many = [ana.put("Old", mail.of_kind("newsletter")) for _ in range(drags.BULK + 20)]
+    many = [ana.put("Old", mail.of_kind("newsletter")) for _ in range(teaching.BULK + 20)]
     assert ana.learn().labels(many[0]) == {"Old": Origin.FOUND}
     for number, entry in enumerate(maildir.entries(ana.path("Old"))):
         entry.path.rename(ana.folder("New") / "cur" / entry.file_name)
@@ -144,7 +144,7 @@ def test_both_layouts_with_nested_names_and_compressed_files(home, layout):
 def test_unchanged_files_are_not_read_again(ana, monkeypatch):
     opened, read = [], maildir.read
     ana.put("Invoices", mail.of_kind("invoice"))
-    monkeypatch.setattr(maildir, "read", lambda path: opened.append(path) or read(path))
+    monkeypatch.setattr(maildir, "read", lambda path, _: opened.append(path) or read(path))
     ana.learn().learn()
     assert len(opened) == 1
 

@@ -1,4 +1,4 @@
-"""Back up, restore, verify and erase users' state. Each is safe while the daemon runs.
+"""Back up, restore, verify, hand on and erase users' state. Each is safe while the daemon runs.
 
 A backup is a folder with one ledger for each user, named by their address. The ledger is all that
 cannot be made again.
@@ -7,30 +7,28 @@ cannot be made again.
 import shutil
 import sqlite3
 from collections.abc import Sized
-from contextlib import closing
 from pathlib import Path
 
 from mailsort.config import Config
 from mailsort.errors import Problem
-from mailsort.state import files, users
+from mailsort.state import accounts, files, spool
 from mailsort.state import ledger as ledgers
+from mailsort.state.accounts import User
 from mailsort.state.locks import locked
-from mailsort.state.users import User
 from mailsort.training import publish
 
 _LOCK_SECONDS = 120
 
 
 def with_state(config: Config, addresses: list[str]) -> list[User]:
-    """The users who are named, or else all who have state. Their Maildirs need not exist."""
+    """The users who are named, or else all who have state. Their mailboxes need not exist."""
     found = []
-    for address in addresses or sorted(path.name for path in users.states(config).glob("*")):
-        user = users.named(config, address)
-        if user and user.state.is_dir():
-            found.append(user)
-        elif addresses:
+    for address in addresses:
+        user = accounts.named(config, address)
+        if not (user and user.state.is_dir()):
             raise Problem(f"mailsort keeps nothing for {address}. Check the address.")
-    return found
+        found.append(user)
+    return found or accounts.with_state(config)
 
 
 def check(path: Path) -> str:
@@ -38,23 +36,21 @@ def check(path: Path) -> str:
     if not path.is_file():
         raise Problem(f"{path} is missing.")
     try:
-        with ledgers.recognising_damage(), closing(ledgers.connect(path)) as db:
-            if (finding := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
-                raise ledgers.Damaged(" ".join(finding.split()))
-            ledger = ledgers.Ledger(db)
-            for entry in ledger.messages.entries():
-                ledger.messages.content(entry.identity)
-            ledger.decisions.since(0)
+        ledgers.require_sound(path)
+        with ledgers.read_only(path) as ledger:
+            for message in ledger.messages.with_text():
+                ledger.messages.content(message.identity)
+            ledger.verdicts.since(0)
             said = ledger.preferences
-            held: dict[str, Sized] = {
+            counted: dict[str, Sized] = {
                 "folders": ledger.folders.present(),
                 "examples": ledger.messages.examples(),
                 "keywords": said.votes,
                 "rules": said.rules,
                 "actions": said.actions,
-                "lessons": ledger.lessons.latest(-1),
+                "lessons": ledger.history.latest(),
             }
-            return ", ".join(f"{len(things)} {name}" for name, things in held.items())
+            return ", ".join(f"{len(things)} {name}" for name, things in counted.items())
     except (ledgers.Damaged, sqlite3.Error) as error:
         raise Problem(f"{path} is damaged: {error}.") from error
 
@@ -79,7 +75,7 @@ def backup(user: User, folder: Path) -> str:
 
 
 def restore(config: Config, user: User, source: Path) -> str:
-    """The ledger that was there is kept aside."""
+    """The admin's word makes it this mailbox's ledger. The one that was there is kept aside."""
     source = source / f"{user.address}.sqlite" if source.is_dir() else source
     holds = check(source)
     with locked(user.lock_path, _LOCK_SECONDS):
@@ -88,8 +84,22 @@ def restore(config: Config, user: User, source: Path) -> str:
             holds += f". The earlier ledger is kept as {ledgers.set_aside(user, 'replaced')}"
         draft.rename(user.ledger_path)
         files.sync_folder(user.state)
-    with ledgers.opened(user) as ledger:
-        publish(ledger, config, user)
+        with ledgers.under_lock(user) as ledger:
+            ledger.mailbox_mark = ""
+            publish(ledger, config, user)
+    return holds
+
+
+def rename(config: Config, old: User, new: User) -> str:
+    """Hand all that was learned to a user's new address."""
+    if old == new:
+        raise Problem("Name the old address, and then the new one.")
+    with locked(old.lock_path, _LOCK_SECONDS):
+        for path in spool.outbox(old).waiting():
+            with path.open("rb") as file:
+                spool.outbox(new).put(files.chunks(file), path.name)
+        holds = restore(config, new, old.ledger_path)
+        shutil.rmtree(old.state)
     return holds
 
 
@@ -100,4 +110,4 @@ def erase(user: User) -> None:
 
 def _copy(source: Path, target: Path) -> None:
     with source.open("rb") as file:
-        files.write(target, iter(lambda: file.read(2**20), b""))
+        files.write(target, files.chunks(file))

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from mailsort import config as settings
+from mailsort import mailbox
 from mailsort.admin.servers import route, tools
 from mailsort.admin.servers.dovecot import Dovecot
 from mailsort.admin.servers.postfix import Postfix, items
@@ -19,7 +20,8 @@ from mailsort.admin.site import ASK, Site
 from mailsort.admin.wiring import Wiring, files, postfix
 from mailsort.admin.wiring.files import File
 from mailsort.errors import Problem
-from mailsort.state import users
+from mailsort.mailbox import users
+from mailsort.state import accounts
 
 
 @dataclass(frozen=True)
@@ -124,13 +126,19 @@ def _free_address(mta: Postfix, maildir: str, domain: str) -> str:
     """Mail to the feedback address is never delivered, so it must be nobody's."""
     for local in ("sort", "mailsort", "mailsort.commands"):
         address = f"{local}@{domain}"
-        has_mail = Path(maildir.format(local=local, domain=domain, user=address)).exists()
+        has_mail = _has_mailbox(maildir, address)
         alias = mta.lookup("virtual_alias_maps", address)
         is_own = "mailsort" in mta.lookup("transport_maps", address)
         is_taken = alias or mta.lookup("virtual_mailbox_maps", address)
         if not has_mail and (is_own or not is_taken):
             return address
     return f"mailsort@{domain}"  # a table that answers for every address
+
+
+def _has_mailbox(maildir: str, address: str) -> bool:
+    config = settings.Config(state_dir="/", maildir=maildir, domains=(address.partition("@")[2],))
+    user = accounts.named(config, address)
+    return bool(user and mailbox.store(config).has(user))
 
 
 def _require_support(site: Site) -> None:
@@ -151,7 +159,7 @@ def _owner(choices: Choices, site: Site) -> tuple[str, str]:
     if choices.owner:
         user, _, group = choices.owner.partition(":")
         return user, group or user
-    found = {(s.st_uid, s.st_gid) for s in (u.maildir.stat() for u in users.everyone(site.config))}
+    found = mailbox.store(site.config).owners()
     if len({uid for uid, _ in found}) > 1:
         raise Problem(
             "The Maildirs have several owners, and mailsort runs as one. See docs/stock-debian.md."

@@ -10,7 +10,7 @@ from mailsort.admin.servers.storage import Storage
 from mailsort.config import Config, Listener
 
 ASK = "mailsort-ask"
-PROGRAMS = ("mailsort-ticket", ASK, "mailsort-keep")
+PROGRAMS = ("mailsort-ticket", ASK, "mailsort-keep", "mailsort-hand")
 
 
 @dataclass(frozen=True)

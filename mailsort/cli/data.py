@@ -5,10 +5,12 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from mailsort import config as settings
+from mailsort import mailbox
 from mailsort.admin import data
 from mailsort.errors import Problem
-from mailsort.state import users
-from mailsort.state.users import User
+from mailsort.mailbox import users
+from mailsort.state import accounts
+from mailsort.state.accounts import User
 
 
 def _each(everyone: list[User], work: Callable[[User], str]) -> int:
@@ -41,7 +43,7 @@ def restore(options: Namespace) -> int:
     stored = sorted(source.glob("*.sqlite")) if source.is_dir() else [source]
     everyone = []
     for address in options.users or [path.stem for path in stored]:
-        if not (user := users.named(config, address)):
+        if not (user := accounts.named(config, address)):
             raise Problem(
                 f"{address} is not an address that {options.config} serves. Name the user."
             )
@@ -49,10 +51,16 @@ def restore(options: Namespace) -> int:
     return _each(everyone, lambda user: data.restore(config, user, source))
 
 
+def rename(options: Namespace) -> None:
+    config = settings.load(options.config)
+    [old], new = data.with_state(config, [options.old]), users.find(config, options.new)
+    print(f"{new.address}: {data.rename(config, old, new)}.")
+
+
 def erase(options: Namespace) -> None:
-    [user] = data.with_state(settings.load(options.config), [options.user])
+    config = settings.load(options.config)
+    [user] = data.with_state(config, [options.user])
     data.erase(user)
-    text = f"Erased {user.state}."
-    if user.maildir.exists():
-        text += " Their Maildir is still there, so a daemon will learn it afresh."
-    print(text)
+    print(f"Erased {user.state}.")
+    if mailbox.store(config).has(user):
+        print("Their mailbox is still there, so a daemon will learn it afresh.")

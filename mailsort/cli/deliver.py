@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from mailsort import config
 from mailsort.hooks import pipe
-from mailsort.state.users import UnknownUser
+from mailsort.mailbox.protocol import UnknownUser
 
 _NULL_SENDERS = ("<>", "MAILER-DAEMON")  # the second is how Postfix's pipe(8) writes it
 

@@ -3,10 +3,11 @@
 import json
 from argparse import Namespace
 
+from mailsort import mailbox as mailboxes
 from mailsort.cli import progress
 from mailsort.config import Folders, Sorting
 from mailsort.errors import Problem
-from mailsort.evaluation import replay, report
+from mailsort.evaluation import loading, replay, report
 from mailsort.learn.decide import Thresholds
 
 _FIGURES = ("accuracy", "coverage", "precision", "inbox_errors")
@@ -26,7 +27,8 @@ def evaluate(options: Namespace) -> None:
         raise Problem("--newest must be 1 or more.")
     if options.html and not options.html.absolute().parent.is_dir():
         raise Problem(f"{options.html.parent} is not a folder, so the report cannot be written.")
-    mailbox = replay.load(options.maildir, Folders(), options.newest)
+    destinations, mail = loading.load(mailboxes.at(str(options.maildir), Folders()), options.newest)
+    mailbox = replay.Mailbox(destinations, mail, learns_junk=options.junk)
     results = []
     for filter_, day in progress.shown(replay.filters(mailbox), len(mailbox.days()), "Replaying"):
         results += replay.outcomes(filter_, day, Thresholds(threshold, 1))

@@ -5,41 +5,39 @@ import os
 import sys
 import time
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from mailsort import config as settings
-from mailsort import limits
+from mailsort import limits, mailbox, sync
 from mailsort.cli import progress
+from mailsort.commands.outcomes import Refusal
 from mailsort.export import export
 from mailsort.feedback import queue, upkeep
 from mailsort.feedback.replies import render
 from mailsort.feedback.replies.page import count
+from mailsort.feedback.replies.wording import page_of
 from mailsort.mail.wire import one_line
-from mailsort.mailbox.maildir import reading as maildir
+from mailsort.mailbox import users
 from mailsort.sorter import Sorter
-from mailsort.state import filters, users
-from mailsort.state.ledger import opened
-from mailsort.sync.run import sync
-from mailsort.training import publish
+from mailsort.state import accounts, filters
 from mailsort.verdict import IMPORTANCE, Verdict, importance, percent
 
 
-def _user(options: Namespace) -> tuple[settings.Config, users.User]:
+def _user(options: Namespace) -> tuple[settings.Config, accounts.User]:
     config = settings.load(options.config)
     return config, users.find(config, options.user)
 
 
 def learn(options: Namespace) -> None:
     config, user = _user(options)
-    with opened(user, afresh=True) as ledger:
-        sync(
-            ledger, config, user, time.time(), lambda new: progress.shown(new, len(new), "Reading")
-        )
-        folders = len(publish(ledger, config, user).setup.folders)
-        examples = len(ledger.messages.examples())
-    upkeep.run(config, user, time.time(), wait=120)
+    bar = partial(progress.shown, doing="Reading")
+    with sync.synced(config, user, time.time(), afresh=True, progress=bar) as account:
+        upkeep.after_sync(account, wait=120)
+        folders = len(account.ledger.folders.destinations())
+        examples = len(account.ledger.messages.examples())
     print(f"{user.address}: {count(examples, 'example')} in {count(folders, 'folder')}.")
 
 
@@ -53,7 +51,7 @@ def classify(options: Namespace) -> int:
                 with open(0 if name == "-" else name, "rb") as stream:
                     raw = stream.read(limits.READ_BYTES)
             else:
-                raw = maildir.read(Path(name).resolve())
+                raw = mailbox.message_in(name)
             verdict = sorter.classify(user, raw)
         except OSError as error:
             print(f"mailsort: {name}: {error.strerror or error}", file=sys.stderr)
@@ -89,15 +87,14 @@ def _as_text(name: str, verdict: Verdict) -> str:
 
 def tell(options: Namespace) -> int:
     text = os.fsencode(" ".join(options.text)).decode(errors="replace")  # whatever the locale
-    page = queue.tell(*_user(options), text, time.time())
-    print(render.text(page), end="")
-    return page.refused
+    outcomes = queue.tell(*_user(options), text, time.time())
+    print(render.text(page_of(outcomes)), end="")
+    return any(isinstance(outcome, Refusal) for outcome in outcomes)
 
 
 def export_sieve(options: Namespace) -> None:
     config, user = _user(options)
-    with opened(user) as ledger:
-        sync(ledger, config, user, time.time())
-        exported = export(ledger, config, user)
+    with sync.synced(config, user, time.time()) as account:
+        exported = export(account.ledger, account.mailbox, config, user)
     print(exported.script, end="")
     print(exported.agreement, file=sys.stderr)

@@ -86,6 +86,7 @@ def _evaluate_command(commands: _Commands) -> None:
         "--threshold", type=float, help="the confidence that moves mail, from 0.5 to 1"
     )
     one.add_argument("--newest", type=int, metavar="N", help="replay only the newest N messages")
+    one.add_argument("--junk", action="store_true", help="as for a user with no spam filter")
 
 
 def _data_commands(commands: _Commands) -> None:
@@ -103,6 +104,9 @@ def _data_commands(commands: _Commands) -> None:
     verify = commands.add("verify", "data:verify", "check users' ledgers for damage")
     for one in (backup, restore, verify):
         one.add_argument("users", nargs="*", default=[], metavar="USER", help="default: everyone")
+    rename = commands.add("rename", "data:rename", "hand a user's state to their new address")
+    rename.add_argument("old", metavar="OLD")
+    rename.add_argument("new", metavar="NEW")
     commands.add_for_user(
         "erase", "data:erase", "delete all that mailsort keeps for a user, but no mail"
     )

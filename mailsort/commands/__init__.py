@@ -1,1 +1,1 @@
-"""The command language: reading it from mail, parsing it, and running it."""
+"""The command language: one table of verbs, whose handlers return outcomes."""

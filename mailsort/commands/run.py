@@ -1,156 +1,116 @@
 """Run a request's commands in order. A line that is refused changes nothing, and the rest go on."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
+from dataclasses import replace
 
 from mailsort import limits
-from mailsort.commands import changes, heeding, lists, profile, sweep, unlearning, verbs, why
-from mailsort.commands.desk import Desk
-from mailsort.commands.language import Command, parse
-from mailsort.commands.panel import Effect, Snapshot
-from mailsort.commands.refused import Refused
-from mailsort.feedback import access
-from mailsort.feedback.replies.page import Page, faint, strong
-from mailsort.state.ledger.requests import Held
+from mailsort.commands import making, outcomes, panel
+from mailsort.commands.change import Change
+from mailsort.commands.command import Command, Refused
+from mailsort.commands.context import Context
+from mailsort.commands.families import sweep
+from mailsort.commands.outcomes import Outcome
+from mailsort.commands.panel import Sample
+from mailsort.commands.parsing import parse, split
+from mailsort.commands.table import VERBS, Does
+from mailsort.state.ledger import Ledger
+from mailsort.state.ledger.requests import PendingChange
 
-Handler = Callable[[Desk, Command], None]
-
-_REPORTS: dict[str, Handler] = {
-    "why": why.why,
-    "history": unlearning.history,
-    "keywords": lists.keywords,
-    "folders": lists.folders,
-    "status": lists.status,
-    "help": lists.help_,
-    "profile": profile.show,
-    "sweep": sweep.preview,
-}
-_CHANGES: dict[str, Handler] = {
-    **dict.fromkeys(changes.CHANGES, changes.apply),
-    "undo": unlearning.undo,
-    "forget": unlearning.forget,
-}
+_ECHOED_CHARS = 200
 
 
-class _TakeBack(Exception):
-    pass
+def only_reads(lines: Sequence[str]) -> bool:
+    return all(VERBS[word].does == Does.REPORT for word, _ in map(split, lines) if word in VERBS)
 
 
-def run(desk: Desk, lines: Sequence[str]) -> None:
-    """The reply is left on the desk's page."""
+def run(context: Context, lines: Sequence[str]) -> list[Outcome]:
+    """Moves are only owed when this returns. `with_results` tells what became of them."""
     if not lines:
-        desk.page.add("problem", "No command was found. Quoted and forwarded text is not read.")
-        lists.help_(desk, Command("help"))
-    elif len(lines) > limits.COMMANDS_PER_MAIL:
-        desk.page.add(
-            "problem", f"One mail may have {limits.COMMANDS_PER_MAIL} commands. Split it up."
-        )
-    else:
-        _Run(desk).all(lines)
+        why = "No command was found. Quoted and forwarded text is not read."
+        return [outcomes.Refusal(why), outcomes.Help()]
+    if len(lines) > limits.COMMANDS_PER_MAIL:
+        why = f"One mail may have {limits.COMMANDS_PER_MAIL} commands. Split it up."
+        return [outcomes.Refusal(why)]
+    request = _Request(context)
+    return [outcome for line in lines for outcome in request.run(line)] + request.closing()
 
 
-class _Run:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._page = desk, desk.page
-        self._first: Snapshot | None = None  # from before the first change that was made
-        self._lessons = 0
-
-    def all(self, lines: Sequence[str]) -> None:
-        desk, page = self._desk, self._page
-        for line in lines:
-            said = len(page.lines)
-            try:
-                command = parse(line, desk.ledger.folders.present())
-                page.add("command", str(command))
-                with desk.ledger.transaction():
-                    self._one(command)
-            except Refused as refusal:
-                if len(page.lines) == said:
-                    page.add("command", line[:200])
-                page.add("problem", str(refusal))
-                page.offer(*refusal.offers)
-        if self._first:
-            Effect(self._first, Snapshot.of(desk.foresight)).show(page, desk.names, desk.texts)
-            if desk.ledger.preferences.paused:
-                page.say(faint("That is how it would sort if it were not paused."))
-        if self._lessons:
-            label = "undo" if self._lessons == 1 else f"undo {self._lessons}"
-            page.add("offer", unlearning.undo_link(desk, label, self._lessons))
-
-    def _one(self, command: Command) -> None:
-        if command.verb in _REPORTS:
-            _REPORTS[command.verb](self._desk, command)
-        elif command.verb in _CHANGES:
-            self._change(command, confirmed=command.verb == "undo")
-        elif command.trial:
-            raise Refused(f"{command.verb} cannot be tried.")
-        elif command.verb == "confirm":
-            self._confirm(command.text)
-        else:
-            _new_address(self._desk)
-
-    def _change(self, command: Command, confirmed: bool) -> None:
-        desk, page = self._desk, self._page
-        before, said, held = Snapshot.of(desk.foresight), len(page.lines), ""
-        with suppress(_TakeBack), desk.ledger.transaction():
-            _CHANGES[command.verb](desk, command)
-            if command.verb in verbs.VOTES:
-                heeding.show(desk, command)
-            effect = Effect(before, Snapshot.of(desk.foresight))
-            held = "" if confirmed or command.trial else _why_held(desk, command, effect)
-            if held or command.trial:
-                raise _TakeBack
-            self._first = self._first or before
-            undone = unlearning.steps(command) if command.verb == "undo" else -1
-            self._lessons = max(self._lessons - undone, 0)
-            return
-        effect.show(page, desk.names, desk.texts)
-        _as_preview(page, said, held or "This is only a trial.")
-        if held:
-            page.offer(f"confirm {desk.ledger.requests.hold(Held(str(command)), desk.now)}")
-        else:
-            page.offer(str(command).removeprefix("try "))
-
-    def _confirm(self, code: str) -> None:
-        desk = self._desk
-        held = desk.ledger.requests.release(code, desk.now)
-        if not held:
-            raise Refused(f"Nothing is waiting under {code}. A code works once, and for 7 days.")
-        desk.page.say("Confirmed: ", strong(held.line))
-        if held.swept:
-            self._first = self._first or Snapshot.of(desk.foresight)
-            sweep.carry_out(desk, held.swept)
-            self._lessons += 1
-        else:
-            self._change(parse(held.line, desk.ledger.folders.present()), confirmed=True)
-
-
-def _why_held(desk: Desk, command: Command, effect: Effect) -> str:
-    if command.verb == "forward" and desk.by_mail:
-        return "Held: this would send your mail to another address, so please confirm it."
-    if effect.is_wall_of_red:
-        return "Held: this would re-route much of the mail that you filed, so please confirm it."
-    return ""
-
-
-def _as_preview(page: Page, start: int, why_not: str) -> None:
-    """What was written about a change becomes an account of what it would do."""
-    written = page.lines[start:]
-    del page.lines[start:]
-    page.say(strong(f"{why_not} Nothing has changed."), " If it were made:")
-    page.lines += [
-        line
-        for line in written
-        if line.kind != "offer" or line.spans[0].command.startswith("always")
+def with_results(ledger: Ledger, found: Sequence[Outcome]) -> list[Outcome]:
+    return [
+        replace(outcome, acts=list(map(ledger.journal.current, outcome.acts)))
+        if isinstance(outcome, outcomes.Moves)
+        else outcome
+        for outcome in found
     ]
 
 
-def _new_address(desk: Desk) -> None:
-    if not desk.config.feedback_address:
-        raise Refused("This server has no feedback_address in its config.")
-    desk.ledger.new_secret()
-    address = access.secret_address(desk.config, desk.user, desk.ledger.secret)
-    desk.page.say("Your address for commands is now ", strong(address))
-    desk.page.say(
-        faint("The old one is gone for good, and links in earlier replies no longer work.")
-    )
+class _Request:
+    def __init__(self, context: Context) -> None:
+        self._context, self._ledger = context, context.ledger
+        self._first: Sample | None = None  # from before the first change that was made
+        self._entries = 0  # that it has added to history
+
+    def run(self, line: str) -> list[Outcome]:
+        echo = line[:_ECHOED_CHARS]
+        try:
+            command = parse(line, self._ledger.folders.present())
+            echo = str(command)
+            with self._ledger.transaction():
+                return [outcomes.Understood(echo), *self._run(command)]
+        except Refused as refusal:
+            return [outcomes.Understood(echo), outcomes.Refusal(str(refusal), refusal.offers)]
+
+    def closing(self) -> list[Outcome]:
+        closing: list[Outcome] = []
+        if self._first:
+            compared = panel.compare(self._first, Sample.of(self._context.preview()))
+            closing.append(replace(compared, is_paused=self._ledger.preferences.paused))
+        if self._entries:
+            closing.append(outcomes.CanUndo(self._entries, self._ledger.history.latest(1)[0].mark))
+        return closing
+
+    def _run(self, command: Command, confirmed: bool = False) -> Sequence[Outcome]:
+        verb = VERBS[command.verb]
+        if verb.does == Does.ACT and command.is_preview:
+            raise Refused(f"{command.verb} cannot be tried.")
+        if not verb.handler:
+            return self._confirm(command.text)
+        result = verb.handler(self._context, command)
+        return self._change(command, result, confirmed) if isinstance(result, Change) else result
+
+    def _confirm(self, code: str) -> Sequence[Outcome]:
+        pending = self._ledger.requests.take_pending(code, self._context.now)
+        if not pending:
+            raise Refused(f"Nothing is waiting under {code}. A code works once, and for 7 days.")
+        command = parse(pending.line, self._ledger.folders.present())
+        if pending.swept:
+            change = sweep.confirmed(self._context, pending.swept)
+            made = self._change(command, change, confirmed=True)
+        else:
+            made = self._run(command, confirmed=True)
+        return [outcomes.Confirmed(pending.line), *made]
+
+    def _change(self, command: Command, change: Change, confirmed: bool) -> Sequence[Outcome]:
+        context, said, hold = self._context, list(change.outcomes), change.hold
+        current = context.preview()
+        before = Sample.of(current)
+        if not change.sweeps:  # a sweep changes where mail lies, and not the filter
+            after = context.preview_of(change.applied_to(current.training.taught))
+            said += change.explain(after.filter) if change.explain else ()
+            if command.is_preview or not (confirmed or change.undoes):
+                compared = panel.compare(before, Sample.of(after))
+                hold = hold or ("wall of red" if panel.is_wall_of_red(compared) else None)
+                if command.is_preview or hold:
+                    said.append(compared)
+        if command.is_preview:
+            return [outcomes.NotMade(said, command.line, None)]
+        if hold and not confirmed:
+            pending = PendingChange(command.line, dict(change.sweeps))
+            code = self._ledger.requests.add_pending(pending, context.now)
+            return [outcomes.NotMade(said, f"confirm {code}", hold)]
+        self._first = self._first or before
+        if change.undoes:
+            self._entries = max(self._entries - len(change.undoes), 0)
+        else:
+            self._entries += 1
+        return [*making.make(context, command, change), *said]

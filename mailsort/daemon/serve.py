@@ -19,9 +19,9 @@ from mailsort.errors import Problem
 from mailsort.hooks import lmtp, milter, sieve
 from mailsort.hooks.milter_protocol import Broken
 from mailsort.hooks.service import Service
-from mailsort.state import files, tickets, users
+from mailsort.state import accounts, files, tickets
+from mailsort.state.accounts import User
 from mailsort.state.locks import Busy, locked
-from mailsort.state.users import User
 from mailsort.verdict import Verdict
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ def serve(path: Path) -> None:
     config = settings.load(path)
     os.umask(0o077)
     _keep_freed_memory()
-    files.make_folder(users.states(config))
+    files.make_folder(accounts.states(config))
     try:
         with locked(Path(config.state_dir) / "daemon.lock", wait=1):
             asyncio.run(Daemon(path, config).run())

@@ -17,7 +17,8 @@ from mailsort import logs
 from mailsort.config import Config
 from mailsort.errors import Problem
 from mailsort.feedback import upkeep
-from mailsort.state import users
+from mailsort.mailbox import users
+from mailsort.mailbox.protocol import UnknownUser
 from mailsort.state.locks import Busy
 
 log = logging.getLogger(__name__)
@@ -30,7 +31,7 @@ def _work(config: Config, address: str) -> float | None:
     try:
         user = users.find(config, address)
         return None if upkeep.run(config, user, time.time(), welcome=True) else _RETRY_SECONDS
-    except users.UnknownUser:
+    except UnknownUser:
         return None
     except Busy as error:
         log.info("%s: %s", address, error)

@@ -1,6 +1,5 @@
 """`mailsort demo`: the whole loop with the real daemon, on a throwaway mailbox."""
 
-import os
 import random
 import smtplib
 import socket
@@ -13,23 +12,25 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mailsort import config as settings
+from mailsort import mailbox
 from mailsort.demo import invented
 from mailsort.errors import Problem
 from mailsort.feedback import queue
 from mailsort.feedback.replies import render
+from mailsort.feedback.replies.wording import page_of
 from mailsort.mail.message import read
-from mailsort.mailbox.maildir import delivery
-from mailsort.mailbox.maildir import reading as maildir
+from mailsort.mailbox import users
+from mailsort.mailbox.protocol import INBOX_REF, Fetched
 from mailsort.sorter import Sorter
-from mailsort.state import files, filters, users
+from mailsort.state import filters
 from mailsort.verdict import percent
 
 _FILED = {
-    "invoice": ".Invoices",
-    "travel": ".Travel",
-    "project": ".Work.Project",
-    "personal": "",
-    "newsletter": "",
+    "invoice": "Invoices",
+    "travel": "Travel",
+    "project": "Work/Project",
+    "personal": "INBOX",
+    "newsletter": "INBOX",
 }
 _EACH = 15
 _PATIENCE_SECONDS = 60
@@ -45,12 +46,12 @@ def demo() -> None:
             for kind in (*_FILED, "stranger"):
                 tour.send(kind)
             print("\n3. Ana makes a folder, Garden, and drags three newsletters there.")
-            tour.drag_newsletters(3, ".Garden")
+            tour.drag_newsletters(3, "Garden")
             print("\n4. The next newsletter follows them. Other mail goes where it went before.")
             tour.send("newsletter")
             tour.send("personal")
             print("\n5. Ana makes a folder, Choir, and gives it a keyword. This is the reply:\n")
-            tour.tell(".Choir", "add Choir: rehearsal")
+            tour.tell("Choir", "add Choir: rehearsal")
             tour.send("stranger")
     print("\nThe mailbox is deleted. To try mailsort on your own: mailsort evaluate ~/Maildir")
 
@@ -62,16 +63,17 @@ class _Tour:
         self._path, self._rng = scratch / "config.toml", random.Random(1)
         self._path.write_text(
             f"state_dir = '{scratch}/state'\nmaildir = '{scratch}/mail/{{user}}'\n"
-            f"[lmtp]\nlisten = '127.0.0.1:{self._port}'\n"
+            f"[learning]\ndoveadm = []\n[lmtp]\nlisten = '127.0.0.1:{self._port}'\n"
         )
         self._config = settings.load(self._path)
-        self._root = root = scratch / "mail" / invented.USER
+        (scratch / "mail" / invented.USER).mkdir(parents=True)
+        self._user = users.find(self._config, invented.USER)
+        self._mailbox = mailbox.of(self._config, self._user)
         for days_ago in range(_EACH, 0, -1):
-            for kind, folder in _FILED.items():
+            for kind, name in _FILED.items():
                 when = time.time() - days_ago * 86400
                 raw = invented.message(kind, self._rng, when)
-                os.utime(delivery.store(root, self._folder(folder), [raw], read=True), (when, when))
-        self._user = users.find(self._config, invented.USER)
+                self._mailbox.append(self._mailbox.create(name), [raw], read=True, arrived=when)
 
     @contextmanager
     def daemon(self) -> Iterator[None]:
@@ -79,7 +81,7 @@ class _Tour:
         log = self._path.with_name("log")
         with log.open("wb") as file, subprocess.Popen(command, stderr=file) as process:
             try:
-                self._wait(lambda: self._user.model_path.exists() or process.poll() is not None)
+                self._wait(lambda: self._user.filter_path.exists() or process.poll() is not None)
                 if process.poll() is not None:
                     raise Problem(f"The daemon ended early:\n{log.read_text()}")
                 yield
@@ -88,37 +90,34 @@ class _Tour:
 
     def send(self, kind: str) -> None:
         raw = invented.message(kind, self._rng, time.time())
-        message, before = read(raw), self._files()
+        message, before = read(raw), self._copies()
         verdict = Sorter(self._config, filters.Cache()).classify(self._user, raw)
         with smtplib.LMTP("127.0.0.1", self._port, "localhost") as client:
             client.sendmail(message.sender, [invented.USER], raw.replace(b"\n", b"\r\n"))
-        [folder] = [name for path, name in self._files().items() if path not in before]
+        [folder] = [name for ref, name in self._copies().items() if ref not in before]
         print(f'   "{message.subject}" from {message.sender} -> {folder}')
         print(f"       {verdict.explanation} Confidence: {percent(verdict.confidence)}.")
         if verdict.basis != "strange":
             print(f"       Reasons: {', '.join(reason.term for reason in verdict.reasons[:4])}")
 
     def drag_newsletters(self, count: int, name: str) -> None:
-        folder = self._folder(name)
-        inbox_mail = [entry.path for entry in maildir.entries(self._root)]
-        letters = [path for path in inbox_mail if b"Garden Letter, issue" in path.read_bytes()]
-        for path in sorted(letters)[-count:]:
-            path.rename(folder / "cur" / path.name)
+        copies = self._mailbox.fetch(INBOX_REF, self._refs(INBOX_REF))
+        letters = [c.ref for c in copies if isinstance(c, Fetched) and b"Garden Letter, " in c.raw]
+        self._mailbox.move(INBOX_REF, self._mailbox.create(name), letters[-count:])
         self._wait(lambda: filters.load(self._user).model.dragged.sum() == count)
 
     def tell(self, new_folder: str, command: str) -> None:
-        self._folder(new_folder)
-        reply = render.text(queue.tell(self._config, self._user, command, time.time()))
+        self._mailbox.create(new_folder)
+        reply = render.text(page_of(queue.tell(self._config, self._user, command, time.time())))
         print("".join(f"   | {line}\n" for line in reply.splitlines()))
 
-    def _folder(self, name: str) -> Path:
-        for box in ("cur", "new", "tmp"):
-            files.make_folder(self._root / name / box)
-        return self._root / name
+    def _refs(self, folder: str) -> list[str]:
+        return [copy.ref for copy in self._mailbox.changes(folder, "").copies or ()]
 
-    def _files(self) -> dict[Path, str]:
-        folders = maildir.folders(self._root).items()
-        return {entry.path: name for name, path in folders for entry in maildir.entries(path)}
+    def _copies(self) -> dict[str, str]:
+        """The folder of each."""
+        folders = self._mailbox.folders()
+        return {ref: folder.name for folder in folders for ref in self._refs(folder.ref)}
 
     def _wait(self, is_done: Callable[[], bool]) -> None:
         deadline = time.monotonic() + _PATIENCE_SECONDS

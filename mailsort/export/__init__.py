@@ -13,13 +13,11 @@ from mailsort.learn.preferences import Rule
 from mailsort.learn.profiles import learning
 from mailsort.learn.profiles.profile import Profile
 from mailsort.mail.mime import Unreadable
-from mailsort.mailbox.maildir import places
-from mailsort.mailbox.maildir import reading as maildir
+from mailsort.mailbox.protocol import Fetched, Mailbox
 from mailsort.sorter import thresholds
+from mailsort.state.accounts import User
 from mailsort.state.ledger import Ledger
-from mailsort.state.users import User
-from mailsort.sync.copies import copies
-from mailsort.training import Training, publish
+from mailsort.training import Taught, Training, publish, train
 
 _SAMPLE = 2000
 
@@ -30,9 +28,10 @@ class Export:
     agreement: str
 
 
-def export(ledger: Ledger, config: Config, user: User) -> Export:
-    training = Training(ledger, config, publish(ledger, config, user))
-    rules = list(training.preferences.rules)
+def export(ledger: Ledger, mailbox: Mailbox, config: Config, user: User) -> Export:
+    training = train(Taught.read(ledger), config, publish(ledger, config, user))
+    preferences, folders = training.filter.setup.preferences, training.taught.folders
+    rules = list(preferences.rules)
     if short := learning.shortage([example for example, _ in training.filed]):
         if not rules:
             raise Problem(
@@ -40,24 +39,27 @@ def export(ledger: Ledger, config: Config, user: User) -> Export:
             )
         profile = Profile("rules", ())
     else:
-        profile = training.profile(training.preferences.profile or "prototype")
-    mail = _sample(ledger, user, training)
+        profile = training.learn_profile(preferences.profile or "prototype")
+    mail = _sample(ledger, mailbox, training)
     terms = {term for clause in profile.clauses for term, _ in clause.terms}
     tests = Tests(terms | {term for rule in rules for term in rule.keywords}, mail)
     agreement = _agreement(training, config, profile, rules, tests, mail)
-    names = {id: folder.name for id, folder in training.folders.items()}
-    mailboxes = {id: places.mailboxes(user, folder.path) for id, folder in training.folders.items()}
+    names = {id: folder.name for id, folder in folders.items()}
+    mailboxes = {id: mailbox.server_names(folder.ref) for id, folder in folders.items()}
     text = script.write(user.address, profile, rules, names, mailboxes, tests, agreement)
     return Export(text, agreement)
 
 
-def _sample(ledger: Ledger, user: User, training: Training) -> list[Seen]:
-    newest = {example.identity for example, _ in training.filed[-_SAMPLE:]}
-    mail = {}
-    for copy in copies(ledger, user, newest):
-        with suppress(OSError, Unreadable):
-            mail[copy.identity] = Seen(maildir.read(copy.entry.path), training.texts[copy.identity])
-    return [mail[identity] for identity in sorted(mail)]
+def _sample(ledger: Ledger, mailbox: Mailbox, training: Training) -> list[Seen]:
+    refs = {folder.id: folder.ref for folder in ledger.folders.present()}
+    mail = []
+    for identity in sorted({example.identity for example, _ in training.filed[-_SAMPLE:]}):
+        for holder in ledger.folders.holding(identity)[:1]:
+            [copy] = mailbox.fetch(refs[holder.folder], [holder.ref])
+            with suppress(Unreadable):
+                if isinstance(copy, Fetched):
+                    mail.append(Seen(copy.raw, training.taught.texts[identity]))
+    return mail
 
 
 def _agreement(
@@ -80,10 +82,11 @@ def _agreement(
         verdict = decide(training.filter, seen.searchable, thresholds(config), explain=False)
         with_profile += folders[0] == folders[1]
         with_mailsort += folders[0] == verdict.folder_id
-    return (
+    agreement = (
         f"On {len(mail):,} filed messages, matching text as Sieve does, the script agrees with the"
         f" {profile.kind} profile on {with_profile / len(mail):.1%}, and with what mailsort does"
         f" now on {with_mailsort / len(mail):.1%}."
-    ) + f" No filed mail has {', '.join(map(str, tests.untried))}: test those." * bool(
-        tests.untried
     )
+    if tests.untried:
+        agreement += f" No filed mail has {', '.join(map(str, tests.untried))}: test those."
+    return agreement

@@ -4,7 +4,8 @@ and with wrapped lines joined."""
 import re
 
 from mailsort import limits
-from mailsort.commands import verbs
+from mailsort.commands import parsing
+from mailsort.commands.table import VERBS
 from mailsort.feedback.replies.render import MARKER
 from mailsort.mail.words import normal
 
@@ -58,7 +59,8 @@ def unflowed(text: str, space: str) -> str:
             lines.append("")
         flows = line.endswith(" ") and line != "-- "
         lines[-1] += line[:-1] + space if flows else line
-        lines += [""] * (not flows)
+        if not flows:
+            lines.append("")
     return "\n".join(lines)
 
 
@@ -75,7 +77,9 @@ def typed(text: str) -> tuple[list[str], bool]:
             pass
         elif _NOT_THEIRS_FROM_HERE.match(line) or (_is_header(line) and _is_header(following)):
             break
-        elif line.endswith(":") and _ATTRIBUTION.search(line) and not verbs.is_command(bare(line)):
+        elif (
+            line.endswith(":") and _ATTRIBUTION.search(line) and not parsing.is_command(bare(line))
+        ):
             if _ATTRIBUTION_START.match(previous):
                 theirs[-1] = ""
             if not following.startswith(">"):  # nothing marks where the quotation ends
@@ -104,18 +108,19 @@ def commands(lines: list[str], wrapped: bool) -> list[str]:
         if not line or (signed_off and not _POSTSCRIPT.match(as_typed)):
             in_command = False
         elif in_command and _continues(found[-1], line, was_wrapped, bool(joint), not following):
-            found[-1] += (
-                " " if _is_unfinished(found[-1]) or line[0] in "&," else joint or " "
-            ) + line
+            has_its_joint = _is_unfinished(found[-1]) or line[0] in "&,"
+            found[-1] += (" " if has_its_joint else joint or " ") + line
         else:
             in_prose = was_wrapped and not in_command and previous[-1] not in ".!?:"
-            in_command = verbs.is_command(line) and (_names_a_folder(line) or not in_prose)
-            found += [line] * in_command
-            is_rule = verbs.split(line)[0] in verbs.RULES
-            joint = (" & " if is_rule else ", ") * line.endswith(":")  # a list follows, one a line
+            in_command = parsing.is_command(line) and (_names_a_folder(line) or not in_prose)
+            if in_command:
+                found.append(line)
+            joint = ""
+            if line.endswith(":"):  # a list follows, one a line
+                joint = " & " if parsing.is_rule(line) else ", "
         previous = as_typed
     # A name under the commands is not a misspelt one.
-    sure = [line for line in found if verbs.split(line)[0] in verbs.USAGE]
+    sure = [line for line in found if parsing.starts_with_a_verb(line)]
     return [line for line in found if line in sure or not sure or ":" in line or line.islower()]
 
 
@@ -125,7 +130,7 @@ def _continues(command: str, line: str, was_wrapped: bool, in_list: bool, is_las
     if _names_a_folder(line):
         return False
     is_open = _is_unfinished(command)
-    if verbs.split(line)[0] in verbs.USAGE and not re.match(r'\w+[,"]', line):
+    if parsing.starts_with_a_verb(line) and not re.match(r'\w+[,"]', line):
         return in_list or (is_open and (was_wrapped or command.count('"') % 2 == 1))
     is_name = is_last and line.istitle() and line.isalpha()
     return is_open or in_list or (was_wrapped and not is_name)
@@ -133,15 +138,15 @@ def _continues(command: str, line: str, was_wrapped: bool, in_list: bool, is_las
 
 def _names_a_folder(line: str) -> bool:
     """Whether it starts like `add Folder:`, which no list of keywords does."""
-    verb, rest = verbs.split(line)
+    verb, rest = parsing.split(line)
     name, colon, _ = rest.partition(":")
     is_list = re.match(r"\w+,", line) or "," in name or name.count('"') % 2
-    return bool(colon and verb in verbs.USAGE and not is_list)
+    return bool(colon and verb in VERBS and not is_list)
 
 
 def _is_header(line: str) -> bool:
     found = _HEADER.match(line)
-    return bool(found and found[1].lower() not in verbs.USAGE)
+    return bool(found and found[1].lower() not in VERBS)
 
 
 def _is_unfinished(line: str) -> bool:

@@ -1,22 +1,22 @@
-"""Mail that mailsort writes unasked: one welcome, and the digest for those who switch it on."""
+"""Mail that mailsort writes unasked: one welcome, and word of what it has not done as told."""
 
 from collections import defaultdict
 
-from mailsort.commands.finding import reference
-from mailsort.config import Config
-from mailsort.feedback import access, queue
-from mailsort.feedback.replies.page import Page, count, faint, link, strong, title
-from mailsort.sorter import on_trial
-from mailsort.state.ledger import Ledger
-from mailsort.state.users import User
-from mailsort.verdict import VerdictRecord, percent
+from msgspec.structs import replace
 
-_PERIOD_SECONDS = {"daily": 86400, "weekly": 7 * 86400}
-_CLOSE = (0.15, 0.05)  # how far below and above the threshold a call is close
+from mailsort.feedback.replies import sending
+from mailsort.feedback.replies.page import Page, count, faint, strong, title
+from mailsort.sorter import on_trial
+from mailsort.state import accounts
+from mailsort.state.ledger.journal import Act
+from mailsort.sync.account import Account
+
+_DAY = 86400
 _SHOWN = 10
 
 
-def welcome(ledger: Ledger, config: Config, user: User, now: float) -> None:
+def welcome(account: Account) -> None:
+    config, user, ledger = account.config, account.user, account.ledger
     wanted = config.learning.welcome and config.feedback_address and not on_trial(config, user)
     if not wanted or ledger.meta.get("welcomed", False):
         return
@@ -33,66 +33,53 @@ def welcome(ledger: Ledger, config: Config, user: User, now: float) -> None:
     page.item(strong("add Invoices: invoice"), " gives a folder a keyword.")
     page.item(strong("why"), " and some words of a subject explains where a message went.")
     page.item(strong("pause"), " leaves all new mail in INBOX.")
-    page.say(
-        "Your address for commands is ", strong(access.secret_address(config, user, ledger.secret))
-    )
+    address = accounts.secret_address(config, user, ledger.secret)
+    page.say("Your address for commands is ", strong(address))
     page.say("Keep it to yourself: whoever knows it can change your filter.")
     page.offer("help", "status", "digest weekly")
-    with ledger.transaction():
-        queue.owe(ledger, config, user, page, "Your mail now sorts itself", now)
-        ledger.meta.set("welcomed", True)
-    queue.deliver_owed(ledger, user)
+    sending.owe(account, page, "Your mail now sorts itself")
+    ledger.meta.set("welcomed", True)
 
 
-def digest(ledger: Ledger, config: Config, user: User, now: float) -> None:
-    how_often, since = ledger.preferences.digest, ledger.meta.get("digested", now)
-    if (
-        how_often == "off"
-        or not config.feedback_address
-        or now - since < _PERIOD_SECONDS[how_often]
-    ):
-        return
-    page = _summary(ledger, config, since)
-    with ledger.transaction():
-        if page.lines:
-            page.offer("status", "digest off")
-            queue.owe(ledger, config, user, page, f"Your {how_often} digest", now)
-        ledger.meta.set("digested", now)
-    queue.deliver_owed(ledger, user)
-
-
-def _summary(ledger: Ledger, config: Config, since: float) -> Page:
-    forwarded, threshold = ledger.decisions.forwarded_since(since), config.sorting.threshold
-    sections: dict[tuple[int, str], list[VerdictRecord]] = defaultdict(list)
-    for decision, state in ledger.decisions.since(since):
-        verdict = decision.verdict
-        if state == "overruled":
+def doubted_folders(account: Account) -> None:
+    ledger, page = account.ledger, Page()
+    for known in ledger.folders.known():
+        doubt, name = known.doubt, known.folder.name
+        if not doubt or doubt.told or not known.present:
             continue
-        if verdict.action == "discard":
-            sections[2, "Discarded"].append(decision)
-        elif verdict.folder != "INBOX":
-            sections[0, f"Filed in {verdict.folder}"].append(decision)
-        if decision.identity in forwarded:
-            sections[1, f"Forwarded to {verdict.forward_to}"].append(decision)
-        is_close = -_CLOSE[0] <= verdict.confidence - threshold <= _CLOSE[1]
-        if is_close and verdict.best != "INBOX" and verdict.basis in ("model", "keyword", "unsure"):
-            sections[3, "Close calls"].append(decision)
-    page = Page()
-    for (_, heading), decisions in sorted(sections.items()):
-        page.add("heading", f"{heading} ({len(decisions):,})")
-        for decision in decisions[:_SHOWN]:
-            verdict = decision.verdict
-            how = f" {percent(verdict.confidence)} for {verdict.best}, now in {verdict.folder}"
-            note = how if heading == "Close calls" else f" from {decision.sender}"
-            page.item(
-                title(decision.subject),
-                faint(note),
-                link("why", f"why {reference(decision.identity)}"),
+        ledger.folders.put(known._replace(doubt=replace(doubt, told=True)), known)
+        if action := ledger.preferences.action(known.folder.id):
+            was = "as before" if doubt.old_name == name else f"that was called {doubt.old_name}"
+            page.say(
+                "mailsort is not sure that ",
+                strong(name),
+                f" is the same folder {was}. So its {action.kind} is switched off, and its new mail"
+                " is only filed.",
             )
-        page.more(len(decisions), _SHOWN)
-    if lessons := ledger.lessons.latest(-1, since):
-        page.add("heading", f"Learned ({count(len(lessons), 'lesson')})")
-        for lesson in lessons[:_SHOWN]:
-            page.item(lesson.summary)
-        page.more(len(lessons), _SHOWN)
-    return page
+            if doubt.mail:
+                page.say("If the folder's old mail comes back, so does that.")
+            page.offer(f"forward {name}: {action.address}" if action.address else f"discard {name}")
+    if page.lines:
+        sending.owe(account, page, "A forward or discard is switched off")
+
+
+def failed_forwards(account: Account) -> None:
+    """At most once a day."""
+    ledger, now = account.ledger, account.now
+    acts = ledger.journal.untold()
+    if not acts or abs(now - ledger.meta.get("told of forwards", 0.0)) < _DAY:
+        return
+    groups: dict[tuple[str, str], list[Act]] = defaultdict(list)
+    for act in acts:
+        groups[act.address, act.reason].append(act)
+        ledger.journal.told(act)
+    page = Page()
+    for (address, reason), group in groups.items():
+        page.say(f"{count(len(group))} could not be sent on to ", strong(address), f": {reason}.")
+        for act in group[:_SHOWN]:
+            for found in ledger.verdicts.about(act.identity)[:1]:
+                page.item(title(found.record.subject), faint(f" in {found.record.verdict.folder}"))
+        page.more(len(group), _SHOWN)
+    page.say("Your own copies were delivered as usual.")
+    sending.owe(account, page, "Some mail was not forwarded")
+    ledger.meta.set("told of forwards", now)

@@ -1,4 +1,4 @@
-"""Answer the command mails that the hooks have queued for a user.
+"""Answer the command mails that the hooks have queued for a user, and the admin's `tell`.
 
 A mail's changes, and the reply that it is owed, are one transaction. So after a crash it runs once,
 and is answered. The reply is written straight into the user's own INBOX, and goes nowhere else.
@@ -6,97 +6,102 @@ and is answered. The reply is written straight into the user's own INBOX, and go
 
 import logging
 import sqlite3
+from collections.abc import Sequence
+from contextlib import suppress
 
-from mailsort import limits
-from mailsort.commands.desk import Desk
-from mailsort.commands.run import run
+from mailsort import limits, sync
+from mailsort import mailbox as mailboxes
+from mailsort.commands import run
+from mailsort.commands.context import Context
+from mailsort.commands.outcomes import Outcome, Refusal, Understood
 from mailsort.config import Config
 from mailsort.errors import Problem
-from mailsort.feedback import access, reading
-from mailsort.feedback.replies import render
-from mailsort.feedback.replies.page import Page
+from mailsort.feedback import reading
+from mailsort.feedback.replies import render, sending
+from mailsort.feedback.replies.wording import page_of
 from mailsort.mail.message import Message, read
-from mailsort.mailbox.maildir import delivery
+from mailsort.state import ledger as ledgers
 from mailsort.state import spool
-from mailsort.state.ledger import Damaged, Ledger, opened, recognising_damage
-from mailsort.state.users import User
-from mailsort.sync.run import sync
+from mailsort.state.accounts import User
+from mailsort.state.locks import Busy
+from mailsort.sync import ownership
+from mailsort.sync.account import Account
 from mailsort.training import publish
 
 log = logging.getLogger(__name__)
 
 
-def tell(config: Config, user: User, text: str, now: float) -> Page:
+def tell(config: Config, user: User, text: str, now: float) -> list[Outcome]:
     """Run commands as if the user had mailed them."""
-    with opened(user) as ledger:
-        sync(ledger, config, user, now)
-        desk = Desk(ledger, config, user, now)
-        with ledger.transaction():
-            run(desk, reading.from_text(text).lines)
-        publish(ledger, config, user, desk.fitted)
-    return desk.page
+    lines = reading.from_text(text).lines
+    if run.only_reads(lines):
+        return _report(config, user, lines, now)
+    with sync.synced(config, user, now) as account:
+        context = Context(account, "admin")
+        with account.ledger.transaction():
+            outcomes = run.run(context, lines)
+        sync.finish_moves(account)
+        publish(account.ledger, config, user, context.fitted)
+        return run.with_results(account.ledger, outcomes)
 
 
-def answer(ledger: Ledger, config: Config, user: User, now: float) -> None:
-    deliver_owed(ledger, user)
-    for path in spool.commands(user).waiting():
+def _report(config: Config, user: User, lines: Sequence[str], now: float) -> list[Outcome]:
+    """If the ledger is free it is synced first. A report never waits for it, nor holds it."""
+    wait = 0 if user.ledger_path.exists() else 120
+    with suppress(Busy), sync.synced(config, user, now, wait) as account:
+        publish(account.ledger, config, user)
+    mailbox = mailboxes.of(config, user)
+    with ledgers.read_only(user.ledger_path) as ledger:
+        if not ownership.is_same(ledger, mailbox):
+            raise Problem(f"{user.address} has another mailbox now. Try again in a moment.")
+        return run.run(Context(Account(config, user, ledger, mailbox, now), "admin"), lines)
+
+
+def answer(account: Account) -> None:
+    sending.deliver_owed(account)
+    requests = account.ledger.requests
+    for path in spool.commands(account.user).waiting():
         raw = path.read_bytes()
-        request = read(raw)
-        recent = ledger.requests.count_since(now - 3600)
-        if request.identity in ledger.requests or recent > limits.COMMAND_MAILS_PER_HOUR:
-            log.warning(
-                "%s: dropped a command mail that is repeated, or one too many", user.address
-            )
+        request, recent = read(raw), requests.count_since(account.now - 3600)
+        if request.identity in requests or recent > limits.COMMAND_MAILS_PER_HOUR:
+            address = account.user.address
+            log.warning("%s: dropped a command mail that is repeated, or one too many", address)
         else:
-            desk = Desk(ledger, config, user, now, by_mail=True)
-            with ledger.transaction():
-                _obey(desk, raw, is_one_too_many=recent == limits.COMMAND_MAILS_PER_HOUR)
-                owe(ledger, config, user, desk.page, _subject(request, desk.page), now, request)
-            publish(ledger, config, user, desk.fitted)
-            deliver_owed(ledger, user)
+            _answer(account, raw, request, is_one_too_many=recent == limits.COMMAND_MAILS_PER_HOUR)
         path.unlink()
 
 
-def _obey(desk: Desk, raw: bytes, is_one_too_many: bool) -> None:
-    if is_one_too_many:
-        most = limits.COMMAND_MAILS_PER_HOUR
-        desk.page.add(
-            "problem", f"mailsort takes {most} command mails an hour. Send it again later."
-        )
-        return
+def _answer(account: Account, raw: bytes, request: Message, is_one_too_many: bool) -> None:
+    ledger, context = account.ledger, Context(account, "mail")
+    with ledger.transaction():
+        if is_one_too_many:
+            why = f"mailsort takes {limits.COMMAND_MAILS_PER_HOUR} command mails an hour."
+            outcomes: list[Outcome] = [Refusal(f"{why} Send it again later.")]
+        else:
+            outcomes = _obey(context, raw)
+        ledger.requests.add(request.identity, account.now, _reply(account, request, outcomes))
+    if ledger.journal.owed_moves():  # after a crash from here on, the reply says only "has begun"
+        sync.finish_moves(account)
+        outcomes = run.with_results(ledger, outcomes)
+        ledger.requests.reword(request.identity, _reply(account, request, outcomes))
+    publish(ledger, account.config, account.user, context.fitted)
+    sending.deliver_owed(account)
+
+
+def _obey(context: Context, raw: bytes) -> list[Outcome]:
     try:
-        with recognising_damage(), desk.ledger.transaction():
+        with ledgers.recognising_damage(), context.ledger.transaction():
             request = reading.from_mail(raw)
-            desk.about = request.about
-            run(desk, request.lines)
-    except (OSError, sqlite3.Error, Damaged, Problem):
+            context.about = request.about
+            return run.run(context, request.lines)
+    except (OSError, sqlite3.Error, ledgers.Damaged, Problem):
         raise  # the mail stays in the queue
     except Exception:  # it would fail again, and hold up every later command
-        log.exception("%s: a command failed", desk.user.address)
-        desk.page.lines.clear()
-        desk.page.add("problem", "mailsort failed on this mail. The server's log has the cause.")
+        log.exception("%s: a command failed", context.account.user.address)
+        return [Refusal("mailsort failed on this mail. The server's log has the cause.")]
 
 
-def _subject(request: Message, page: Page) -> str:
-    echoed = [line.spans[0].text for line in page.lines if line.kind == "command"]
-    return echoed[0] if echoed else request.subject.rpartition(render.TAG)[2].strip()
-
-
-def owe(
-    ledger: Ledger,
-    config: Config,
-    user: User,
-    page: Page,
-    subject: str,
-    now: float,
-    request: Message | None = None,
-) -> None:
-    reply_to = access.secret_address(config, user, ledger.secret)
-    mail = render.mail(page, subject, config.feedback_address, user.address, reply_to, now, request)
-    ledger.requests.add(request.identity if request else f"{subject} {now}", now, mail)
-
-
-def deliver_owed(ledger: Ledger, user: User) -> None:
-    for identity, mail in ledger.requests.owed():
-        delivery.store_in_inbox(user, [mail])
-        ledger.requests.answered(identity)
+def _reply(account: Account, request: Message, outcomes: Sequence[Outcome]) -> bytes:
+    echoed = [outcome.line for outcome in outcomes if isinstance(outcome, Understood)]
+    subject = echoed[0] if echoed else request.subject.rpartition(render.TAG)[2].strip()
+    return sending.mail(account, page_of(outcomes), subject, request)

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 
 from mailsort import limits
-from mailsort.commands import verbs
+from mailsort.commands import parsing
 from mailsort.feedback import lines
 from mailsort.feedback.replies.render import TAG
 from mailsort.mail import message, mime
@@ -58,17 +58,17 @@ def from_mail(raw: bytes) -> Request:
     is_theirs = TAG not in subject
     if prefixes and (is_forward or about or "in-reply-to" in part or "references" in part):
         is_theirs &= not commands and not (about and holds(words(about.subject), words(subject)))
-        is_theirs &= not is_forward or verbs.split(subject)[0] in ("why", "forget")
+        is_theirs &= not is_forward or parsing.split(subject)[0] in ("why", "forget")
     subject = lines.bare(subject)
-    if is_theirs and verbs.is_command(subject) and not _is_title(subject, commands):
+    if is_theirs and parsing.is_command(subject) and not _is_title(subject, commands):
         commands = [subject, *commands]
-    return Request(commands or ["why"] * is_forward, about)
+    return Request(["why"] if is_forward and not commands else commands, about)
 
 
 def _is_title(subject: str, commands: list[str]) -> bool:
     """Whether the subject only names or repeats what the body says."""
     repeats = any(f"{words(command)} ".startswith(f"{words(subject)} ") for command in commands)
-    return repeats or bool(commands and verbs.split(subject)[0] not in verbs.USAGE)
+    return repeats or bool(commands and not parsing.starts_with_a_verb(subject))
 
 
 def _own_text(part: mime.Part) -> tuple[str, bool]:

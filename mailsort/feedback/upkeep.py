@@ -1,24 +1,32 @@
 """All that is done for one user away from delivery: learn, answer commands, send forwards."""
 
-from mailsort import forwarding
+from mailsort import forwarding, sync
 from mailsort.config import Config
-from mailsort.feedback import notices, queue
-from mailsort.state.ledger import opened
-from mailsort.state.users import User
-from mailsort.sync.run import sync
+from mailsort.feedback import digest, notices, queue
+from mailsort.feedback.replies import sending
+from mailsort.state.accounts import User
+from mailsort.sync.account import Account
 from mailsort.training import publish
 
 
 def run(config: Config, user: User, now: float, wait: float = 2, welcome: bool = False) -> bool:
     """Returns whether nothing is left to try again."""
+    with sync.synced(config, user, now, wait) as account:
+        return after_sync(account, wait, welcome)
+
+
+def after_sync(account: Account, wait: float, welcome: bool = False) -> bool:
+    config, user, ledger = account.config, account.user, account.ledger
     try:
-        with opened(user, wait) as ledger:
-            sync(ledger, config, user, now)
-            publish(ledger, config, user)
-            queue.answer(ledger, config, user, now)
-            if welcome:
-                notices.welcome(ledger, config, user, now)
-            notices.digest(ledger, config, user, now)
+        publish(ledger, config, user)
+        queue.answer(account)  # first, since a command may end a forward
     finally:
-        sent = forwarding.send(config, user, now, wait)
-    return sent
+        is_all_sent = forwarding.send(ledger, config, user, account.now, wait)
+    with ledger.transaction():
+        if welcome:
+            notices.welcome(account)
+        notices.doubted_folders(account)
+        notices.failed_forwards(account)
+        digest.write_if_due(account)
+    sending.deliver_owed(account)
+    return is_all_sent

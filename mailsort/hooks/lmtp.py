@@ -21,9 +21,10 @@ from mailsort.hooks import storing
 from mailsort.hooks.service import Service
 from mailsort.hooks.smtp_server import NULL_SENDER, LenientServer
 from mailsort.mail import wire
-from mailsort.mailbox.maildir import newcomers
-from mailsort.state import users
-from mailsort.state.users import User
+from mailsort.mailbox import users
+from mailsort.mailbox.protocol import UnknownUser
+from mailsort.state import accounts
+from mailsort.state.accounts import User
 from mailsort.verdict import Envelope
 
 log = logging.getLogger(__name__)
@@ -117,10 +118,10 @@ class Session(LenientServer):
             try:
                 message = storing.Incoming(file)
                 envelope = Envelope(self._settings.protocol, wire.queue_id(message.head), sender)
-                if users.is_feedback(service.config, address):
+                if accounts.is_feedback(service.config, address):
                     await service.command(address, message.head, envelope)
                 else:
-                    user = await service.run(newcomers.admit, service.config, address)
+                    user = await service.run(users.recipient, service.config, address, True)
                     if user not in stored:
                         await self._store(user, message, envelope)
                         stored.add(user)
@@ -131,7 +132,9 @@ class Session(LenientServer):
 
     async def _store(self, user: User, message: storing.Incoming, envelope: Envelope) -> None:
         _, placement = await self._service.sort(lambda: user, message.head, envelope)
-        await self._service.run(storing.store, user, message, envelope, placement)
+        await self._service.run(
+            storing.store, self._service.config, user, message, envelope, placement
+        )
 
 
 class LmtpSession(Session, LMTP):
@@ -159,9 +162,9 @@ class _Handler:
         if len(envelope.rcpt_tos) >= limits.RECIPIENTS:
             return "452 4.5.3 Too many recipients"
         try:
-            if not users.is_feedback(self._service.config, to):
-                await self._service.run(newcomers.check, self._service.config, to)
-        except users.UnknownUser:
+            if not accounts.is_feedback(self._service.config, to):
+                await self._service.run(users.recipient, self._service.config, to, False)
+        except UnknownUser:
             return "550 5.1.1 No such user here"
         envelope.rcpt_tos.append(to)
         return "250 2.1.5 OK"

@@ -11,7 +11,9 @@ from mailsort.hooks import milter_protocol as protocol
 from mailsort.hooks.service import Service
 from mailsort.hooks.stamp import stamp
 from mailsort.mail import wire
-from mailsort.state import tickets, users
+from mailsort.mailbox import users
+from mailsort.mailbox.protocol import UnknownUser
+from mailsort.state import accounts, tickets
 from mailsort.verdict import Envelope
 
 log = logging.getLogger(__name__)
@@ -50,7 +52,7 @@ async def _answer(service: Service, mail: protocol.Mail) -> bytes:
 
 async def _changes(service: Service, mail: protocol.Mail) -> bytes:
     config, envelope = service.config, Envelope("milter", mail.queue_id, mail.sender)
-    commands = [r for r in mail.recipients if users.is_feedback(config, protocol.address(r))]
+    commands = [r for r in mail.recipients if accounts.is_feedback(config, protocol.address(r))]
     others = {protocol.address(r).lower() for r in mail.recipients if r not in commands}
     for recipient in commands:
         await service.command(protocol.address(recipient), mail.raw, envelope, mail.login)
@@ -60,7 +62,7 @@ async def _changes(service: Service, mail: protocol.Mail) -> bytes:
     # Every recipient gets the same headers, so mail to several is left for Sieve to ask about.
     # Mail for a content filter is sorted when it comes back, with the filter's marks on it.
     if len(others) == 1 and not (mail.meets_filter and config.sieve):
-        with suppress(users.UnknownUser):
+        with suppress(UnknownUser):
             changes += await _verdict_header(service, others.pop(), mail.raw, envelope)
     return changes + protocol.CONTINUE
 

@@ -14,9 +14,9 @@ from mailsort import limits
 from mailsort.config import Config
 from mailsort.hooks import storing
 from mailsort.mail import wire
-from mailsort.mailbox.maildir import newcomers
-from mailsort.state import users
-from mailsort.state.users import User
+from mailsort.mailbox import users
+from mailsort.state import accounts
+from mailsort.state.accounts import User
 from mailsort.verdict import Envelope, Placement, Verdict, log_line
 
 log = logging.getLogger(__name__)
@@ -27,10 +27,10 @@ def deliver(config: Config, to: str, source: IO[bytes], sender: str | None) -> N
         shutil.copyfileobj(source, file)
         message = storing.Incoming(file)
         envelope = Envelope("pipe", wire.queue_id(message.head), sender)
-        if users.is_feedback(config, to):
+        if accounts.is_feedback(config, to):
             _command(config, to, message.head, envelope)
             return
-        user = newcomers.admit(config, to)
+        user = users.recipient(config, to, create=True)
         try:
             placement = _sort(config, user, message.head, envelope)
         except Exception:
@@ -38,7 +38,7 @@ def deliver(config: Config, to: str, source: IO[bytes], sender: str | None) -> N
             placement = Placement(Verdict("unsorted", "the classifier failed"))
         if placement:
             log.info("%s", log_line(user.address, envelope, placement.verdict))
-            storing.store(user, message, envelope, placement)
+            storing.store(config, user, message, envelope, placement)
             if placement.verdict.action == "forward":
                 _follow_up(config, user)
 

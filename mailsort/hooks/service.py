@@ -14,7 +14,7 @@ from mailsort.feedback import access
 from mailsort.hooks.threads import VerdictThreads
 from mailsort.sorter import Sorter
 from mailsort.state import filters, tickets
-from mailsort.state.users import User
+from mailsort.state.accounts import User
 from mailsort.verdict import Envelope, Placement, Verdict, log_line
 
 log = logging.getLogger(__name__)

@@ -14,7 +14,8 @@ from mailsort.errors import Problem
 from mailsort.hooks.service import Service
 from mailsort.hooks.stamp import stamp
 from mailsort.mail import wire
-from mailsort.state import tickets, users
+from mailsort.mailbox import users
+from mailsort.state import tickets
 from mailsort.verdict import Envelope
 
 log = logging.getLogger(__name__)

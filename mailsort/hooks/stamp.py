@@ -4,12 +4,11 @@ It has two spellings of the mailbox, for Sieve to try in turn. They differ only 
 separator is not known. The sorter keeps mail in INBOX if its mailbox would not fit in this line.
 """
 
-from mailsort.mailbox.maildir import places
-from mailsort.state.users import User
+from mailsort.state.accounts import User
 from mailsort.verdict import Placement
 
 
 def stamp(user: User, placement: Placement) -> str:
-    mailboxes = places.mailboxes(user, placement.path)
-    fields = [user.address, placement.step, mailboxes[0], mailboxes[-1], placement.verdict.folder]
-    return "//".join(fields) + "//"
+    step = "forward" if placement.verdict.action == "forward" else placement.step
+    names = placement.server_names
+    return "//".join([user.address, step, names[0], names[-1], placement.verdict.folder]) + "//"

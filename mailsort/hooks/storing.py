@@ -6,20 +6,22 @@ answers with a temporary failure.
 
 import logging
 import os
+import secrets
 import socket
 from collections.abc import Iterator
 from email.utils import formatdate
 from typing import IO
 
 from mailsort import limits
+from mailsort import mailbox as mailboxes
+from mailsort.config import Config
 from mailsort.mail import wire
-from mailsort.mailbox.maildir import delivery, places
-from mailsort.state.users import User
+from mailsort.mailbox.protocol import INBOX_REF, Mailbox
+from mailsort.state import files, spool
+from mailsort.state.accounts import User
 from mailsort.verdict import Envelope, Placement
 
 log = logging.getLogger(__name__)
-
-_CHUNK_BYTES = 2**20
 
 
 class Incoming:
@@ -33,32 +35,43 @@ class Incoming:
     def with_trace(self, fields: list[tuple[str, str]]) -> Iterator[bytes]:
         yield wire.with_trace(wire.without_mbox_line(self.head), fields)
         self._file.seek(len(self.head), os.SEEK_SET)
-        while chunk := self._file.read(_CHUNK_BYTES):
-            yield chunk
+        yield from files.chunks(self._file)
 
 
-def store(user: User, message: Incoming, envelope: Envelope, placement: Placement) -> None:
-    if placement.step == "drop":
+def store(
+    config: Config, user: User, message: Incoming, envelope: Envelope, placement: Placement
+) -> None:
+    mailbox, trace = mailboxes.of(config, user), _trace(user, envelope, placement.verdict.folder)
+    try:
+        _obey(mailbox, message.with_trace(trace), placement)
+    except OSError as error:
+        if placement.ref == INBOX_REF:
+            raise
+        log.error("%s: trying INBOX of %s: %s", envelope.queue_id, user.address, error)
+        mailbox.append(INBOX_REF, message.with_trace(_trace(user, envelope, "INBOX")))
         return
-    if placement.path:
-        folder = places.path(user, placement.path)
+    if placement.is_handed_over:
         try:
-            if placement.step == "trash":
-                delivery.make_trash(user.maildir, folder)
-            chunks = message.with_trace(_trace(user, envelope, placement.verdict.folder))
-            delivery.store(user.maildir, folder, chunks, read=placement.step == "trash")
-            return
-        except OSError as error:
-            log.error("%s: trying INBOX of %s: %s", envelope.queue_id, user.address, error)
-    delivery.store_in_inbox(user, message.with_trace(_trace(user, envelope, "INBOX")))
+            spool.handed(user).put(message.with_trace(trace))
+        except OSError as error:  # the next sync forwards the stored copy
+            log.error(
+                "%s: the message cannot be kept for its forward: %s", envelope.queue_id, error
+            )
+
+
+def _obey(mailbox: Mailbox, chunks: Iterator[bytes], placement: Placement) -> None:
+    if placement.step == "trash":
+        mailbox.append(mailbox.create(placement.folder), chunks, read=True)
+    elif placement.step == "file":
+        mailbox.append(placement.ref, chunks)
 
 
 def _trace(user: User, envelope: Envelope, folder: str) -> list[tuple[str, str]]:
-    """RFC 5321 §4.4. No other recipient is named."""
-    received = f"by {socket.gethostname()} (mailsort {envelope.hook}) for <{user.address}>"
+    """RFC 5321 §4.4. No other recipient is named. The id tells one delivery from the next."""
+    by = f"by {socket.gethostname()} (mailsort {envelope.hook}) id {secrets.token_hex(6)}"
     fields = [] if envelope.sender is None else [("Return-Path", f"<{envelope.sender}>")]
     return [
         *fields,
-        ("Received", f"{received}; {formatdate()}"),
+        ("Received", f"{by} for <{user.address}>; {formatdate()}"),
         (wire.FOLDER_HEADER, wire.header_text(folder)),
     ]

@@ -14,6 +14,7 @@ from mailsort.learn.preferences import Rule
 from mailsort.learn.profiles.profile import Profile
 from mailsort.learn.scores import UNSURE, Scores
 from mailsort.mail.keyword import Searchable
+from mailsort.mail.message import Message
 from mailsort.verdict import Basis, Reason, Verdict
 
 REASONS = 10  # recorded with a verdict
@@ -67,6 +68,8 @@ def decide(
     if rule := never.get(folders[choice.best].id):
         said = rule.said(folders[choice.best].name)
         choice = _Choice(choice.best, choice.confidence, "never", said, choice.reasons)
+    elif choice.moves and (doubt := _doubt(filter_, message, scores, choice, always)):
+        choice = _Choice(choice.best, choice.confidence, doubt, "", choice.reasons)
 
     reasons = choice.reasons
     if reasons is None:
@@ -91,7 +94,7 @@ def decide(
         sure = 1.0 if always else min(choice.confidence, scores.confidence(choice.best))
         if sure >= thresholds.discard:
             return msgspec.structs.replace(verdict, action="discard")
-    elif not message.message.report and folders[choice.best].kind != "junk":
+    elif _may_be_forwarded(message.message) and folders[choice.best].kind != "junk":
         return msgspec.structs.replace(verdict, action="forward", forward_to=action.address)
     return verdict
 
@@ -120,6 +123,42 @@ def reasons_for(
         return _top(weights)
     keywords = [k for k in filter_.setup.keywords if message.has(k.vote.keyword)]
     return _reasons(filter_, scores, keywords, filter_.position[folder])
+
+
+def _doubt(
+    filter_: Filter, message: Searchable, scores: Scores, choice: _Choice, rule: Rule | None
+) -> Basis | None:
+    """Why a message must not go where it seems to belong."""
+    folder, mail = filter_.setup.folders[choice.best], message.message
+    if folder.kind == "junk":
+        is_asked_for = choice.basis in ("rule", "keyword", "drags") or scores.is_like_a_drag(
+            choice.best
+        )
+        return None if is_asked_for or filter_.setup.learns_junk else "junk"
+    action = filter_.setup.preferences.action(folder.id)
+    if folder.kind == "inbox" or (action and action.kind == "discard"):
+        return None  # a sender's own mark must not get them past a discard
+    if mail.spam:
+        return "spam"
+    if mail.forged and not _holds_without_sender(filter_, mail, choice, rule):
+        return "forged"
+    return None
+
+
+def _holds_without_sender(
+    filter_: Filter, mail: Message, choice: _Choice, rule: Rule | None
+) -> bool:
+    """Lists break DMARC as a matter of course, and a rule may not care who sent the mail."""
+    if rule:
+        return all(keyword.field != "from" for keyword in rule.keywords)
+    if not mail.list_id:
+        return False
+    anonymous = filter_.scores(msgspec.structs.replace(mail, sender="", sender_name=""))
+    return anonymous.confidence(choice.best) > UNSURE
+
+
+def _may_be_forwarded(mail: Message) -> bool:
+    return not (mail.report or mail.spam or mail.forged)
 
 
 def _by_rule(filter_: Filter, rule: Rule) -> _Choice:

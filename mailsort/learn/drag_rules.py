@@ -43,6 +43,12 @@ def folder_to_follow(model: Model, likeness: Array) -> int | None:
     return folder
 
 
+def is_like_a_drag(model: Model, likeness: Array, folder: int) -> bool:
+    """Whether the message is surely like one that the user dragged into the folder."""
+    dragged_in = model.drags[model.label[model.drags] == folder]
+    return bool((likeness[dragged_in] >= _SURE_LIKENESS).any())
+
+
 def is_corrected(model: Model, likeness: Array, folder: int) -> bool:
     """Whether mail like this was dragged out of the folder, and none has been dragged in since."""
     if not (likeness[model.drags] >= _LEAST_LIKENESS).any():

@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 INBOX = 1  # its folder id, in every ledger
-WORKING_SET = 4000
+WORKING_SET = 4000  # a fit of this many takes about 2 s, and a drag must be heeded within 3
 
 
 class Origin(IntEnum):
@@ -18,6 +18,7 @@ class Origin(IntEnum):
     DRAG = 3
 
 
+# Chosen by trial on the benchmark mailboxes.
 STRENGTH = {Origin.READ: 0.4, Origin.FOUND: 1.0, Origin.BULK: 1.0, Origin.DRAG: 3.0}
 
 

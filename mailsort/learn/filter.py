@@ -16,15 +16,18 @@ from mailsort.mail.message import Message
 
 # all: a copy of every message, like Gmail's All Mail. copies: of some, like its Starred.
 # expunged: where the server keeps deleted mail, which clients may not list.
-Kind = Literal["inbox", "plain", "junk", "archive", "all", "copies", "trash", "expunged", "other"]
+Kind = Literal[
+    "inbox", "plain", "junk", "archive", "all", "copies", "sent", "trash", "expunged", "other"
+]
 DESTINATIONS = ("inbox", "plain", "junk")
+BINS = ("trash", "expunged")
 
 
 class Folder(msgspec.Struct, frozen=True):
     id: int
     name: str  # UTF-8, with / between levels
     kind: Kind = "plain"
-    path: str = ""  # within the Maildir, percent-encoded since it need not be UTF-8
+    ref: str = ""  # the mailbox's own reference to it
     since: float = 0.0  # when it came into use; 0 if it held mail at the first start
 
 
@@ -36,6 +39,8 @@ class Setup(msgspec.Struct, frozen=True):
     keywords: tuple[Weighed, ...] = ()
     profile: Profile | None = None  # as learned, before the user's edits
     secret: str = ""  # of the user's address for commands
+    mailbox: str = ""  # the mark of the mailbox that it was learned from
+    learns_junk: bool = False  # or else only the user's own drags and rules file in Junk
     revision: str = ""  # of the ledger
     fingerprint: str = ""  # of what the model was fitted on
 

@@ -47,6 +47,7 @@ class Preferences(msgspec.Struct, frozen=True):
     profile: ProfileKind | None = None  # the one that decides, in place of the model
     digest: Digest = "off"
     paused: bool = False
+    junk: bool | None = None  # whether the model may file in Junk; None: as the server has it
 
     def vote(self, folder: int, keyword: Keyword) -> Vote:
         found = (v for v in self.votes if (v.folder, v.keyword) == (folder, keyword))

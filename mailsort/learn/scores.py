@@ -62,6 +62,9 @@ class Scores:
     def is_strange(self, folder: int) -> bool:
         return confidence.is_strange(self._model, self._near, folder)
 
+    def is_like_a_drag(self, folder: int) -> bool:
+        return drag_rules.is_like_a_drag(self._model, self._evidence.likeness, folder)
+
     def is_corrected(self, folder: int) -> bool:
         return drag_rules.is_corrected(self._model, self._evidence.likeness, folder)
 

@@ -11,6 +11,7 @@ from mailsort.mail.message import Message
 from mailsort.mail.terms import PACKED, VIEW_MASK, View, extract
 
 _UNREADABLE = (View.THREAD, View.SENDER_NAME)
+_EXAMPLES_TRIED = 20  # for one whose text is still kept
 _CANDIDATES_PER_TERM = 3  # one word can be a term in several views
 
 
@@ -36,7 +37,10 @@ def learned(
             break
         holders = slice(model.starts[index], model.starts[index + 1])
         holders_inside = model.rows[holders][inside[holders]]
-        message = example(int(holders_inside[0]))
+        messages = (example(int(row)) for row in holders_inside[::-1][:_EXAMPLES_TRIED])
+        message = next((one for one in messages if not one.is_dropped), None)
+        if not message:
+            continue
         text = _text_of(int(model.keys[index]), message)
         if text.strip("@"):
             terms.setdefault(text, as_keyword(int(model.keys[index]), text, message.sender))

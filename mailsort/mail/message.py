@@ -15,6 +15,17 @@ _QUOTATION = re.compile(
 )
 _BARE_ADDRESSES = re.compile(r"(?:[\w.+-]++@[\w.-]++(?:, ?|$))*+", re.A)
 _MOST_ADDRESSES = 50
+# What SpamAssassin, amavis and rspamd add to mail that they take for spam.
+_SPAM_MARKS = {
+    "x-spam-flag": re.compile(r"\s*(?:yes|true)\b", re.I),
+    "x-spam": re.compile(r"\s*(?:yes|true)\b", re.I),
+    "x-spam-status": re.compile(r"\s*yes\b", re.I),
+    "x-spamd-result": re.compile(r"\s*\w+: true\b", re.I),
+    "x-rspamd-action": re.compile(r"\s*(?:add.header|rewrite.subject|reject|quarantine)", re.I),
+    "x-amavis-alert": re.compile(r"\s*(?:infected|banned)\b", re.I),
+}
+_DMARC_FAILURE = re.compile(r"(?:^|;)\s*dmarc\s*=\s*fail\b", re.I)
+_COMMENT = re.compile(r"\([^()]*\)")
 
 
 class Message(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -31,6 +42,9 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     automatic: bool = False  # RFC 3834 §2
     report: bool = False  # a bounce, RFC 6522
     own: bool = False  # one of mailsort's replies
+    spam: bool = False  # a spam filter has marked it
+    forged: bool = False  # it fails DMARC, so its From proves even less than usual
+    is_dropped: bool = False  # it was deleted long ago, and the ledger has let go of its text
 
     @property
     def body(self) -> str:
@@ -51,6 +65,7 @@ def of(part: mime.Part, identity: str) -> Message:
     to = _mailboxes(mime.raw_field(part, "to")) + _mailboxes(mime.raw_field(part, "cc"))
     answers = f"{mime.raw_field(part, 'references')} {mime.raw_field(part, 'in-reply-to')}"
     list_id = mime.raw_field(part, "list-id")
+    fields = [(name.lower(), str(value)) for name, value in part.raw_items()]
     return Message(
         identity=identity,
         subject=mime.field(part, "subject"),
@@ -67,6 +82,8 @@ def of(part: mime.Part, identity: str) -> Message:
         or mime.raw_field(part, "return-path") == "<>"
         or sender.startswith("mailer-daemon"),
         own=wire.OWN_HEADER.lower() in part.first,
+        spam=any(map(_is_spam_mark, fields)),
+        forged=any(map(_is_dmarc_failure, fields)),
     )
 
 
@@ -81,6 +98,18 @@ def _mailboxes(header: str) -> tuple[tuple[str, str], ...]:
         for name, address in recovery.addresses(first)
         if address
     )
+
+
+def _is_spam_mark(field: tuple[str, str]) -> bool:
+    """Any one counts, so a sender's own "No" further up or down hides nothing."""
+    name, value = field
+    return name in _SPAM_MARKS and bool(_SPAM_MARKS[name].match(value))
+
+
+def _is_dmarc_failure(field: tuple[str, str]) -> bool:
+    """RFC 8601 §2.2."""
+    name, value = field
+    return name == "authentication-results" and bool(_DMARC_FAILURE.search(_COMMENT.sub("", value)))
 
 
 def _automatic(part: mime.Part) -> bool:

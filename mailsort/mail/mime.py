@@ -59,6 +59,8 @@ def parse(raw: bytes) -> Part:
     header, body = wire.split(wire.without_mbox_line(raw[: limits.READ_BYTES]))
     if len(header) > limits.HEADER_BYTES:
         raise Unreadable("its header is too large")
+    if b"\n" in header:  # the parser would start a field at a bare CR, where servers see none
+        header = re.sub(rb"\r(?!\n)", b" ", header)
     header = re.sub(rb"(?m)^([!-9;-~]++)[ \t]++:", rb"\1:", header)  # RFC 5322 §4.5
     lines = (header + body).splitlines(keepends=True)[: limits.READ_LINES]
     return email.message_from_bytes(b"".join(lines), _class=Part)

@@ -7,6 +7,7 @@ import base64
 import hashlib
 import re
 import zlib
+from functools import cache
 
 from mailsort import limits
 
@@ -20,7 +21,6 @@ OWN_PREFIX = "x-mailsort-"
 _HEADER_END = re.compile(rb"(?:\A|\n)(?=\r?\n)")
 _REST_OF_FIELD = rb"[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?"  # RFC 5322 §2.2.3, §4.5
 _OWN_FIELDS = re.compile(rb"^x-mailsort-[!-9;-~]*+" + _REST_OF_FIELD, re.I | re.M)
-_FOLDER_FIELD = re.compile(rb"^x-mailsort-folder" + _REST_OF_FIELD, re.I | re.M)
 _RECEIVED = re.compile(rb"^received" + _REST_OF_FIELD, re.I | re.M)
 _RETURN_PATH = re.compile(rb"^return-path" + _REST_OF_FIELD, re.I | re.M)
 _STABLE_FIELDS = re.compile(rb"^(?:message-id|date|from|subject)" + _REST_OF_FIELD, re.I | re.M)
@@ -48,9 +48,19 @@ def identity(raw: bytes) -> str:
 
 def folder_field(raw: bytes) -> str:
     """The value of X-Mailsort-Folder, unfolded and not yet decoded."""
-    found = _FOLDER_FIELD.search(split(raw)[0])
-    value = found[0].partition(b":")[2] if found else b""
+    return first_field(raw, FOLDER_HEADER)
+
+
+def first_field(raw: bytes, name: str) -> str:
+    """A header's first value, unfolded and not decoded."""
+    found = _field_pattern(name).search(split(raw)[0])
+    value = found[0].partition(b":")[2][: limits.FIELD_CHARS] if found else b""
     return re.sub(rb"\r?\n", b"", value).decode(errors="replace").strip()
+
+
+@cache
+def _field_pattern(name: str) -> re.Pattern[bytes]:
+    return re.compile(b"^" + name.encode() + _REST_OF_FIELD, re.I | re.M)
 
 
 def delivery(raw: bytes) -> int:

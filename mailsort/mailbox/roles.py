@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 
 from mailsort.config import Folders, Server
 from mailsort.learn.filter import Kind
@@ -12,7 +13,7 @@ _LISTS: dict[str, Kind] = {
     "trash": "trash",
     "archive": "archive",
     "junk": "junk",
-    "sent": "other",
+    "sent": "sent",
     "drafts": "other",
     "ignore": "other",
 }
@@ -24,9 +25,10 @@ _USES: dict[str, Kind] = {
     "\\archive": "archive",
     "\\all": "all",
     "\\drafts": "other",
-    "\\sent": "other",
+    "\\sent": "sent",
     "\\trash": "trash",
 }
+_TRASHES_TO_MAKE = ("Trash", "Deleted Items")  # the second, if lazy_expunge has the first
 _GMAIL = re.compile(r"\[(?:gmail|google mail)\](?:[/.]|$)")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _STROKED = str.maketrans("łøđı", "lodi")
@@ -34,7 +36,7 @@ _STROKED = str.maketrans("łøđı", "lodi")
 
 class Roles:
     def __init__(self, lists: Folders, server: Server) -> None:
-        self._server = server
+        self._server, self._listed_trash = server, lists.trash or ()
         self._listed: dict[str, Kind] = {}
         self._usual: dict[str, Kind] = {"all mail": "all", "expunged": "expunged"}
         for key, kind in _LISTS.items():
@@ -61,7 +63,23 @@ class Roles:
                 return kind
         return "plain"
 
-    def marked_trash(self) -> list[spelling.Levels]:
+    def trash_among(self, names: Collection[str]) -> str | None:
+        """The server's \\Trash, or where it has none the user's topmost Trash folder."""
+        wanted = [spelling.name(levels) for levels in self._marked_trash()]
+        if not wanted:
+            wanted = [name for name in names if self.kind(name) == "trash"]
+            wanted.sort(key=lambda name: (name.count("/"), name != "Trash"))
+        return next((name for name in wanted if name in names), None)
+
+    def trash_to_make(self) -> spelling.Levels:
+        if marked := self._marked_trash():
+            return marked[0]
+        for name in (*self._listed_trash, *_TRASHES_TO_MAKE):
+            if self.kind(name) == "trash":
+                return tuple(name.split("/"))
+        return next((name,) for name in _TRASHES_TO_MAKE if self.kind(name) != "expunged")
+
+    def _marked_trash(self) -> list[spelling.Levels]:
         """The folders that the server marks \\Trash, whether or not they exist."""
         marked = (spelling.of_mailbox(self._server, m) for m in self._mailboxes_for("\\trash"))
         return [levels for levels in marked if self.kind(spelling.name(levels)) == "trash"]

@@ -22,6 +22,10 @@ def name(levels: Levels) -> str:
     return unicodedata.normalize("NFC", "/".join(shown))
 
 
+def of_name(name: str) -> Levels:
+    return tuple(level.replace(_SLASH_IN_LEVEL, "/") for level in name.split("/"))
+
+
 def of_directory(server: Server, place: PurePath) -> Levels:
     """`place` is relative to the Maildir."""
     stored = list(place.parts)

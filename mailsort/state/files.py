@@ -7,8 +7,11 @@ with sudo leaves nothing that the mail user cannot read.
 import io
 import os
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import IO
+
+_CHUNK_BYTES = 2**20
 
 
 def inherit_owner(path: Path | str) -> None:
@@ -39,15 +42,21 @@ def private(path: str, flags: int) -> int:
     return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
 
 
+def chunks(file: IO[bytes]) -> Iterator[bytes]:
+    """The rest of a file of any size."""
+    while chunk := file.read(_CHUNK_BYTES):
+        yield chunk
+
+
 def write(
-    path: Path, chunks: Iterable[bytes], *, draft: Path | str | None = None, durable: bool = True
+    path: Path, content: Iterable[bytes], *, draft: Path | str | None = None, durable: bool = True
 ) -> None:
     """Write a draft, sync it, rename it into place and sync the folder."""
     draft = draft or f"{path.parent}/.draft-{secrets.token_hex(8)}"
     try:
         with open(draft, "xb", io.DEFAULT_BUFFER_SIZE, opener=private) as file:
             inherit_owner(draft)
-            file.writelines(chunks)
+            file.writelines(content)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

@@ -9,12 +9,14 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from mailsort.learn.confidence import WEIGHTS_HASH
 from mailsort.learn.filter import Filter, Setup
 from mailsort.learn.model import Model
 from mailsort.state import files
-from mailsort.state.users import User
+from mailsort.state.accounts import User
 
-_SETUP = "setup-1"  # change it along with the model or its fitting, and every model is fitted again
+# A filter under another name is stale. Raise the number along with the model or its fitting.
+_SETUP = f"setup-2-{WEIGHTS_HASH}"
 _CACHE_BYTES = 192 * 2**20
 
 
@@ -22,33 +24,50 @@ class NoFilter(Exception):
     """Mail stays in INBOX until one is learned."""
 
 
+class Stale(NoFilter):
+    """It was learned by another version of mailsort."""
+
+
 def save(user: User, filter_: Filter) -> None:
     arrays: dict[str, Any] = {f.name: getattr(filter_.model, f.name) for f in fields(Model)}
     arrays[_SETUP] = np.frombuffer(msgspec.json.encode(filter_.setup), np.uint8)
     archive = io.BytesIO()
     np.savez(archive, **arrays)
-    files.write(user.model_path, [archive.getvalue()])
+    files.write(user.filter_path, [archive.getvalue()])
 
 
 def load(user: User) -> Filter:
     """Read whole and checksummed, not mapped: a file cut short must not crash the daemon."""
     try:
-        with user.model_path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        with user.filter_path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            if _SETUP not in archive:
+                raise Stale("the filter is being learned again after an upgrade")
             setup = msgspec.json.decode(archive[_SETUP].tobytes(), type=Setup)
             return Filter(setup, Model(**{f.name: archive[f.name] for f in fields(Model)}))
     except FileNotFoundError:
         raise NoFilter("nothing has been learned yet") from None
+    except Stale:
+        raise
     except Exception as error:
         raise NoFilter(f"the model cannot be read ({type(error).__name__})") from error
+
+
+def load_if_sound(user: User) -> Filter | None:
+    try:
+        return load(user)
+    except NoFilter:
+        return None
 
 
 def load_or_set_aside(user: User) -> Filter | None:
     """For the holder of the user's ledger, who is about to learn the filter again."""
     try:
         return load(user)
+    except Stale:
+        return None
     except NoFilter:
-        if user.model_path.exists():
-            user.model_path.rename(user.damaged_model_path)
+        if user.filter_path.exists():
+            user.filter_path.rename(user.damaged_filter_path)
         return None
 
 
@@ -61,7 +80,7 @@ class Cache:
 
     def get(self, user: User) -> Filter:
         try:
-            status = user.model_path.stat()
+            status = user.filter_path.stat()
         except OSError:
             return load(user)
         version = (status.st_size, status.st_ino, status.st_mtime_ns)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mailsort.state import files
-from mailsort.state.users import User
+from mailsort.state.accounts import User
 
 
 class Spool:
@@ -31,6 +31,11 @@ def verdicts(user: User) -> Spool:
 
 def commands(user: User) -> Spool:
     return Spool(user.state / "commands")
+
+
+def handed(user: User) -> Spool:
+    """Whole messages that were delivered under a verdict to forward or to drop them."""
+    return Spool(user.state / "handed")
 
 
 def outbox(user: User) -> Spool:

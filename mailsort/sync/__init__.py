@@ -1,1 +1,100 @@
-"""Bring a user's ledger up to date with their mailbox."""
+"""Bring a user's ledger up to date with their mailbox.
+
+Mail is read first, and where it lies is then written in one transaction. If that fails or is
+killed, the next sync finds the same changes.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from mailsort import mailbox as mailboxes
+from mailsort.config import Config
+from mailsort.errors import Problem
+from mailsort.state import ledger as ledgers
+from mailsort.state.accounts import User
+from mailsort.state.ledger import retention
+from mailsort.state.locks import locked
+from mailsort.sync import deliveries, folders, moves, ownership
+from mailsort.sync.account import Account
+from mailsort.sync.applying import Applying
+from mailsort.sync.scan import Progress, scan
+
+_TRIES = 3
+_RIPEN_SECONDS = 3600  # weak examples come in batches, since each batch costs a fit
+
+
+@contextmanager
+def synced(
+    config: Config,
+    user: User,
+    now: float,
+    wait: float = 120,
+    afresh: bool = False,
+    progress: Progress | None = None,
+) -> Iterator[Account]:
+    """Sole use of the ledger that belongs to the user's mailbox, up to date."""
+    mailbox = mailboxes.of(config, user)
+    with locked(user.lock_path, wait):
+        with ledgers.under_lock(user, afresh) as ledger:
+            is_same = ownership.is_same(ledger, mailbox)
+        if not is_same:
+            ownership.set_aside(user)
+        with ledgers.under_lock(user, afresh=True) as ledger:
+            account = Account(config, user, ledger, mailbox, now)
+            has_appeared = sync(account, progress)
+            earlier = ownership.returned(user, ledger, mailbox, by_mail=has_appeared)
+            if not earlier:
+                finish_moves(account)
+                yield account
+                return
+        ownership.bring_back(user, earlier)
+        with ledgers.under_lock(user) as ledger:
+            account = Account(config, user, ledger, mailbox, now)
+            sync(account)
+            finish_moves(account)
+            yield account
+
+
+def sync(account: Account, progress: Progress | None = None) -> bool:
+    """Returns whether mail has appeared that mailsort did not see delivered."""
+    for _ in range(_TRIES):
+        try:
+            return _sync(account, progress)
+        except FileNotFoundError as error:  # a folder was renamed or deleted under the scan
+            trouble = error
+    raise Problem(
+        f"The mailbox is missing, or keeps changing: {trouble}. What was learned is kept."
+    )
+
+
+def finish_moves(account: Account) -> None:
+    """Do the moves that the journal owes, and record what became of each."""
+    if acts := account.ledger.journal.owed_moves():
+        moves.carry_out(account, acts)
+        sync(account)
+        moves.give_up(account)
+
+
+def _sync(account: Account, progress: Progress | None) -> bool:
+    ledger, mailbox, now = account.ledger, account.mailbox, account.now
+    with ledger.transaction():
+        retention.follow_clock(ledger.db, ledger.meta, now)
+    mark, known = mailbox.mark(), ledger.folders.known()
+    found = scan(ledger, mailbox, account.user.address, now, progress)
+    matches = folders.match(known, found, ledger.folders.mail_in, now)
+    deliveries.collect(account)
+    deliveries.owe_unhanded_forwards(account, matches)
+    if not mailbox.has_mark(mark):
+        raise Problem("The mailbox was replaced while it was read.")
+    with ledger.transaction():
+        is_reading_again = ledger.meta.get("reading again", False)
+        applying = Applying(account, matches, is_first_start=not known or is_reading_again)
+        has_appeared = applying.apply()
+        if is_reading_again:
+            ledger.meta.set("reading again", False)
+        if abs(now - ledger.meta.get("ripened", 0.0)) >= _RIPEN_SECONDS:
+            applying.teaching.ripen()
+            retention.tidy(ledger.db, ledger.meta, now)
+            ledger.meta.set("ripened", now)
+        ledger.mailbox_mark = mark
+    return has_appeared

@@ -1,200 +1,116 @@
-"""What a change in a message's whereabouts teaches. docs/learning.md has the table.
+"""What a change in a message's whereabouts was. docs/learning.md has the table. No I/O.
 
-Clients move mail in many ways, and a scan may come in the middle of one. So nothing here follows
-files: it compares the folders that hold a message now with those that held it last.
+Clients move mail in many ways, and a sync may come in the middle of one. So nothing here follows
+copies: it compares the folders that hold a message now with those that held it last.
 """
 
-from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Literal, NamedTuple
 
-import msgspec
+from mailsort.learn.examples import INBOX
+from mailsort.learn.filter import BINS, DESTINATIONS, Kind
 
-from mailsort.learn.examples import INBOX, Origin
-from mailsort.learn.filter import DESTINATIONS, Folder
-from mailsort.state.ledger import Ledger
-from mailsort.state.ledger.lessons import Before
-from mailsort.state.ledger.messages import Entry, Label, Memory
-from mailsort.sync.scan import Arrival
-from mailsort.verdict import Verdict
+# How a copy came to be where it is. Only one that was moved can be the user's doing.
+Cause = Literal["moved", "delivered", "restored", "journalled"]
 
-BULK = 100
-_BULK_SECONDS = 60
-_DAY = 86400
+
+class Arrival(NamedTuple):
+    folder: int
+    cause: Cause
+    is_guess: bool = False  # its header says that mailsort chose this folder
 
 
 @dataclass(frozen=True)
-class _Move:
-    entry: Entry
-    into: frozenset[int]
-    out_of: frozenset[int]
-    staying: frozenset[int]
+class Sighting:
+    """All that a sync knows of one message whose copies have changed."""
+
+    home: frozenset[int]  # the destinations that it was last seen in, or was just sorted to
+    holders: frozenset[int]  # the folders of any kind that hold it now
+    arrivals: tuple[Arrival, ...]
+    is_read: bool
+    is_just_sorted: bool = False  # its delivery obeyed a verdict, and is seen for the first time
+    was_discarded: bool = False  # and it has not been out of Trash since
+    was_filed_by_a_rule: bool = False  # mailsort saw it come in, and Sieve put it elsewhere
+    is_first_start: bool = False
 
 
-class Drags:
-    """The lessons of one scan."""
+class Case(Enum):
+    DRAG = auto()
+    RESCUE = auto()  # out of Junk or a discard, to a folder that is no destination
+    SECOND_HALF = auto()  # the original has gone, after the user copied it
+    ARCHIVED = auto()  # read, and archived from where it lay
+    FOUND = auto()  # never seen before, in folders where the user has left it
+    FOUND_IN_INBOX = auto()  # never seen before, and read
+    FOUND_IN_ALL_MAIL = auto()
+    NOTHING = auto()
 
-    def __init__(
-        self, ledger: Ledger, folders: list[Folder], address: str, now: float, first_start: bool
-    ) -> None:
-        self._ledger, self._now, self._first_start = ledger, now, first_start
-        self._address = address
-        self._folders = {folder.id: folder for folder in folders}
-        self._destinations = {folder.id for folder in folders if folder.kind in DESTINATIONS}
-        self._moves: list[_Move] = []
-        self._read_in_inbox: list[Entry] = []
 
-    def see(
-        self,
-        identity: str,
-        arrivals: list[Arrival],
-        delivered: list[Arrival],
-        verdict: Verdict | None,
-    ) -> None:
-        """`delivered` are the arrivals that are no copy of a file seen before. `verdict` is what
-        mailsort did with one of them."""
-        entry = self._ledger.messages.entry(identity)
-        copies = self._ledger.folders.holding(identity)
-        here = frozenset(folder for folder, _, _ in copies) & self._destinations
-        is_read = any(read for _, _, read in copies)
-        archived = any(self._folders[folder].kind == "archive" for folder, _, _ in copies)
-        only_in_all_mail = {self._folders[folder].kind for folder, _, _ in copies} == {"all"}
-        if only_in_all_mail and arrivals:  # moved there. An older copy is what a deletion leaves
-            archived = True
-        before = entry.home | ({verdict.folder_id} if verdict else frozenset())
-        gone = before - here
-        # A new file in a folder that held the message already is a move if another folder lost it.
-        returned = (
-            here & {arrival.folder for arrival in arrivals} if gone and not verdict else set()
+class Event(NamedTuple):
+    case: Case
+    home: frozenset[int]  # from now on
+    folders: frozenset[int] = frozenset()  # that it was dragged to, or is an example of
+    out_of: frozenset[int] = frozenset()
+
+
+_IN_INBOX = frozenset({INBOX})
+
+
+def name_case(seen: Sighting, kinds: Mapping[int, Kind]) -> Event:
+    here = frozenset(folder for folder in seen.holders if kinds[folder] in DESTINATIONS)
+    if not seen.home:
+        return _never_placed(seen, here, kinds)
+    gone = seen.home - here
+    moved_to = frozenset(a.folder for a in seen.arrivals if a.cause == "moved")
+    if into := _dragged_into(seen, moved_to & here, gone):
+        return Event(Case.DRAG, here, into, gone)
+    is_users_doing = all(arrival.cause == "moved" for arrival in seen.arrivals)
+    if here:
+        return Event(
+            Case.SECOND_HALF if gone and is_users_doing else Case.NOTHING, here, here, gone
         )
-        into = (here - before) | returned
-        if verdict and verdict.action == "discard":  # it has been rescued from Trash
-            into = here or frozenset({INBOX})
-        elif verdict or not gone:  # a retry, or the copy that the user's own Sieve rule makes
-            into -= {
-                a.folder for a in delivered if not verdict or a.sorted_to != verdict.folder.strip()
-            }
+    held_as = {kinds[folder] for folder in seen.holders}
+    kept_in = held_as - {*BINS, "all"}
+    if held_as == {"all"} and moved_to:  # an older copy there is what a deletion leaves behind
+        kept_in = held_as
+    was_unwanted = seen.was_discarded or any(kinds[folder] == "junk" for folder in gone)
+    if kept_in and was_unwanted and is_users_doing:
+        return Event(Case.RESCUE, _IN_INBOX, _IN_INBOX, gone)
+    if kept_in & {"archive", "all"} and seen.is_read:
+        return Event(Case.ARCHIVED, seen.home, seen.home)
+    return Event(Case.NOTHING, seen.home)
 
-        moved = bool(before and into)
-        if moved:
-            self._moves.append(_Move(entry, into, gone, here - into))
-        elif not before and only_in_all_mail:
-            self._found_in_all_mail(entry, arrivals)
-        elif not before and copies:
-            before = self._found(entry, here, arrivals, is_read)
-        elif here and gone:
-            self._finish_move(identity, here, gone)
-        elif archived and is_read and not here:
-            self._label_if_none(entry, before, Origin.READ)
-        self._ledger.messages.set_home(identity, here or into or before, self._now, placed=moved)
 
-    def finish(self) -> None:
-        """Teach the moves, now that it is known how many there are."""
-        if self._first_start or len(self._read_in_inbox) >= BULK:
-            for entry in self._read_in_inbox:
-                self._label_if_none(entry, frozenset({INBOX}), Origin.FOUND)
-        crowded = self._crowded()
-        bulk: dict[str, Memory] = {}
-        for move in self._moves:
-            identity = move.entry.identity
-            earlier = self._ledger.messages.memory(identity)
-            in_bulk = bool(move.into & crowded)
-            self._ledger.messages.remember(identity, self._after(move, earlier, in_bulk))
-            if not earlier.labels:  # or after an undo it would be learned again from where it lies
-                earlier = Memory(muted=True)
-            if in_bulk:
-                bulk[identity] = earlier
-            else:
-                summary = f'You put "{move.entry.subject}" in {self._names(move.into)}'
-                self._ledger.lessons.add(self._now, summary, Before(memories={identity: earlier}))
-        if bulk:
-            summary = f"You moved {len(bulk)} messages to {self._names(crowded)}"
-            self._ledger.lessons.add(self._now, summary, Before(memories=bulk))
+def _dragged_into(seen: Sighting, moved_to: frozenset[int], gone: frozenset[int]) -> frozenset[int]:
+    """A new copy in a folder that held the message already is a move if another folder lost it."""
+    if seen.was_discarded or (gone and not seen.is_just_sorted):
+        return moved_to
+    return moved_to - seen.home
 
-    def ripen(self) -> None:
-        """Mail that was read a day ago, and is still there, is a weak example of that place."""
-        for identity, folder in self._ledger.messages.read_and_unlabelled(self._now - _DAY):
-            if folder in self._destinations:
-                entry = self._ledger.messages.entry(identity)
-                self._label_if_none(entry, entry.home, Origin.READ)
 
-    def _found_in_all_mail(self, entry: Entry, arrivals: list[Arrival]) -> None:
-        """It was archived, unless the user sent it or mailsort sorted it. It gets no home, so a
-        copy that turns up in a folder later is no drag."""
-        is_sorted = any(arrival.sorted_to not in ("", "INBOX") for arrival in arrivals)
-        if arrivals and not is_sorted and entry.sender != self._address:
-            self._label_if_none(entry, frozenset({INBOX}), Origin.FOUND)
+def _never_placed(seen: Sighting, here: frozenset[int], kinds: Mapping[int, Kind]) -> Event:
+    held_as = {kinds[folder] for folder in seen.holders}
+    if not here:
+        if "archive" in held_as:
+            return Event(Case.FOUND, _IN_INBOX, _IN_INBOX)
+        # It gets no home, so a copy that turns up in a folder later is no drag.
+        if held_as == {"all"} and seen.arrivals and not any(a.is_guess for a in seen.arrivals):
+            return Event(Case.FOUND_IN_ALL_MAIL, frozenset(), _IN_INBOX)
+        return Event(Case.NOTHING, frozenset())
+    filed = frozenset(folder for folder in here - _IN_INBOX if _is_users_choice(seen, folder))
+    if filed:
+        return Event(Case.FOUND, here, filed | (here & _IN_INBOX) if seen.is_read else filed)
+    if seen.is_read and INBOX in here:
+        return Event(Case.FOUND_IN_INBOX, here, _IN_INBOX)
+    return Event(Case.NOTHING, here)
 
-    def _found(
-        self, entry: Entry, here: frozenset[int], arrivals: list[Arrival], is_read: bool
-    ) -> frozenset[int]:
-        """A message never seen before, with no verdict on record. Returns its home."""
-        if self._ledger.messages.memory(entry.identity).labels:  # from its copy in All Mail
-            self._ledger.messages.remember(entry.identity, Memory())
-        if not here:
-            self._label_if_none(entry, frozenset({INBOX}), Origin.FOUND)  # it is in Archive
-            return frozenset({INBOX})
-        guessed = {
-            a.folder for a in arrivals if a.sorted_to == self._folders[a.folder].name.strip()
-        }
-        filed = here - {INBOX} - (set() if is_read and self._first_start else guessed)
-        if filed:
-            self._label_if_none(entry, filed | (here & {INBOX} if is_read else set()), Origin.FOUND)
-        elif is_read and INBOX in here:
-            self._read_in_inbox.append(entry)
-        return here
 
-    def _label_if_none(self, entry: Entry, folders: frozenset[int], origin: Origin) -> None:
-        if self._ledger.messages.memory(entry.identity) == Memory():
-            labels = tuple(Label(folder, origin, entry.arrived) for folder in sorted(folders))
-            self._ledger.messages.remember(entry.identity, Memory(labels))
-
-    def _finish_move(self, identity: str, here: frozenset[int], gone: frozenset[int]) -> None:
-        """The original has gone after the user copied it: that was one drag, in two steps."""
-        memory = self._ledger.messages.memory(identity)
-        kept = [label for label in memory.labels if label.folder in here]
-        if any(label.by_user for label in kept):
-            labels = tuple(
-                msgspec.structs.replace(label, source=min(gone))
-                if label.origin == Origin.DRAG
-                else label
-                for label in kept
-            )
-            self._ledger.messages.remember(identity, Memory(labels))
-
-    def _after(self, move: _Move, earlier: Memory, in_bulk: bool) -> Memory:
-        arrived, now = move.entry.arrived, self._now
-        labels = {folder: Label(folder, Origin.FOUND, arrived) for folder in move.staying}
-        labels |= {label.folder: label for label in earlier.labels if label.folder in move.staying}
-        for folder in move.into:
-            drag = Label(folder, Origin.DRAG, now, min(move.out_of, default=0), now)
-            labels[folder] = Label(folder, Origin.BULK, arrived, taught=now) if in_bulk else drag
-        return Memory(tuple(labels.values()))
-
-    def _crowded(self) -> frozenset[int]:
-        """The folders that mail is pouring into. A large move may be seen over several scans, so
-        what was taken for drags a moment ago is made ordinary too."""
-        counts = Counter(folder for move in self._moves for folder in move.into)
-        crowded = set()
-        for folder, count in counts.items():
-            recent = self._ledger.messages.moved_into(folder, self._now - _BULK_SECONDS)
-            if len(self._moves) >= BULK or count + len(recent) >= BULK:
-                crowded.add(folder)
-            if count + len(recent) >= BULK:
-                for identity in recent:
-                    self._make_ordinary(identity, folder)
-        return frozenset(crowded)
-
-    def _make_ordinary(self, identity: str, folder: int) -> None:
-        memory = self._ledger.messages.memory(identity)
-        arrived = self._ledger.messages.entry(identity).arrived
-        labels = tuple(
-            Label(folder, Origin.BULK, arrived, taught=label.taught)
-            if label.folder == folder
-            else label
-            for label in memory.labels
-        )
-        if labels != memory.labels:
-            self._ledger.messages.remember(identity, Memory(labels))
-
-    def _names(self, folders: frozenset[int]) -> str:
-        return " and ".join(sorted(self._folders[folder].name for folder in folders))
+def _is_users_choice(seen: Sighting, folder: int) -> bool:
+    """A sender can steer any filter, so new mail in a folder counts only once it has been read."""
+    arrivals = [arrival for arrival in seen.arrivals if arrival.folder == folder]
+    if any(arrival.is_guess for arrival in arrivals):
+        return seen.is_read and seen.is_first_start
+    if seen.is_first_start or any(arrival.cause == "moved" for arrival in arrivals):
+        return True
+    return seen.is_read and not seen.was_filed_by_a_rule

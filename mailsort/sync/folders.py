@@ -1,81 +1,113 @@
-"""Follow a Maildir's folders as they are made, renamed and deleted."""
+"""Which known folder each listed one is, as folders are made, renamed, deleted and restored.
 
-import time
-from pathlib import Path
+There are three signs: its name, its mail, and the mailbox's mark. Two make it sure. With only one,
+it keeps what was learned and said about it, but is in doubt, and so neither forwards nor discards.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
 
 from mailsort.learn.examples import INBOX
 from mailsort.learn.filter import Folder
-from mailsort.mailbox.maildir import places
-from mailsort.mailbox.maildir import reading as maildir
-from mailsort.mailbox.roles import Roles
-from mailsort.state.ledger import Ledger
-from mailsort.state.ledger.folders import Known, Stamp
-from mailsort.state.users import User
+from mailsort.state.ledger.folders import Doubt, Known
+from mailsort.sync.scan import Scanned
 
-_CLOCK_GRAIN_NS = 2 * 10**9
+_RESTORE_SECONDS = 30 * 86400  # after this, a deleted folder's name is free for a new one
+_BLINK_SECONDS = 3600  # an empty folder that is back within this was not deleted by its user
+_SAMPLE = 50  # messages by which a doubted folder is known again
 
-
-def stamp(path: Path, is_inbox: bool) -> Stamp:
-    if is_inbox and not path.exists():  # one at a path of its own is made with its first mail
-        return Stamp(0, (0, 0))
-    boxes = [path / box for box in maildir.BOXES]
-    changed = tuple(box.stat().st_mtime_ns if box.exists() else 0 for box in boxes)
-    return Stamp(path.stat().st_ino, changed, time.time_ns() - max(changed) > _CLOCK_GRAIN_NS)
+MailOf = Callable[[int], set[str]]  # what a known folder held
 
 
-def track(ledger: Ledger, user: User, roles: Roles, now: float) -> list[Known]:
-    """Bring the ledger's folders up to date, and return those that exist."""
-    on_disk = places.folders(user)
-    known = ledger.folders.known()
-    first_start = not known
-    matches = _matched(ledger, known, on_disk)
-    next_id = max((k.folder.id for k in known), default=INBOX - 1) + 1
-    for name, path in on_disk.items():
-        place = places.of_path(user, path)
-        if old := matches.get(name):
-            folder = Folder(old.folder.id, name, roles.kind(name), place, old.folder.since)
+@dataclass(frozen=True)
+class Match:
+    scanned: Scanned
+    old: Known | None
+    new: Known
+
+    @property
+    def was_rebuilt(self) -> bool:
+        """It has come back, or been made anew. What has appeared in it was not dragged there."""
+        old = self.old
+        if not old:
+            return False
+        return not old.present or bool(old.mark and old.mark != self.new.mark and old.folder.ref)
+
+
+def match(known: list[Known], found: list[Scanned], mail_of: MailOf, now: float) -> list[Match]:
+    mail_of = cache(mail_of)
+    pairs = _pairs(known, found, mail_of, now)
+    next_id = max((old.folder.id for old in known), default=INBOX - 1) + 1
+    matches = []
+    for index, scanned in enumerate(found):
+        listed = scanned.listed
+        if index in pairs:
+            old, is_sure = pairs[index]
+            folder = Folder(old.folder.id, listed.name, listed.kind, listed.ref, old.folder.since)
+            doubt = _doubt(old, scanned, is_sure, mail_of)
         else:
-            since = 0 if first_start and maildir.entries(path) else now
-            folder = Folder(next_id, name, roles.kind(name), place, since)
+            since = 0 if not known and scanned.copies else now
+            old, folder, doubt = (
+                None,
+                Folder(next_id, listed.name, listed.kind, listed.ref, since),
+                None,
+            )
             next_id += 1
-        if not old or (folder, True) != old[:2]:
-            ledger.folders.put(folder, present=True)
-    for old in known:
-        if old.present and old not in matches.values():
-            ledger.folders.put(old.folder, present=False)
-    return [k for k in ledger.folders.known() if k.present]
-
-
-def _matched(ledger: Ledger, known: list[Known], on_disk: dict[str, Path]) -> dict[str, Known]:
-    """Which known folder each one on disk is.
-
-    A rename keeps the inode. But a new folder may get a deleted one's inode, and must not get its
-    actions, so an inode counts only along with a file or a time that is still the same.
-    """
-    stamps = {name: stamp(path, name == "INBOX") for name, path in on_disk.items()}
-
-    def shares_files(name: str, old: Known) -> bool:
-        names = {entry.name for entry in maildir.entries(on_disk[name])}
-        return not names.isdisjoint(ledger.folders.files(old.folder.id))
-
-    def same_directory(name: str, old: Known) -> bool:
-        return stamps[name].inode == old.stamp.inode and (
-            (old.present and name == old.folder.name)
-            or any(a == b for a, b in zip(stamps[name].changed, old.stamp.changed, strict=True))
-            or shares_files(name, old)
-        )
-
-    def same_name(name: str, old: Known) -> bool:
-        return name == old.folder.name and old.present
-
-    def came_back(name: str, old: Known) -> bool:
-        return name == old.folder.name and not old.present and shares_files(name, old)
-
-    matches = {"INBOX": known[0]} if known else {}
-    free = sorted(known[1:], key=lambda old: not old.present)
-    for is_same in (came_back, same_directory, same_name):
-        for name in on_disk:
-            if name not in matches and (old := next((k for k in free if is_same(name, k)), None)):
-                matches[name] = old
-                free.remove(old)
+        matches.append(Match(scanned, old, Known(folder, listed.mark, scanned.cursor, None, doubt)))
     return matches
+
+
+def _pairs(
+    known: list[Known], found: list[Scanned], mail_of: MailOf, now: float
+) -> dict[int, tuple[Known, bool]]:
+    """For each listed folder that is a known one, by its index: which, and whether that is sure."""
+    pairs = {0: (known[0], True)} if known else {}
+    present = {(old.folder.name, old.mark): old for old in known[1:] if old.present}
+    for index, scanned in enumerate(found[1:], 1):
+        name = scanned.listed.name
+        if old := present.get((name, scanned.listed.mark)) or present.get((name, "")):
+            pairs[index] = old, True
+    taken = {old.folder.id for old, _ in pairs.values()}
+    claims = []
+    for index, scanned in enumerate(found):
+        for old in known if index not in pairs else ():
+            if old.folder.id not in taken and (claim := _claim(old, scanned, mail_of, now)):
+                claims.append((claim, index, old))
+    for (is_sure, *_), index, old in sorted(claims, key=lambda claim: claim[0], reverse=True):
+        if index not in pairs and old.folder.id not in taken:
+            pairs[index] = old, is_sure
+            taken.add(old.folder.id)
+    return pairs
+
+
+def _claim(
+    old: Known, scanned: Scanned, mail_of: MailOf, now: float
+) -> tuple[bool, int, bool, float] | None:
+    """How strongly a listed folder is a known one; the greater the stronger."""
+    had, has = mail_of(old.folder.id), scanned.mail
+    shared = len(had & has)
+    away = 0.0 if old.gone is None else now - old.gone
+    same_name = old.folder.name == scanned.listed.name
+    same_mark = bool(old.mark) and old.mark == scanned.listed.mark
+    some_mail = shared > 0 and 2 * shared >= min(len(had), len(has))
+    its_mail = shared > 0 and 2 * shared >= max(len(had), len(has))
+    is_still_empty = not had and away <= _BLINK_SECONDS
+    is_sure = (same_name and (some_mail or same_mark or is_still_empty)) or (
+        same_mark and some_mail
+    )
+    is_likely = away <= _RESTORE_SECONDS and (
+        same_name or (old.present and its_mail) or (same_mark and not had)
+    )
+    return (is_sure, shared, same_name, -away) if is_sure or is_likely else None
+
+
+def _doubt(old: Known, scanned: Scanned, is_sure: bool, mail_of: MailOf) -> Doubt | None:
+    doubt = old.doubt
+    if not (is_sure or doubt):
+        is_renamed = old.folder.name != scanned.listed.name  # its mail is no further proof then
+        sample = () if is_renamed else tuple(sorted(mail_of(old.folder.id))[:_SAMPLE])
+        return Doubt(old.folder.name, sample)
+    if doubt and doubt.mail and 2 * len(scanned.mail.intersection(doubt.mail)) >= len(doubt.mail):
+        return None
+    return doubt

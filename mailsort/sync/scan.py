@@ -1,119 +1,158 @@
-"""Compare a Maildir with the ledger's list of files. Only files not seen before are read.
+"""Look at a mailbox. Only copies that the ledger does not know are fetched, outside transactions.
 
-A file that cannot be read teaches nothing. The Maildir is never changed.
+A copy that cannot be read teaches nothing. The mailbox is never changed.
 """
 
 import logging
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-
-import msgspec
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from mailsort.learn.filter import DESTINATIONS
-from mailsort.mail import mime, wire
-from mailsort.mail.message import read
-from mailsort.mailbox.maildir import places
-from mailsort.mailbox.maildir import reading as maildir
-from mailsort.mailbox.maildir.reading import Entry
+from mailsort.mail import arrival, mime, wire
+from mailsort.mail.message import Message, read
+from mailsort.mailbox.protocol import Copy, Fetched, Listed, Mailbox, Unfetched
 from mailsort.state.ledger import Ledger
-from mailsort.state.ledger.folders import File, Known, Stamp
-from mailsort.state.users import User
-from mailsort.sync.folders import stamp
+from mailsort.state.ledger.folders import Known
 
 log = logging.getLogger(__name__)
 
-Unread = tuple[int, Entry]
-Progress = Callable[[Sequence[Unread]], Iterable[Unread]]
+_TEACHING = (*DESTINATIONS, "archive", "all")  # of other folders' mail, no text is kept
+_BATCH = 500  # messages a transaction
+
+_Item = tuple["Scanned", Fetched | Unfetched]
+Progress = Callable[[Iterable[_Item], int], Iterable[_Item]]
 
 
-@dataclass(frozen=True)
-class Arrival:
-    """A file that has appeared. `sorted_to` is the folder that its header says mailsort chose."""
+class Examined(NamedTuple):
+    """What a copy that was fetched says about itself."""
 
-    folder: int
-    path: Path
-    sorted_to: str
+    sorted_to: str  # the folder that its header says mailsort chose
     delivery: int
+    guid: str
+    instance: str
+    times: arrival.Times
+
+
+@dataclass
+class Scanned:
+    listed: Listed
+    cursor: str
+    copies: dict[str, Copy] | None  # by reference; None if nothing has changed
+    identities: dict[str, str | None] = field(default_factory=dict)  # by reference
+    examined: dict[str, Examined] = field(default_factory=dict)
+
+    @property
+    def mail(self) -> set[str]:
+        return {identity for identity in self.identities.values() if identity}
 
 
 def scan(
-    ledger: Ledger, user: User, folders: list[Known], now: float, progress: Progress
-) -> dict[str, list[Arrival]]:
-    """Update the files. Returns each message whose files changed, with those that are new."""
-    changed: dict[str, list[Arrival]] = defaultdict(list)
-    unread: list[Unread] = []
-    stamps: dict[int, Stamp] = {}
-    for folder, _, last in folders:
-        path = places.path(user, folder.path)
-        stamps[folder.id] = current = stamp(path, folder.kind == "inbox")
-        if folder.kind not in (*DESTINATIONS, "archive", "all"):
-            stamps[folder.id] = msgspec.structs.replace(current, settled=False)
-        elif not (last.settled and current == last):
-            new, touched = _compare(ledger, folder.id, path, now)
-            unread += [(folder.id, entry) for entry in new]
-            changed.update((identity, []) for identity in touched)
-    unreadable: list[str] = []
-    for folder_id, entry in progress(unread):
-        try:
-            raw = maildir.read(entry.path)
-            identity = _take_in(ledger, raw, min(entry.path.stat().st_mtime, now), now)
-        except maildir.UnreadableFile as error:  # recorded, so it is neither read nor logged again
-            unreadable.append(str(error))
-            identity = None
-        except OSError as error:
-            if not isinstance(error, FileNotFoundError):
-                log.warning("%s", error)
-            stamps[folder_id] = msgspec.structs.replace(stamps[folder_id], settled=False)
-            continue
-        read_since = now if "S" in entry.flags else None
-        ledger.folders.put_file(folder_id, entry.name, File(identity, read_since))
-        if identity:
-            changed[identity].append(
-                Arrival(folder_id, entry.path, mime.sorted_to(raw), wire.delivery(raw))
-            )
-    for folder_id, current in stamps.items():
-        ledger.folders.stamp(folder_id, current)
-    if unreadable:
+    ledger: Ledger, mailbox: Mailbox, address: str, now: float, progress: Progress | None
+) -> list[Scanned]:
+    """New messages go into the ledger as they are read. Where they lie is left to the caller."""
+    known = sorted(ledger.folders.known(), key=lambda old: old.gone or float("inf"))
+    by_ref = {old.folder.ref: old for old in known}
+    found = [_list(ledger, mailbox, listed, by_ref.get(listed.ref)) for listed in mailbox.folders()]
+    wanted = [
+        (one, [ref for ref in one.copies or () if ref not in one.identities]) for one in found
+    ]
+    fetched: Iterable[_Item] = _fetch(mailbox, wanted)
+    if progress:
+        fetched = progress(fetched, sum(len(refs) for _, refs in wanted))
+    reader = _Reader(ledger, now)
+    for scanned, copy in fetched:
+        reader.take(scanned, copy)
+    reader.store()
+    if reader.unreadable:
         log.warning(
             "%s: %d new file(s) cannot be read, and teach nothing. The first: %s",
-            user.address,
-            len(unreadable),
-            unreadable[0],
+            address,
+            len(reader.unreadable),
+            reader.unreadable[0],
         )
-    return changed
+    return found
 
 
-def _compare(ledger: Ledger, folder: int, path: Path, now: float) -> tuple[list[Entry], list[str]]:
-    """One folder's new files, and the messages whose files went or were read."""
-    known = ledger.folders.files(folder)
-    listed = {entry.name: entry for entry in maildir.entries(path)}
-    if not known.keys() <= listed.keys():  # a listing can miss a file that is being renamed
-        listed |= {entry.name: entry for entry in maildir.entries(path)}
-    touched = []
-    for name, file in known.items():
-        if name not in listed:
-            ledger.folders.drop_file(folder, name)
-        elif (is_read := "S" in listed[name].flags) != (file.read_since is not None):
-            ledger.folders.put_file(folder, name, File(file.identity, now if is_read else None))
-        else:
-            continue
-        if file.identity:
-            touched.append(file.identity)
-    return [entry for name, entry in sorted(listed.items()) if name not in known], touched
+def _list(ledger: Ledger, mailbox: Mailbox, listed: Listed, old: Known | None) -> Scanned:
+    if listed.kind == "copies":
+        return Scanned(listed, "", {})
+    is_same = old and old.present and (old.mark, old.folder.kind) == (listed.mark, listed.kind)
+    cursor, copies = mailbox.changes(listed.ref, old.cursor if old and is_same else "")
+    if copies is None:
+        return Scanned(listed, cursor, None)
+    scanned = Scanned(listed, cursor, {copy.ref: copy for copy in copies})
+    if old and (old.folder.kind in _TEACHING or listed.kind not in _TEACHING):
+        earlier = ledger.folders.copies(old.folder.id)
+        for copy in copies:
+            if copy.ref in earlier:
+                identity = earlier[copy.ref].identity
+                # The text of a folder's mail is dropped once it has been gone for long.
+                if old.present or not (identity and _needs_text(ledger, listed, identity)):
+                    scanned.identities[copy.ref] = identity
+    return scanned
 
 
-def _take_in(ledger: Ledger, raw: bytes, arrived: float, now: float) -> str | None:
-    identity = wire.identity(raw)
-    if identity in ledger.messages:
+def _needs_text(ledger: Ledger, listed: Listed, identity: str) -> bool:
+    return listed.kind in _TEACHING and not ledger.messages.has_text(identity)
+
+
+def _fetch(mailbox: Mailbox, wanted: list[tuple[Scanned, list[str]]]) -> Iterator[_Item]:
+    for scanned, refs in wanted:
+        if refs:
+            yield from ((scanned, copy) for copy in mailbox.fetch(scanned.listed.ref, refs))
+
+
+class _Reader:
+    def __init__(self, ledger: Ledger, now: float) -> None:
+        self._ledger, self._now = ledger, now
+        self._waiting: dict[str, Message | None] = {}
+        self.unreadable: list[str] = []
+
+    def take(self, scanned: Scanned, copy: Fetched | Unfetched) -> None:
+        if isinstance(copy, Unfetched):
+            self._miss(scanned, copy)
+            return
+        scanned.identities[copy.ref] = self._identify(scanned.listed, copy.raw)
+        scanned.examined[copy.ref] = Examined(
+            mime.sorted_to(copy.raw),
+            wire.delivery(copy.raw),
+            copy.guid,
+            copy.instance,
+            arrival.times_of(copy.raw, copy.stored),
+        )
+        if len(self._waiting) >= _BATCH:
+            self.store()
+
+    def _miss(self, scanned: Scanned, copy: Unfetched) -> None:
+        if copy.is_lasting:  # it is recorded, so it is neither fetched nor logged again
+            self.unreadable.append(copy.why)
+            scanned.identities[copy.ref] = None
+            return
+        if copy.why:
+            log.warning("%s", copy.why)
+        scanned.cursor = ""
+
+    def _identify(self, listed: Listed, raw: bytes) -> str | None:
+        identity = wire.identity(raw)
+        if self._waiting.get(identity) or not _needs_text(self._ledger, listed, identity):
+            self._waiting.setdefault(identity, None)
+            return identity
+        try:
+            message = read(raw)
+        except Exception as error:  # one bad message must not stop the user's learning
+            log.warning("message %s teaches nothing: %s", identity, error)
+            return None
+        if message.own:
+            return None
+        self._waiting[identity] = message
         return identity
-    try:
-        message = read(raw)
-    except Exception as error:  # one bad message must not stop the user's learning
-        log.warning("message %s teaches nothing: %s", identity, error)
-        return None
-    if message.own:
-        return None
-    ledger.messages.add(message, arrived, now)
-    return identity
+
+    def store(self) -> None:
+        with self._ledger.transaction():
+            for identity, message in self._waiting.items():
+                if message:
+                    self._ledger.messages.add(message, self._now)
+                else:
+                    self._ledger.messages.add_unread(identity, self._now)
+        self._waiting.clear()

@@ -7,8 +7,11 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 
+from mailsort import mailbox as mailboxes
 from mailsort.config import Folders
-from mailsort.evaluation import replay
+from mailsort.evaluation import loading, replay
+from mailsort.mail import wire
+from mailsort.mailbox.maildir import reading
 
 SEVEN = (
     "beck-s",
@@ -21,6 +24,7 @@ SEVEN = (
 )
 SHARED = Path(os.environ.get("MAILSORT_SHARED") or Path(__file__).parents[3] / "shared")
 SCRATCH = Path(tempfile.gettempdir()) / f"mailsort-corpora-{os.getuid()}"
+_FILES = {}
 
 
 def path(name):
@@ -37,7 +41,15 @@ def path(name):
 
 @cache
 def mailbox(name):
-    return replay.load(path(name), Folders())
+    """spamassassin's owner has no spam filter, so Junk is learned in full."""
+    for folder in reading.folders(path(name)).values():
+        _FILES.update({wire.identity(e.path.read_bytes()): e.path for e in reading.entries(folder)})
+    folders, mail = loading.load(mailboxes.at(str(path(name)), Folders()))
+    return replay.Mailbox(folders, mail, learns_junk=True)
+
+
+def file(filed):
+    return _FILES[filed.message.identity]
 
 
 def for_each(work, names=SEVEN):

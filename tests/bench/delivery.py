@@ -21,9 +21,11 @@ def over_lmtp():
     with installation() as (home, daemon):
         ana = file_into(home.box(), first)
         daemon.start()
-        wait_until(ana.user.model_path.exists)
+        wait_until(ana.user.filter_path.exists)
         with closing(daemon.client()) as client:
-            assert all(transact(client, filed.path.read_bytes(), [ANA]) == [250] for filed in rest)
+            assert all(
+                transact(client, corpora.file(filed).read_bytes(), [ANA]) == [250] for filed in rest
+            )
         stored = defaultdict(list)
         for name, entry in ana.files():
             if entry.box == "new":
@@ -55,7 +57,7 @@ def exported():
             done, filter_ = home.run("export-sieve", ANA), filters.load(ana.user)
             names = {folder.id: folder.name for folder in filter_.setup.folders}
             by_script = sieve.filed_by(
-                done.stdout, [filed.path.read_bytes() for filed in everything]
+                done.stdout, [corpora.file(filed).read_bytes() for filed in everything]
             )
             agrees = [
                 folder == names[filter_.profile.folder(Searchable(filed.message))]

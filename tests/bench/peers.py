@@ -12,6 +12,8 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
+from tests.bench import corpora
+
 
 def last_folder(mailbox):
     """The sender's last folder, or for a new sender the largest folder."""
@@ -57,7 +59,8 @@ def linear_svm(mailbox):
 def by_folder(mail):
     ordered = sorted(mail, key=lambda filed: filed.folder.id)
     return [
-        (folder, [f.path for f in group]) for folder, group in groupby(ordered, lambda f: f.folder)
+        (folder, [corpora.file(f) for f in group])
+        for folder, group in groupby(ordered, lambda f: f.folder)
     ]
 
 
@@ -71,7 +74,9 @@ def ifile(mailbox):
         command = ("ifile", "-h", "-b", f"{scratch}/data")
         for number, day in enumerate(mailbox.days()):
             guesses = (
-                run(*command, "-q", "-c", *(f.path for f in day)).splitlines() if number else []
+                run(*command, "-q", "-c", *(corpora.file(f) for f in day)).splitlines()
+                if number
+                else []
             )
             assert len(guesses) == len(day) or not number
             yield from [names[line.split()[-1]] for line in guesses] or ["INBOX"] * len(day)
@@ -85,7 +90,7 @@ def bogofilter(mailbox):
         command = ("bogofilter", "-C", "-d", scratch)
         for number, day in enumerate(mailbox.days()):
             for filed in day:
-                score = run(*command, "-TT", "-I", filed.path) if number else "0"
+                score = run(*command, "-TT", "-I", corpora.file(filed)) if number else "0"
                 yield "Junk" if float(score) > 0.52 else "INBOX"
             for folder, paths in by_folder(day):
                 run(*command, "-s" if folder.kind == "junk" else "-n", "-B", *paths)

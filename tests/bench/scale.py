@@ -8,6 +8,7 @@ from contextlib import closing
 
 import numpy as np
 
+from mailsort.mailbox.maildir import homes
 from mailsort.state import filters
 from tests.bench import corpora, speed
 from tests.bench.setting import (
@@ -36,7 +37,7 @@ def varied(box, size):
     span = real[-1].time - real[0].time
     for number in range(size):
         lap, index = divmod(number, len(real))
-        header, _, body = real[index].path.read_bytes().partition(b"\n\n")
+        header, _, body = corpora.file(real[index]).read_bytes().partition(b"\n\n")
         body = b" ".join(
             w + b"%d" % lap if lap and rng.random() < 0.1 else w for w in body.split(b" ")
         )
@@ -62,16 +63,18 @@ def one_mailbox(size):
             time.sleep(4)
             for path in (paths.pop() for _ in range(3)):
                 path.rename(target / path.name)
-            version = ana.user.model_path.stat().st_mtime_ns
+            version = ana.user.filter_path.stat().st_mtime_ns
             delays.append(
                 timed(
                     wait_until,
-                    lambda version=version: ana.user.model_path.stat().st_mtime_ns != version,
+                    lambda version=version: ana.user.filter_path.stat().st_mtime_ns != version,
                 )
             )
             assert ana.verdict(letters[0].replace(b"issue", b"number")).folder == name
         listener = home.config.sieve
-        raws = [filed.path.read_bytes() for filed in corpora.mailbox("kaminski-v").mail[-1500:]]
+        raws = [
+            corpora.file(filed).read_bytes() for filed in corpora.mailbox("kaminski-v").mail[-1500:]
+        ]
         verdict = np.median([timed(speed.ask, listener, raw) for raw in raws])
     return [
         f"{size:,}",
@@ -88,18 +91,24 @@ def many_users():
         model = file_into(home.box(), first[-EACH:]).learn()
         everyone = [home.box(f"user{number}@example.org").user for number in range(USERS - 1)]
         for user in everyone:
-            shutil.copytree(model.root, user.maildir, copy_function=os.link, dirs_exist_ok=True)
+            shutil.copytree(
+                model.root,
+                homes.of(home.config, user.address).maildir,
+                copy_function=os.link,
+                dirs_exist_ok=True,
+            )
             shutil.copytree(model.user.state, user.state)
         everyone.append(model.user)
         daemon.start()
         with closing(daemon.client()) as client:
             for number, filed in enumerate(rest[: 3 * USERS]):
                 assert transact(
-                    client, filed.path.read_bytes(), [everyone[number % USERS].address]
+                    client, corpora.file(filed).read_bytes(), [everyone[number % USERS].address]
                 ) == [250]
         for user in everyone[:10]:
-            path = next(user.maildir.glob(".*/cur/*"))
-            path.rename(user.maildir / "cur" / path.name)
+            root = homes.of(home.config, user.address).maildir
+            path = next(root.glob(".*/cur/*"))
+            path.rename(root / "cur" / path.name)
         wait_until(
             lambda: all(filters.load(user).model.dragged.any() for user in everyone[:10]), 600
         )

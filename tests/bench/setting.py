@@ -25,7 +25,9 @@ def installation():
 def file_into(box, mail):
     for filed in mail:
         box.put(
-            filed.folder.name, filed.path.read_bytes(), days_ago=(time.time() - filed.time) / 86400
+            filed.folder.name,
+            corpora.file(filed).read_bytes(),
+            days_ago=(time.time() - filed.time) / 86400,
         )
     return box
 

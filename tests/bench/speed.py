@@ -41,7 +41,7 @@ def teach_ifile(data, filed):
 
 def verdicts():
     first, rest = first_and_rest("farmer-d")
-    raws = [filed.path.read_bytes() for filed in rest]
+    raws = [corpora.file(filed).read_bytes() for filed in rest]
     with installation() as (home, daemon):
         file_into(home.box(), first).learn()
         bob = file_into(home.box(BOB), corpora.mailbox("kaminski-v").mail).learn()
@@ -58,7 +58,10 @@ def verdicts():
 
         for _ in range(ROUNDS):
             idle += [timed(ask, listener, raw) for raw in raws]
-            ifile += [timed(peers.run, "ifile", "-h", "-b", data, "-q", "-c", f.path) for f in rest]
+            ifile += [
+                timed(peers.run, "ifile", "-h", "-b", data, "-q", "-c", corpora.file(f))
+                for f in rest
+            ]
         inside = [float(ms) for ms in re.findall(r" ms=(\S+)", daemon.log)]
         (dragging := threading.Thread(target=keep_fitting)).start()
         time.sleep(1)
@@ -109,7 +112,7 @@ def learning_and_replies():
         )
 
         for one in filed[-200:]:
-            ana.put("INBOX", b"Message-ID: <again>\n" + one.path.read_bytes(), read=False)
+            ana.put("INBOX", b"Message-ID: <again>\n" + corpora.file(one).read_bytes(), read=False)
         ana.learn()
         daemon.start()
         time.sleep(3)
@@ -182,7 +185,7 @@ def rate(hook, first, raws):
 
 def throughput():
     first, rest = first_and_rest("farmer-d")
-    raws = [mail.crlf(filed.path.read_bytes()) for filed in rest]
+    raws = [mail.crlf(corpora.file(filed).read_bytes()) for filed in rest]
     rates = [[rate(hook, first, raws) for hook in ("milter", "idle", None)] for _ in range(ROUNDS)]
     ours, idle, without = np.median(rates, axis=0)
     yield row("Postfix to Dovecot; without mailsort", ours, without, "/s", "≥ 0.7")

@@ -7,6 +7,7 @@ import dkim
 import pytest
 
 from mailsort.state import filters
+from mailsort.state.locks import locked
 from tests.support import mail
 from tests.support.home import wait_until
 from tests.support.mail import ANA, BOB
@@ -29,6 +30,16 @@ def test_a_forward_keeps_its_dkim_signature_and_the_local_copy(stack):
     assert forward.rcpt_tos == ["books@remote.example"]
     assert b"x-mailsort" not in forward.content.lower()
     assert stack.ana.where(raw) == ["Invoices"]
+
+
+def test_a_forward_survives_a_client_that_deletes_the_message_at_once(stack):
+    stack.ana.tell("forward Invoices: books@remote.example")
+    with locked(stack.ana.user.lock_path, 30):  # so that no sync sees it
+        raw = stack.send(mail.of_kind("invoice") + (b"-" * 70 + b"\n") * 40_000)
+        stack.settle()
+        stack.ana.file(raw).unlink()
+    [forward] = wait_until(lambda: stack.sink.mail)
+    assert forward.content.endswith(mail.crlf(raw))
 
 
 def test_two_users_who_forward_to_each_other_stop_after_one_round(stack):

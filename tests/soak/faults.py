@@ -93,14 +93,14 @@ def ledger_damaged(run):
     yield
     with suppress(Problem), ledger.opened(user):
         pass
-    assert ledger.kept_aside(user)
+    assert ledger.kept_aside(user, "damaged")
     shell(*run.stack.home.command("restore", user.address, "--from", run.stack.root / "backup"))
 
 
 @contextmanager
 def model_damaged(run):
     with suppress(FileNotFoundError):
-        os.truncate(run.ana.user.model_path, 1000)
+        os.truncate(run.ana.user.filter_path, 1000)
     yield
 
 

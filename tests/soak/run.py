@@ -189,9 +189,9 @@ class Run:
             names = {folder.id: folder.name for folder in ledger.folders.present()}
             taught = {(e.identity, names.get(e.folder)) for e in ledger.messages.examples()}
             owed = {
-                d.identity
-                for d, state in ledger.decisions.since(0)
-                if d.verdict.forward_to and state == "followed"
+                found.record.identity
+                for found in ledger.verdicts.since(0)
+                if found.record.verdict.forward_to and found.outcome == "obeyed"
             }
             missing = {
                 "drags lost": len(self.dragged.items() - taught),
@@ -200,4 +200,4 @@ class Run:
             }
         with opened(self.dee.user) as ledger:
             moved = sum(example.origin == Origin.BULK for example in ledger.messages.examples())
-            return missing | {"bulk moves lost": len(ledger.messages.entries()) - moved}
+            return missing | {"bulk moves lost": len(ledger.messages.with_text()) - moved}

@@ -11,16 +11,19 @@ from functools import cached_property
 
 from imapclient import imap_utf7
 
-from mailsort import config
-from mailsort.feedback import access, queue, upkeep
+from mailsort import config, mailbox
+from mailsort.commands.outcomes import Refusal
+from mailsort.evaluation import loading
+from mailsort.feedback import queue, upkeep
 from mailsort.feedback.replies import render
+from mailsort.feedback.replies.wording import page_of
 from mailsort.hooks import pipe
 from mailsort.learn.examples import Origin
 from mailsort.mail import wire
-from mailsort.mailbox.maildir import delivery, places
+from mailsort.mailbox.maildir import delivery, homes, places
 from mailsort.mailbox.maildir import reading as maildir
 from mailsort.sorter import Sorter
-from mailsort.state import filters, users
+from mailsort.state import accounts, filters
 from mailsort.state.ledger import opened
 from tests.support import mail
 
@@ -96,8 +99,9 @@ class Box:
 
     def __init__(self, home, address):
         self.home, self.address = home, address
-        self.user = users.named(home.config, address)
-        self.root = self.user.maildir
+        self.user = accounts.named(home.config, address)
+        self.place = homes.of(home.config, self.user.address)
+        self.root = self.place.maildir
         delivery.files.make_folder(self.root)
         self.clock = 0  # seconds that have been skipped
         self.folder("INBOX")
@@ -105,7 +109,7 @@ class Box:
     def path(self, name):
         levels = [imap_utf7.encode(level).decode() for level in name.split("/")]
         place = "/".join(levels) if self.home.layout == "fs" else "." + ".".join(levels)
-        return self.user.inbox if name == "INBOX" else self.root / place
+        return self.place.inbox if name == "INBOX" else self.root / place
 
     def folder(self, name):
         for box in ("cur", "new", "tmp"):
@@ -132,7 +136,7 @@ class Box:
         return self
 
     def files(self):
-        folders = places.folders(self.user).items()
+        folders = places.folders(self.place).items()
         return [(name, entry) for name, path in folders for entry in maildir.entries(path)]
 
     def copies(self, raw):
@@ -184,19 +188,24 @@ class Box:
         pipe.deliver(self.home.config, self.address, io.BytesIO(raw), sender)
         return raw
 
-    def page(self, text):
+    def outcomes(self, text):
         return queue.tell(self.home.config, self.user, text, self.now)
+
+    def page(self, text):
+        return page_of(self.outcomes(text))
+
+    def _reply(self, text, is_refused):
+        outcomes = self.outcomes(text)
+        reply = render.text(page_of(outcomes))
+        assert any(isinstance(one, Refusal) for one in outcomes) == is_refused, reply
+        return reply
 
     def tell(self, text):
         """The reply to commands that must be accepted."""
-        page = self.page(text)
-        assert not page.refused, render.text(page)
-        return render.text(page)
+        return self._reply(text, is_refused=False)
 
     def refusal(self, text):
-        page = self.page(text)
-        assert page.refused, render.text(page)
-        return render.text(page)
+        return self._reply(text, is_refused=True)
 
     def labels(self, raw):
         """What the message is an example of: {folder: origin}."""
@@ -211,9 +220,12 @@ class Box:
 
     @cached_property
     def secret_address(self):
-        return access.secret_address(
+        return accounts.secret_address(
             self.home.config, self.user, filters.load(self.user).setup.secret
         )
+
+    def as_evaluated(self):
+        return loading.load(mailbox.at(str(self.root), config.Folders()))[1]
 
     def replies(self):
         return [

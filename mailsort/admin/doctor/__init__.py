@@ -1,14 +1,11 @@
 """`mailsort doctor`: check a live set-up, and try it. Each failure names its fix."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from mailsort.admin.doctor import host, probes, state, stored, wired
+from mailsort.admin.doctor import host, probes, state, wired
 from mailsort.admin.doctor.finding import Finding
 from mailsort.admin.site import Site
-from mailsort.state import users
-
-_WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
+from mailsort.mailbox import users
 
 
 def examine(site: Site) -> Iterator[Finding]:
@@ -31,8 +28,5 @@ def examine(site: Site) -> Iterator[Finding]:
     for name, server in (("Postfix", site.postfix), ("Dovecot", site.dovecot)):
         if site.uses_sieve and not server.is_known:
             yield Finding("note", f"{name}'s settings were not found, so they are not checked")
-    if site.config.learning.watch and _WATCH_LIMIT.exists():
-        yield host.watches(everyone, int(_WATCH_LIMIT.read_text()))
     for user in everyone:
-        yield from stored.mail_of(site.config, user)
         yield from state.of(user)

@@ -1,25 +1,24 @@
-"""Checks of folders, sockets and inotify."""
+"""Checks of state, mailboxes and sockets."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from mailsort import mailbox
 from mailsort.admin.doctor.finding import REWIRE, Finding, expect
 from mailsort.config import Config
 from mailsort.daemon import sockets
-from mailsort.mailbox.maildir import places
-from mailsort.state import users
+from mailsort.state import accounts
+from mailsort.state.accounts import User
 from mailsort.state.ledger.version import OldSqlite, check_sqlite
-from mailsort.state.users import User
 
-_WATCHES_PER_FOLDER = 4
 _ANSWER_SECONDS = 3
 _LEAST_FREE_BYTES = 100 * 2**20
 _PROBES = {"lmtp": b"", "sieve": b"", "milter": b"\0\0\0\15O\0\0\0\6\0\0\1\xff\0\0\0\0"}
 
 
 def folders(config: Config, everyone: list[User]) -> Iterator[Finding]:
-    found = f"{len(everyone)} users have a Maildir like {config.maildir}"
+    found = f"{len(everyone)} users have {mailbox.store(config).description}"
     yield expect(everyone, found, found, "Correct maildir in the config, or mount the mail root.")
     state = Path(config.state_dir)
     if not state.is_dir():
@@ -33,15 +32,15 @@ def folders(config: Config, everyone: list[User]) -> Iterator[Finding]:
     if space.f_bavail * space.f_frsize < _LEAST_FREE_BYTES:
         yield Finding("FAIL", f"the disk of {state} is nearly full", "Free some space.")
     if strays := [
-        path for path in users.states(config).glob("*/*") if path.lstat().st_uid != owner
+        path for path in accounts.states(config).glob("*/*") if path.lstat().st_uid != owner
     ]:
         yield Finding("FAIL", f"{strays[0]} has another owner", f"Run `chown -R {owner} {state}`.")
-    for user in everyone:
-        status = (user.maildir / "new" if (user.maildir / "new").is_dir() else user.maildir).stat()
-        is_read_only = os.statvfs(user.maildir).f_flag & os.ST_RDONLY
-        if is_read_only or (owner and (status.st_uid != owner or status.st_mode & 0o700 != 0o700)):
-            fix = "Give it and state_dir to the mail user, on a writable disk."
-            yield Finding("FAIL", f"uid {owner} cannot write to {user.maildir}", fix)
+    for fault in mailbox.store(config).faults(owner):
+        yield Finding("FAIL", fault.what, fault.fix)
+    for user in accounts.with_state(config):
+        if user not in everyone:
+            fix = f"Run `mailsort rename {user.address} NEW`, or `mailsort erase {user.address}`."
+            yield Finding("note", f"{user.address} has state, and no mailbox", fix)
 
 
 def sqlite() -> Iterator[Finding]:
@@ -69,13 +68,3 @@ def listeners(config: Config) -> Iterator[Finding]:
                 f"{name} does not answer on {listener.listen}: {trouble}",
                 "Run `systemctl restart mailsort`, and read `journalctl -u mailsort`.",
             )
-
-
-def watches(everyone: list[User], limit: int) -> Finding:
-    needed = sum(_WATCHES_PER_FOLDER * len(places.folders(user)) + 2 for user in everyone)
-    return expect(
-        needed < 0.8 * limit,
-        f"inotify has room: about {needed:,} of {limit:,} watches",
-        f"inotify needs about {needed:,} watches, and allows {limit:,}",
-        f"Run `sysctl fs.inotify.max_user_watches={2 * needed}`, and keep it in /etc/sysctl.d.",
-    )

@@ -10,19 +10,19 @@ import smtplib
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from email.utils import formatdate, make_msgid
 from pathlib import Path
 
+from mailsort import mailbox as mailboxes
 from mailsort.admin.doctor.finding import REWIRE, Finding, expect
 from mailsort.admin.servers import route, tools
 from mailsort.admin.site import Site
 from mailsort.hooks.stamp import stamp
 from mailsort.mail import wire
-from mailsort.mailbox.maildir import places
-from mailsort.mailbox.maildir import reading as maildir
+from mailsort.mailbox.protocol import Fetched, Mailbox
 from mailsort.state import tickets
-from mailsort.state.users import User
+from mailsort.state.accounts import User
 from mailsort.verdict import Placement, Verdict
 
 _SECONDS = 15
@@ -113,7 +113,7 @@ def _own_script(site: Site, user: User) -> str:
         return "include"  # it cannot be read, so it may do anything
     local, _, domain = user.address.partition("@")
     asked = tools.run("doveadm", "-c", str(site.dovecot.file), "user", "-f", "home", user.address)
-    home = asked.stdout.strip() or str(user.maildir.parent)
+    home = asked.stdout.strip()
     path = site.storage.own_script.format(home=home, user=user.address, local=local, domain=domain)
     try:
         return Path(path).read_text(errors="replace")
@@ -157,13 +157,15 @@ def _message(to: str, header: str) -> tuple[str, str]:
 
 def _is_discarded(site: Site, way_in: route.Lmtp | route.Lda, user: User, header: str) -> bool:
     message_id, text = _message(user.address, header)
-    before = _files(user)
+    mailbox = mailboxes.of(site.config, user)
+    before = _copies(mailbox)
     try:
         _hand_over(site, way_in, user, text)
     finally:
-        copies = [path for path in _files(user) - before if _holds(path, message_id)]
-        if copies:
-            _delete(site, user, message_id, before)
+        if copies := _left_behind(mailbox, message_id, before):
+            _expunge(site, user, message_id)
+            for folder, ref in _left_behind(mailbox, message_id, before):  # as lazy_expunge does
+                mailbox.remove(folder, [ref])
     return not copies
 
 
@@ -184,21 +186,26 @@ def _hand_over(site: Site, way_in: route.Lmtp | route.Lda, user: User, text: str
         raise _NotDelivered(error) from error
 
 
-def _files(user: User) -> set[Path]:
-    folders = places.folders(user).values()
-    return {entry.path for folder in folders for entry in maildir.entries(folder)}
+def _copies(mailbox: Mailbox) -> set[tuple[str, str]]:
+    """Each as its folder's reference and its own."""
+    found = set()
+    for folder in mailbox.folders():
+        found |= {(folder.ref, copy.ref) for copy in mailbox.changes(folder.ref, "").copies or ()}
+    return found
 
 
-def _holds(path: Path, message_id: str) -> bool:
-    with suppress(OSError):
-        return message_id.encode() in wire.split(maildir.read(path))[0]
-    return False
+def _left_behind(
+    mailbox: Mailbox, message_id: str, before: set[tuple[str, str]]
+) -> list[tuple[str, str]]:
+    found = []
+    for folder, ref in _copies(mailbox) - before:
+        [copy] = mailbox.fetch(folder, [ref])
+        if isinstance(copy, Fetched) and message_id.encode() in wire.split(copy.raw)[0]:
+            found.append((folder, ref))
+    return found
 
 
-def _delete(site: Site, user: User, message_id: str, before: set[Path]) -> None:
-    """Through Dovecot, so that quota is counted. What lazy_expunge keeps is then unlinked."""
+def _expunge(site: Site, user: User, message_id: str) -> None:
+    """Through Dovecot, so that quota is counted."""
     query = ("mailbox", "*", "header", "Message-ID", message_id)
     tools.run("doveadm", "-c", str(site.dovecot.file), "expunge", "-u", user.address, *query)
-    for path in _files(user) - before:
-        if _holds(path, message_id):
-            path.unlink(missing_ok=True)

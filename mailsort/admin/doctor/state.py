@@ -2,21 +2,21 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 
 from mailsort.admin.doctor.finding import Finding
 from mailsort.errors import Problem
 from mailsort.feedback.replies.page import day
 from mailsort.state import filters, spool
 from mailsort.state import ledger as ledgers
+from mailsort.state.accounts import User
 from mailsort.state.locks import Busy, locked
-from mailsort.state.users import User
+from mailsort.sync import ownership
 
 
 def of(user: User) -> Iterator[Finding]:
     relearn = f"Run `mailsort learn {user.address}`."
     if not user.ledger_path.exists():
-        if aside := ledgers.kept_aside(user):
+        if aside := ledgers.kept_aside(user, "damaged"):
             what = f"{user.address}: the ledger was damaged, and is kept as {aside[-1]}"
             yield Finding("FAIL", what, ledgers.recovery(user))
         else:
@@ -28,7 +28,7 @@ def of(user: User) -> Iterator[Finding]:
         return
     try:
         yield Finding("ok", f"{user.address}: {_activity(user)}")
-        if user.model_path.exists() or not _is_learning(user):
+        if user.filter_path.exists() or not _is_learning(user):
             filters.load(user)
     except Busy:
         yield _locked(user)
@@ -36,14 +36,19 @@ def of(user: User) -> Iterator[Finding]:
         yield Finding(
             "FAIL", f"{user.address}: the ledger cannot be read: {error}", ledgers.recovery(user)
         )
+    except filters.Stale as error:
+        yield Finding("note", f"{user.address}: {error}", f"Wait for the daemon. Or: {relearn}")
     except filters.NoFilter as error:
         yield Finding("FAIL", f"{user.address}: {error}", relearn)
     except Problem as problem:
         yield Finding("FAIL", f"{user.address}: {problem}")
-    if (damaged := user.damaged_model_path).exists():
+    if (damaged := user.damaged_filter_path).exists():
         yield Finding(
             "note", f"{user.address}: a damaged model was learned again", f"Delete {damaged}."
         )
+    for aside_path in ledgers.kept_aside(user, ownership.ASIDE):
+        what = f"{user.address}: the ledger of an earlier mailbox is kept as {aside_path}"
+        yield Finding("note", what, f"Delete it, or: mailsort restore USER --from {aside_path}")
     if waiting := spool.outbox(user).waiting():
         fix = "Check forward.relay. They are tried again by themselves."
         yield Finding("note", f"{user.address}: {len(waiting)} forwards wait for the relay", fix)
@@ -64,12 +69,9 @@ def _locked(user: User) -> Finding:
 
 
 def _activity(user: User) -> str:
-    with ledgers.recognising_damage(), closing(ledgers.connect(user.ledger_path)) as db:
-        ledger = ledgers.Ledger(db)
-        verdicts = [decision.time for decision, _ in ledger.decisions.since(0, 1)]
-        verdicts += [
-            int(path.name.partition("-")[0]) / 1e9 for path in spool.verdicts(user).waiting()
-        ]
-        lessons = [lesson.time for lesson in ledger.lessons.latest(1)]
+    with ledgers.read_only(user.ledger_path) as ledger:
+        verdicts = [found.record.time for found in ledger.verdicts.since(0, 1)]
+        lessons = [entry.time for entry in ledger.history.latest(1)]
+    verdicts += [int(path.name.partition("-")[0]) / 1e9 for path in spool.verdicts(user).waiting()]
     verdict, lesson = (day(max(times)) if times else "never" for times in (verdicts, lessons))
     return f"last verdict {verdict}, last lesson {lesson}"

@@ -16,7 +16,7 @@ from mailsort.admin.servers.doveconf import Section
 from mailsort.admin.site import ASK, Site
 from mailsort.admin.wiring.dovecot import sieve_settings
 from mailsort.errors import Problem
-from mailsort.state import tickets
+from mailsort.state import accounts, tickets
 
 _INCOMING = "# No sender may speak for mailsort, even if it is down.\n/^X-Mailsort-/ IGNORE\n"
 _OUTGOING = (
@@ -48,6 +48,10 @@ def wanted(site: Site) -> dict[Path, File]:
     trial = site.sieve_folder / "sieve-test.conf"
     files[trial] = File(_trial_settings(site))
     files[site.sieve_folder / "mailsort-ticket"] = _ticket_program(site)
+    states = shlex.quote(str(accounts.states(site.config)))
+    files[site.sieve_folder / "mailsort-hand"] = File(
+        _with_line(_packaged("mailsort-hand"), "USERS=", states), 0o755
+    )
     files[site.sieve_folder / ASK] = _python_program(ASK, SOCKET=site.config.sieve.socket_path)
     files[site.sieve_folder / "mailsort-keep"] = _python_program(
         "mailsort-keep",

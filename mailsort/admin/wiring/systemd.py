@@ -4,9 +4,9 @@ import re
 import sys
 from pathlib import Path
 
+from mailsort import mailbox
 from mailsort.admin.site import Site
 from mailsort.admin.wiring import transaction
-from mailsort.state import users
 
 UNIT = Path("/etc/systemd/system/mailsort.service")
 
@@ -66,7 +66,8 @@ AFTER_FAILED_START = [
 
 
 def start(site: Site, user: str, group: str) -> list[str]:
-    writable = [site.config.state_dir, *users.roots(site.config), *site.socket_folders]
+    roots = mailbox.store(site.config).local_roots()
+    writable = [site.config.state_dir, *roots, *site.socket_folders]
     unit = _UNIT.format(
         user=user,
         group=group,

@@ -4,7 +4,10 @@ import time
 from dataclasses import dataclass, field
 from typing import Literal
 
+from mailsort.commands.outcomes import Named
 from mailsort.mail import wire
+
+_TITLE_CHARS = 70
 
 Style = Literal["plain", "strong", "faint", "mark", "for", "against", "link"]
 Kind = Literal["command", "heading", "text", "item", "quote", "problem", "offer"]
@@ -40,7 +43,13 @@ def day(when: float) -> str:
 
 
 def title(subject: str) -> str:
-    return f'"{subject[:70]}{"…" * (len(subject) > 70)}"' if subject else "(no subject)"
+    if len(subject) > _TITLE_CHARS:
+        return f'"{subject[:_TITLE_CHARS]}…"'
+    return f'"{subject}"' if subject else "(no subject)"
+
+
+def label_of(message: Named) -> str:
+    return f"{title(message.subject)} from {message.sender or 'nobody'}, {day(message.time)}"
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,7 @@ class Line:
 @dataclass
 class Page:
     lines: list[Line] = field(default_factory=list)
+    is_preview: bool = False  # what is being added has not happened, so no next step is offered
 
     def add(self, kind: Kind, *parts: str | Span) -> None:
         spans = (Span(part) if isinstance(part, str) else part for part in parts)
@@ -71,7 +81,3 @@ class Page:
     def offer(self, *commands: str) -> None:
         if commands:
             self.add("offer", *(link(command, command) for command in commands))
-
-    @property
-    def refused(self) -> bool:
-        return any(line.kind == "problem" for line in self.lines)

@@ -32,7 +32,8 @@ def text(page: Page) -> str:
 def _plain(line: Line) -> str:
     if line.kind == "offer":
         return "You can send: " + "  |  ".join(span.text for span in line.spans)
-    return "".join(map(_marked, line.spans)).rstrip() + ":" * (line.kind == "heading")
+    text = "".join(map(_marked, line.spans)).rstrip()
+    return f"{text}:" if line.kind == "heading" else text
 
 
 def _marked(span: Span) -> str:
@@ -64,7 +65,7 @@ def mail(
         ("From", f"mailsort <{sender}>"),
         ("To", to),
         ("Reply-To", reply_to),
-        ("Subject", wire.header_text(f"{'Re: ' * bool(request)}{TAG} {subject[:150]}".strip())),
+        ("Subject", wire.header_text(f"{'Re: ' if request else ''}{TAG} {subject[:150]}".strip())),
         ("Date", formatdate(now)),
         ("Message-ID", make_msgid(domain=sender.rpartition("@")[2])),
         ("Auto-Submitted", "auto-replied" if request else "auto-generated"),

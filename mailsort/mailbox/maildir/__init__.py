@@ -1,1 +1,1 @@
-"""x"""
+"""The back end for Maildirs that one mail user owns."""

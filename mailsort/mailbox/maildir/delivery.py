@@ -11,9 +11,9 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
+from mailsort.mailbox.maildir.homes import Home, root_of
 from mailsort.mailbox.maildir.reading import is_folder
-from mailsort.state import files, users
-from mailsort.state.users import User
+from mailsort.state import files
 
 
 def unique_name() -> str:
@@ -31,29 +31,24 @@ def prepare(maildir: Path, folder: Path) -> None:
         files.make_folder(folder / box)
 
 
-def make_trash(maildir: Path, trash: Path) -> None:
-    """Trash is the only folder but INBOX that mailsort ever creates."""
+def make_folder(maildir: Path, folder: Path) -> None:
+    """Never through a link, and never the Maildir itself."""
     path = maildir
-    for level in (*trash.relative_to(maildir).parts, "cur"):
+    for level in (*folder.relative_to(maildir).parts, "cur"):
         if level == ".." or not path.is_dir() or (path / level).is_symlink():
             return
         path /= level
         files.make_folder(path)
 
 
-def make_inbox(user: User) -> Path:
+def make_inbox(home: Home) -> Path:
     """An INBOX at a path of its own is made, unless the disk that should hold it may be missing."""
-    inbox = user.inbox
-    if user.server.inbox and not inbox.is_dir() and user.maildir.is_dir():
-        with os.scandir(users.root_of(user.server.inbox)) as listing:
+    inbox = home.inbox
+    if home.server.inbox and not inbox.is_dir() and home.maildir.is_dir():
+        with os.scandir(root_of(home.server.inbox)) as listing:
             if any(entry.name != "lost+found" for entry in listing):
                 files.make_folder(inbox)
     return inbox
-
-
-def store_in_inbox(user: User, chunks: Iterable[bytes]) -> Path:
-    inbox = make_inbox(user)
-    return store(inbox, inbox, chunks)
 
 
 def store(maildir: Path, folder: Path, chunks: Iterable[bytes], read: bool = False) -> Path:

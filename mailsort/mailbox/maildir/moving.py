@@ -11,12 +11,11 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from mailsort.config import Config
-from mailsort.learn.filter import Folder
-from mailsort.mailbox.maildir import delivery, places
-from mailsort.mailbox.maildir import reading as maildir
+from mailsort.config import Names
+from mailsort.mailbox.maildir import delivery, places, reading
+from mailsort.mailbox.maildir.homes import Home
+from mailsort.mailbox.maildir.reading import Entry
 from mailsort.state import files
-from mailsort.state.users import User
 
 log = logging.getLogger(__name__)
 
@@ -25,61 +24,57 @@ _BATCH = 200
 _DOVEADM_SECONDS = 120
 
 
-def move(
-    config: Config, user: User, entries: Sequence[maildir.Entry], source: Folder, target: Folder
-) -> set[str]:
-    """Returns the names of the entries that have left the source."""
-    names = {entry.name for entry in entries}
-    source_path = places.path(user, source.path)
-    target_path = places.path(user, target.path)
+def move(home: Home, doveadm: Names, entries: Sequence[Entry], source: str, target: str) -> None:
     try:
-        _ask_dovecot(config, user, entries, source, target)
+        if doveadm:
+            _ask_dovecot(home, doveadm, entries, source, target)
+    except subprocess.TimeoutExpired:  # it may have copied some, which a sync will find
+        log.warning("%s: doveadm did not finish moving mail", home.address)
+        return
     except (OSError, LookupError, subprocess.SubprocessError) as error:
-        log.info("%s: moving mail without doveadm: %s", user.address, type(error).__name__)
-    for entry in maildir.entries(source_path):
+        log.info("%s: moving mail without doveadm: %s", home.address, type(error).__name__)
+    names, target_path = {entry.name for entry in entries}, places.path(home, target)
+    for entry in reading.entries(places.path(home, source)):
         try:
             if entry.name in names:
-                _rename(user, entry, target_path)
+                _rename(home, entry, target_path)
         except OSError as error:
-            log.warning("%s: a message stays where it is: %s", user.address, error)
-    return names - {entry.name for entry in maildir.entries(source_path)}
+            log.warning("%s: a message stays where it is: %s", home.address, error)
 
 
 def _ask_dovecot(
-    config: Config, user: User, entries: Sequence[maildir.Entry], source: Folder, target: Folder
+    home: Home, program: Names, entries: Sequence[Entry], source: str, target: str
 ) -> None:
     def doveadm(verb: str, *arguments: str) -> str:
-        command = [*config.learning.doveadm, *verb.split(), "-u", user.address, "--", *arguments]
         return subprocess.run(
-            command,
+            [*program, *verb.split(), "-u", home.address, "--", *arguments],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             check=True,
             timeout=_DOVEADM_SECONDS,
         ).stdout.decode(errors="replace")
 
-    if not config.learning.doveadm:
-        return
     listed = doveadm("mailbox list").splitlines()
-    origin, destination = _spelt(user, source, listed), _spelt(user, target, listed)
+    origin, destination = _spelt(home, source, listed), _spelt(home, target, listed)
     for start in range(0, len(entries), _BATCH):
-        guids = [entry.file_name.partition(":")[0] for entry in entries[start : start + _BATCH]]
-        query = [word for guid in guids for word in ("OR", "guid", guid)][1:]
-        doveadm("move", destination, "mailbox", origin, "(", *query, ")")
+        query = []
+        for entry in entries[start : start + _BATCH]:
+            query += ["OR", "guid", entry.file_name.partition(":")[0]]
+        doveadm("move", destination, "mailbox", origin, "(", *query[1:], ")")
 
 
-def _spelt(user: User, folder: Folder, listed: list[str]) -> str:
-    spellings = places.mailboxes(user, folder.path)
-    if not user.server.separator:
+def _spelt(home: Home, folder: str, listed: list[str]) -> str:
+    spellings = places.mailboxes(home, folder)
+    if not home.server.separator:
         spellings += (f"INBOX.{spellings[-1]}", f"INBOX/{spellings[0]}")
     for mailbox in spellings:
         if mailbox in listed:
             return mailbox
-    raise LookupError(f"Dovecot does not list {folder.name}")
+    raise LookupError(f"Dovecot does not list {spellings[0]}")
 
 
-def _rename(user: User, entry: maildir.Entry, target: Path) -> None:
-    delivery.prepare(target if target == user.inbox else user.maildir, target)
+def _rename(home: Home, entry: Entry, target: Path) -> None:
+    delivery.prepare(target if target == home.inbox else home.maildir, target)
     name = delivery.unique_name()
     if entry.box == "cur":
         name += ":2," + "".join(sorted(_relettered(entry, target)))
@@ -88,7 +83,7 @@ def _rename(user: User, entry: maildir.Entry, target: Path) -> None:
     files.sync_folder(entry.path.parent)
 
 
-def _relettered(entry: maildir.Entry, target: Path) -> list[str]:
+def _relettered(entry: Entry, target: Path) -> list[str]:
     """A keyword is a letter in the file's name, and each folder has its own list of them."""
     letters = string.ascii_lowercase
     flags = [flag for flag in entry.flags if flag not in letters]
@@ -108,5 +103,5 @@ def _relettered(entry: maildir.Entry, target: Path) -> list[str]:
 def _keywords(folder: Path) -> dict[int, bytes]:
     if not os.path.lexists(folder / _KEYWORDS):
         return {}
-    pairs = (line.partition(b" ") for line in maildir.read(folder / _KEYWORDS).splitlines())
+    pairs = (line.partition(b" ") for line in reading.read(folder / _KEYWORDS).splitlines())
     return {int(number): name for number, _, name in pairs if number.isdigit() and int(number) < 26}

@@ -9,56 +9,46 @@ import subprocess
 
 from mailsort.config import Config, Learning
 from mailsort.errors import Problem
-from mailsort.state import files, users
-from mailsort.state.users import MailRootMissing, UnknownUser, User
+from mailsort.mailbox.maildir import homes
+from mailsort.mailbox.maildir.homes import Home
+from mailsort.mailbox.protocol import UnknownUser
+from mailsort.state import accounts, files
+from mailsort.state.accounts import User
 
 log = logging.getLogger(__name__)
 
 _DOVEADM_SECONDS = 10
 
 
-def check(config: Config, address: str) -> None:
-    """Raise what `admit` would, and make nothing."""
-    try:
-        users.find(config, address)
-    except (UnknownUser, MailRootMissing) as absence:
-        _newcomer(config, address, absence)
+def make_maildir(home: Home) -> None:
+    if not homes.is_directory(home.maildir):
+        files.make_folder(home.maildir)
+        log.info("%s: made %s for their first mail", home.address, home.maildir)
 
 
-def admit(config: Config, address: str) -> User:
-    """The user, with a Maildir made for them if their mailbox is new."""
-    try:
-        return users.find(config, address)
-    except (UnknownUser, MailRootMissing) as absence:
-        user = _newcomer(config, address, absence)
-    if not users.is_directory(user.maildir):
-        files.make_folder(user.maildir)
-        log.info("%s: made %s for their first mail", user.address, user.maildir)
-    return user
-
-
-def _newcomer(config: Config, address: str, absence: Problem) -> User:
-    spellings = (users.split_tag(config, address)[0], address)
-    named = (users.named(config, spelling) for spelling in spellings)
+def identify(config: Config, address: str, absence: Problem) -> User:
+    spellings = (accounts.split_tag(config, address)[0], address)
+    named = (accounts.named(config, spelling) for spelling in spellings)
     candidates = list(dict.fromkeys(user for user in named if user))
     for user in candidates:
-        _refuse_to_replace(user)
+        _refuse_to_replace(config, user)
     for user in candidates:
-        if users.is_directory(users.home(config, user)):
+        if homes.is_directory(homes.topmost(config, homes.of(config, user.address))):
             return user
     if isinstance(absence, UnknownUser):
         for user in candidates:
             if known := _ask_dovecot(config, user):
-                _refuse_to_replace(known)
+                _refuse_to_replace(config, known)
                 return known
     raise absence
 
 
-def _refuse_to_replace(user: User) -> None:
+def _refuse_to_replace(config: Config, user: User) -> None:
     """A new Maildir would hide the old one, which may be on a disk that is not mounted."""
-    if users.is_directory(user.state) and not users.is_directory(user.maildir):
+    maildir = homes.of(config, user.address).maildir
+    if homes.is_directory(user.state) and not homes.is_directory(maildir):
         raise Problem(
-            f"The Maildir of {user.address} is missing: {user.maildir}. Restore it, or run"
+            f"The Maildir of {user.address} is missing: {maildir}. Restore it, or run"
             f" `mailsort erase {user.address}` if the mailbox is gone for good."
         )
 
@@ -81,7 +71,7 @@ def _ask_dovecot(config: Config, user: User) -> User | None:
     except subprocess.TimeoutExpired:
         raise Problem(f"Dovecot did not say in time whether {user.address} is a user.") from None
     if done.returncode == os.EX_OK:
-        return users.named(config, done.stdout) or user
+        return accounts.named(config, done.stdout) or user
     if done.returncode == os.EX_NOUSER or _is_only_installed(config, done.stderr):
         return None
     raise Problem(

@@ -8,28 +8,37 @@ from pathlib import Path, PurePath
 from urllib.parse import unquote
 
 from mailsort.mailbox import spelling
-from mailsort.mailbox.maildir import reading as maildir
-from mailsort.state.users import User
+from mailsort.mailbox.maildir import reading
+from mailsort.mailbox.maildir.homes import Home
 
 
-def folders(user: User) -> dict[str, Path]:
-    return maildir.folders(user.maildir, user.server, user.inbox)
+def folders(home: Home) -> dict[str, Path]:
+    return reading.folders(home.maildir, home.server, home.inbox)
 
 
-def path(user: User, place: str) -> Path:
+def path(home: Home, place: str) -> Path:
     if not place:
-        return user.inbox
-    return user.maildir / _relative(place)
+        return home.inbox
+    return home.maildir / _relative(place)
 
 
-def of_path(user: User, folder: Path) -> str:
-    if folder == user.inbox:
+def of_path(home: Home, folder: Path) -> str:
+    if folder == home.inbox:
         return ""
-    return maildir.quoted(str(folder.relative_to(user.maildir)))
+    return reading.quoted(str(folder.relative_to(home.maildir)))
 
 
-def mailboxes(user: User, place: str) -> tuple[str, ...]:
-    return spelling.mailboxes(user.server, spelling.of_directory(user.server, _relative(place)))
+def mailboxes(home: Home, place: str) -> tuple[str, ...]:
+    return spelling.mailboxes(home.server, spelling.of_directory(home.server, _relative(place)))
+
+
+def for_new(home: Home, on_disk: dict[str, Path], levels: spelling.Levels) -> Path:
+    """Where Dovecot would make a folder. An unknown layout is taken from the other folders."""
+    inside = [path for path in on_disk.values() if home.maildir in path.parents]
+    is_nested = any(not path.name.startswith(".") for path in inside)
+    if home.server.layout:
+        is_nested = home.server.layout == "fs"
+    return home.maildir / spelling.directory(home.server, levels, is_nested)
 
 
 def _relative(place: str) -> PurePath:

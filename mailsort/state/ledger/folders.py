@@ -1,4 +1,4 @@
-"""The folders, and the files that each held when it was last listed."""
+"""The folders, and the copies that each held at the last sync."""
 
 import sqlite3
 from typing import NamedTuple
@@ -9,23 +9,37 @@ from mailsort.learn.filter import DESTINATIONS, Folder
 from mailsort.state.ledger.meta import Meta
 
 
-class Stamp(msgspec.Struct, frozen=True):
-    """What a folder looked like from outside when it was last listed."""
+class Doubt(msgspec.Struct, frozen=True):
+    """It may not be the folder for which the user chose its action."""
 
-    inode: int = 0
-    changed: tuple[int, ...] = ()  # the modification times of new and cur
-    settled: bool = False  # if so, the same times mean the same files
+    old_name: str
+    mail: tuple[str, ...] = ()  # some that it held. The doubt ends if that comes back.
+    told: bool = False
 
 
 class Known(NamedTuple):
     folder: Folder
-    present: bool
-    stamp: Stamp
+    mark: str = ""
+    cursor: str = ""
+    gone: float | None = None
+    doubt: Doubt | None = None
+
+    @property
+    def present(self) -> bool:
+        return self.gone is None
 
 
-class File(NamedTuple):
+class KnownCopy(NamedTuple):
     identity: str | None
     read_since: float | None
+
+
+class Holder(NamedTuple):
+    """Where one copy of a message is."""
+
+    folder: int
+    ref: str
+    is_read: bool
 
 
 class Folders:
@@ -33,10 +47,11 @@ class Folders:
         self._db, self._meta = db, meta
 
     def known(self) -> list[Known]:
-        return [
-            Known(Folder(*row[:5]), bool(row[5]), msgspec.json.decode(row[6], type=Stamp))
-            for row in self._db.execute("SELECT * FROM folders ORDER BY id")
-        ]
+        found = []
+        for *folder, mark, cursor, gone, doubt in self._db.execute("SELECT * FROM folders"):
+            decoded = msgspec.json.decode(doubt, type=Doubt) if doubt else None
+            found.append(Known(Folder(*folder), mark, cursor, gone, decoded))
+        return found
 
     def present(self) -> list[Folder]:
         return [known.folder for known in self.known() if known.present]
@@ -44,34 +59,43 @@ class Folders:
     def destinations(self) -> list[Folder]:
         return [folder for folder in self.present() if folder.kind in DESTINATIONS]
 
-    def put(self, folder: Folder, present: bool) -> None:
-        self._db.execute(
-            "INSERT INTO folders VALUES (?1, ?2, ?3, ?4, ?5, ?6, '{}') ON CONFLICT DO UPDATE"
-            " SET name = ?2, kind = ?3, path = ?4, present = ?6",
-            (*msgspec.structs.astuple(folder), present),
-        )
+    def names(self) -> dict[int, str]:
+        return {known.folder.id: known.folder.name for known in self.known()}
+
+    def put(self, known: Known, earlier: Known | None) -> None:
+        if known == earlier:
+            return
+        doubt = msgspec.json.encode(known.doubt) if known.doubt else None
+        row = (*msgspec.structs.astuple(known.folder), known.mark, known.cursor, known.gone, doubt)
+        self._db.execute("REPLACE INTO folders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        if not earlier or known._replace(cursor="") != earlier._replace(cursor=""):
+            self._meta.revise()
+
+    def end_doubt(self, folder: int) -> None:
+        self._db.execute("UPDATE folders SET doubt = NULL WHERE id = ?", (folder,))
         self._meta.revise()
 
-    def stamp(self, folder: int, stamp: Stamp) -> None:
-        encoded = msgspec.json.encode(stamp)
-        self._db.execute(
-            "UPDATE folders SET stamp = ?1 WHERE id = ?2 AND stamp != ?1", (encoded, folder)
-        )
+    def copies(self, folder: int) -> dict[str, KnownCopy]:
+        rows = self._db.execute("SELECT * FROM copies WHERE folder = ?", (folder,))
+        return {ref: KnownCopy(identity, read_since) for _, ref, identity, read_since in rows}
 
-    def files(self, folder: int) -> dict[str, File]:
-        rows = self._db.execute("SELECT * FROM files WHERE folder = ?", (folder,))
-        return {name: File(identity, read_since) for _, name, identity, read_since in rows}
+    def mail_in(self, folder: int) -> set[str]:
+        query = "SELECT identity FROM copies WHERE folder = ? AND identity NOT NULL"
+        return {identity for (identity,) in self._db.execute(query, (folder,))}
 
-    def put_file(self, folder: int, name: str, file: File) -> None:
-        self._db.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", (folder, name, *file))
+    def all_mail(self) -> set[str]:
+        return set().union(*(self.mail_in(folder.id) for folder in self.present()))
 
-    def drop_file(self, folder: int, name: str) -> None:
-        self._db.execute("DELETE FROM files WHERE folder = ? AND name = ?", (folder, name))
+    def put_copy(self, folder: int, ref: str, copy: KnownCopy) -> None:
+        self._db.execute("REPLACE INTO copies VALUES (?, ?, ?, ?)", (folder, ref, *copy))
 
-    def holding(self, identity: str) -> list[tuple[int, str, bool]]:
-        """(folder, file name, whether it is read) for each copy of a message."""
-        return self._db.execute(
-            "SELECT folder, files.name, read_since NOT NULL FROM files"
-            " JOIN folders ON id = folder WHERE identity = ? AND present",
+    def drop_copy(self, folder: int, ref: str) -> None:
+        self._db.execute("DELETE FROM copies WHERE folder = ? AND ref = ?", (folder, ref))
+
+    def holding(self, identity: str) -> list[Holder]:
+        rows = self._db.execute(
+            "SELECT folder, copies.ref, read_since NOT NULL FROM copies"
+            " JOIN folders ON id = folder WHERE identity = ? AND gone IS NULL",
             (identity,),
-        ).fetchall()
+        )
+        return [Holder(folder, ref, bool(is_read)) for folder, ref, is_read in rows]

@@ -33,74 +33,100 @@ class Memory(msgspec.Struct, frozen=True):
     muted: bool = False
 
 
-class Entry(NamedTuple):
+class Trace(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What tells a user's drag from a second delivery, or from a restore."""
+
+    deliveries: tuple[int, ...] = ()  # as mail/wire.py tells them apart
+    instances: dict[str, str] = {}  # of each guid that the mailbox has given it
+
+
+class KnownMessage(NamedTuple):
     identity: str
     arrived: float
     subject: str
     sender: str
     home: frozenset[int]
     placed: bool
+    changed: float
+    deleted: float | None
+
+
+_IDS, _TRACE = msgspec.json.Decoder(list[int]), msgspec.json.Decoder(Trace)
 
 
 class Messages:
     def __init__(self, db: sqlite3.Connection, meta: Meta) -> None:
         self._db, self._meta = db, meta
 
-    def add(self, message: Message, arrived: float, now: float) -> None:
-        self._db.execute(
-            "INSERT INTO messages (identity, arrived, subject, sender, changed)"
-            " VALUES (?, ?, ?, ?, ?)",
-            (message.identity, arrived, message.subject, message.sender, now),
-        )
+    def add_unread(self, identity: str, now: float) -> None:
+        """Until a sync has placed it, it counts as deleted."""
+        query = "INSERT OR IGNORE INTO messages (identity, arrived, deleted) VALUES (?1, ?2, ?2)"
+        self._db.execute(query, (identity, now))
+
+    def add(self, message: Message, now: float) -> None:
+        self.add_unread(message.identity, now)
+        query = "UPDATE messages SET subject = ?, sender = ? WHERE identity = ?"
+        self._db.execute(query, (message.subject, message.sender, message.identity))
         packed = zlib.compress(msgspec.json.encode(message), 1)
         terms, _ = extract(message)
-        self._db.execute("INSERT INTO contents VALUES (?, ?, ?)", (message.identity, terms, packed))
+        self._db.execute(
+            "REPLACE INTO contents VALUES (?, ?, ?)", (message.identity, terms, packed)
+        )
 
-    def __contains__(self, identity: str) -> bool:
-        return bool(self._select("identity = ?", identity))
+    def has_text(self, identity: str) -> bool:
+        query = "SELECT 1 FROM contents WHERE identity = ? AND message NOT NULL"
+        return bool(self._db.execute(query, (identity,)).fetchone())
 
-    def entry(self, identity: str) -> Entry:
+    def known(self, identity: str) -> KnownMessage:
         return self._select("identity = ?", identity)[0]
 
-    def entries(self) -> list[Entry]:
+    def with_text(self) -> list[KnownMessage]:
         """Newest first."""
-        return self._select("true ORDER BY arrived DESC")
+        texts = "SELECT identity FROM contents WHERE message NOT NULL"
+        return self._select(f"identity IN ({texts}) ORDER BY arrived DESC")
 
-    def in_inbox(self) -> list[Entry]:
+    def in_inbox(self) -> list[KnownMessage]:
         """Newest first."""
-        files = "SELECT identity FROM files WHERE folder = ?"
-        return self._select(f"identity IN ({files}) ORDER BY arrived DESC", INBOX)
+        copies = "SELECT identity FROM copies WHERE folder = ?"
+        return self._select(f"identity IN ({copies}) ORDER BY arrived DESC", INBOX)
 
-    def _select(self, where: str, *values: object) -> list[Entry]:
-        query = (
-            f"SELECT identity, arrived, subject, sender, home, placed FROM messages WHERE {where}"
-        )
+    def _select(self, where: str, *values: object) -> list[KnownMessage]:
+        query = f"SELECT {', '.join(KnownMessage._fields)} FROM messages WHERE {where}"
         return [
-            Entry(identity, arrived, subject, sender, frozenset(msgspec.json.decode(home)), placed)
-            for identity, arrived, subject, sender, home, placed in self._db.execute(query, values)
+            KnownMessage(identity, arrived, subject, sender, frozenset(_IDS.decode(home)), *rest)
+            for identity, arrived, subject, sender, home, *rest in self._db.execute(query, values)
         ]
 
     def content(self, identity: str) -> Message:
-        row = self._db.execute("SELECT message FROM contents WHERE identity = ?", (identity,))
-        return _DECODER.decode(zlib.decompress(row.fetchone()[0]))
+        """Of mail whose text is not kept, only its sender."""
+        row = self._db.execute(
+            "SELECT message, sender FROM messages LEFT JOIN contents USING (identity)"
+            " WHERE identity = ?",
+            (identity,),
+        ).fetchone()
+        if not (row and row[0]):
+            return Message(identity, sender=row[1] if row else "", is_dropped=True)
+        return _DECODER.decode(zlib.decompress(row[0]))
 
     def terms(self, identity: str) -> bytes:
         row = self._db.execute("SELECT terms FROM contents WHERE identity = ?", (identity,))
         return bytes(row.fetchone()[0])
 
-    def set_home(self, identity: str, home: frozenset[int], now: float, placed: bool) -> None:
+    def update(self, known: KnownMessage) -> None:
+        home = msgspec.json.encode(sorted(known.home))
         self._db.execute(
-            "UPDATE messages SET home = ?, changed = ?, placed = placed OR ? WHERE identity = ?",
-            (msgspec.json.encode(sorted(home)), now, placed, identity),
+            "UPDATE messages SET arrived = ?, home = ?, placed = ?, changed = ?, deleted = ?"
+            " WHERE identity = ?",
+            (known.arrived, home, known.placed, known.changed, known.deleted, known.identity),
         )
 
-    def new_deliveries(self, identity: str, seen: set[int]) -> set[int]:
-        """Record deliveries of a message, and return those that were not known."""
-        row = self._db.execute("SELECT deliveries FROM messages WHERE identity = ?", (identity,))
-        known = set(msgspec.json.decode(row.fetchone()[0]))
-        query = "UPDATE messages SET deliveries = ? WHERE identity = ?"
-        self._db.execute(query, (msgspec.json.encode(sorted(known | seen)), identity))
-        return seen - known
+    def trace(self, identity: str) -> Trace:
+        row = self._db.execute("SELECT trace FROM messages WHERE identity = ?", (identity,))
+        return _TRACE.decode(row.fetchone()[0])
+
+    def set_trace(self, identity: str, trace: Trace) -> None:
+        query = "UPDATE messages SET trace = ? WHERE identity = ?"
+        self._db.execute(query, (msgspec.json.encode(trace), identity))
 
     def memory(self, identity: str) -> Memory:
         labels = self._db.execute("SELECT * FROM labels WHERE identity = ?", (identity,))
@@ -108,9 +134,11 @@ class Messages:
         return Memory(tuple(Label(*row[1:]) for row in labels), bool(muted.fetchone()))
 
     def remember(self, identity: str, memory: Memory) -> None:
+        """A message that was never read has no terms, and so gets no labels."""
         self._db.execute("DELETE FROM labels WHERE identity = ?", (identity,))
         query = "UPDATE messages SET muted = ? WHERE identity = ?"
-        if self._db.execute(query, (memory.muted, identity)).rowcount:
+        self._db.execute(query, (memory.muted, identity))
+        if self._db.execute("SELECT 1 FROM contents WHERE identity = ?", (identity,)).fetchone():
             self._db.executemany(
                 "INSERT INTO labels VALUES (?, ?, ?, ?, ?, ?)",
                 [(identity, *msgspec.structs.astuple(label)) for label in memory.labels],
@@ -123,6 +151,15 @@ class Messages:
         rows = self._db.execute(f"SELECT {columns} FROM labels JOIN messages USING (identity)")
         return list(map(Example._make, rows))
 
+    def as_examples(self, identity: str, memory: Memory) -> list[Example]:
+        """What `examples` would give for a message, if it had this memory."""
+        query = "SELECT sender FROM messages JOIN contents USING (identity) WHERE identity = ?"
+        return [
+            Example(label.time, label.origin, identity, label.folder, sender, label.source)
+            for (sender,) in self._db.execute(query, (identity,))
+            for label in memory.labels
+        ]
+
     def moved_into(self, folder: int, since: float) -> list[str]:
         query = "SELECT identity FROM labels WHERE folder = ? AND taught >= ? AND origin IN (?, ?)"
         return [r[0] for r in self._db.execute(query, (folder, since, Origin.DRAG, Origin.BULK))]
@@ -130,24 +167,8 @@ class Messages:
     def read_and_unlabelled(self, before: float) -> list[tuple[str, int]]:
         """(identity, folder) of messages that were read before a time, and have no label."""
         return self._db.execute(
-            "SELECT identity, folder FROM files JOIN messages USING (identity)"
-            " WHERE read_since <= ? AND NOT muted"
+            "SELECT identity, folder FROM copies JOIN messages USING (identity)"
+            " JOIN contents USING (identity) WHERE read_since <= ? AND NOT muted"
             " AND identity NOT IN (SELECT identity FROM labels)",
             (before,),
         ).fetchall()
-
-    def drop(self, identity: str) -> None:
-        for table in ("labels", "contents", "messages"):
-            self._db.execute(f"DELETE FROM {table} WHERE identity = ?", (identity,))
-        self._meta.revise()
-
-    def drop_unused(self, before: float) -> None:
-        self._db.execute(
-            "DELETE FROM messages WHERE changed < ?"
-            " AND identity NOT IN (SELECT identity FROM labels)"
-            " AND identity NOT IN (SELECT identity FROM files WHERE identity NOT NULL)",
-            (before,),
-        )
-        self._db.execute(
-            "DELETE FROM contents WHERE identity NOT IN (SELECT identity FROM messages)"
-        )

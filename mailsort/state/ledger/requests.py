@@ -5,10 +5,10 @@ import sqlite3
 
 import msgspec
 
-HELD_SECONDS = 7 * 86400
+PENDING_SECONDS = 7 * 86400
 
 
-class Held(msgspec.Struct, frozen=True):
+class PendingChange(msgspec.Struct, frozen=True):
     line: str
     swept: dict[str, int] = {}  # for a sweep: the folder that was shown for each message
 
@@ -32,18 +32,21 @@ class Requests:
         query = "SELECT identity, reply FROM requests WHERE reply NOT NULL ORDER BY time"
         return self._db.execute(query).fetchall()
 
+    def reword(self, identity: str, reply: bytes) -> None:
+        self._db.execute("UPDATE requests SET reply = ? WHERE identity = ?", (reply, identity))
+
     def answered(self, identity: str) -> None:
         self._db.execute("UPDATE requests SET reply = NULL WHERE identity = ?", (identity,))
 
-    def hold(self, change: Held, time: float) -> str:
+    def add_pending(self, change: PendingChange, time: float) -> str:
         code = "".join(secrets.choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(6))
         self._db.execute(
-            "REPLACE INTO held VALUES (?, ?, ?)", (code, time, msgspec.json.encode(change))
+            "REPLACE INTO pending VALUES (?, ?, ?)", (code, time, msgspec.json.encode(change))
         )
         return code
 
-    def release(self, code: str, now: float) -> Held | None:
-        query = "SELECT change FROM held WHERE code = ? AND time >= ?"
-        row = self._db.execute(query, (code, now - HELD_SECONDS)).fetchone()
-        self._db.execute("DELETE FROM held WHERE code = ?", (code,))
-        return msgspec.json.decode(row[0], type=Held) if row else None
+    def take_pending(self, code: str, now: float) -> PendingChange | None:
+        query = "SELECT change FROM pending WHERE code = ? AND time >= ?"
+        row = self._db.execute(query, (code, now - PENDING_SECONDS)).fetchone()
+        self._db.execute("DELETE FROM pending WHERE code = ?", (code,))
+        return msgspec.json.decode(row[0], type=PendingChange) if row else None

@@ -1,6 +1,6 @@
--- The ledger, format 1. Times are Unix seconds. JSON columns name their Python type.
+-- The ledger, format 2. Times are Unix seconds. JSON columns name their Python type.
 PRAGMA application_id = 1835823732;
-PRAGMA user_version = 1;
+PRAGMA user_version = 2;
 
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
 
@@ -9,37 +9,41 @@ CREATE TABLE folders (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL,
     kind TEXT NOT NULL,
-    path TEXT NOT NULL,
+    ref TEXT NOT NULL,  -- this, the mark and the cursor are the mailbox's own
     since REAL NOT NULL,
-    present INTEGER NOT NULL,
-    stamp BLOB NOT NULL  -- Stamp
+    mark TEXT NOT NULL DEFAULT '',
+    cursor TEXT NOT NULL DEFAULT '',
+    gone REAL,  -- since when; NULL while it is there
+    doubt BLOB  -- Doubt; while there is one, the folder neither forwards nor discards
 );
 
-CREATE TABLE files (
+CREATE TABLE copies (
     folder INTEGER NOT NULL,
-    name TEXT NOT NULL,
+    ref TEXT NOT NULL,
     identity TEXT,  -- NULL: unreadable, or a reply from mailsort
     read_since REAL,
-    PRIMARY KEY (folder, name)
+    PRIMARY KEY (folder, ref)
 ) WITHOUT ROWID;
-CREATE INDEX files_by_identity ON files (identity);
+CREATE INDEX copies_by_identity ON copies (identity);
 
 CREATE TABLE messages (
     identity TEXT PRIMARY KEY,
     arrived REAL NOT NULL,
-    subject TEXT NOT NULL,
-    sender TEXT NOT NULL,
-    home BLOB NOT NULL DEFAULT '[]',  -- ids of the folders that it was last seen in
-    deliveries BLOB NOT NULL DEFAULT '[]',  -- each as mail/wire.py tells them apart
+    subject TEXT NOT NULL DEFAULT '',
+    sender TEXT NOT NULL DEFAULT '',
+    home BLOB NOT NULL DEFAULT '[]',  -- ids of the destinations that it was last seen in
     placed INTEGER NOT NULL DEFAULT 0,  -- the user has moved it
+    changed REAL NOT NULL DEFAULT 0,  -- when its copies last did; 0 until a sync has placed it
+    deleted REAL,  -- since when no folder but Trash has held it
     muted INTEGER NOT NULL DEFAULT 0,  -- it teaches nothing until it is dragged again
-    changed REAL NOT NULL
+    trace BLOB NOT NULL DEFAULT '{}'  -- Trace
 ) WITHOUT ROWID;
 
+-- Mail that has only been seen in Trash, Drafts and the like has no row here.
 CREATE TABLE contents (
     identity TEXT PRIMARY KEY,
     terms BLOB NOT NULL,  -- packed by mail/terms.py
-    message BLOB NOT NULL  -- Message, compressed with zlib
+    message BLOB  -- Message, compressed with zlib; NULL once deleted mail's text is dropped
 );
 
 CREATE TABLE labels (
@@ -52,26 +56,46 @@ CREATE TABLE labels (
     PRIMARY KEY (identity, folder)
 ) WITHOUT ROWID;
 
-CREATE TABLE lessons (
-    id INTEGER PRIMARY KEY,
+CREATE TABLE history (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     time REAL NOT NULL,
     summary TEXT NOT NULL,
+    about TEXT,  -- the message whose subject the summary quotes
     before BLOB NOT NULL  -- Before
 );
 
-CREATE TABLE decisions (
+CREATE TABLE verdicts (
     name TEXT PRIMARY KEY,
     identity TEXT NOT NULL,
     time REAL NOT NULL,
-    state TEXT NOT NULL,  -- made, followed or overruled
-    decision BLOB NOT NULL  -- Decision
+    outcome TEXT NOT NULL,  -- unknown, obeyed or overruled
+    seen INTEGER NOT NULL,  -- a sync has met the copy that was delivered under it
+    record BLOB NOT NULL  -- VerdictRecord
 );
-CREATE INDEX decisions_by_identity ON decisions (identity);
+CREATE INDEX verdicts_by_identity ON verdicts (identity);
 
-CREATE TABLE forwards (identity TEXT PRIMARY KEY, time REAL NOT NULL) WITHOUT ROWID;
+-- mailsort's own acts. A row is committed before the act, and settled after it.
+CREATE TABLE journal (
+    kind TEXT NOT NULL,  -- sweep, return or forward
+    identity TEXT NOT NULL,
+    time REAL NOT NULL,
+    source INTEGER NOT NULL DEFAULT 0,  -- the folder that it leaves, or that forwards it
+    target INTEGER NOT NULL DEFAULT 0,
+    copy TEXT NOT NULL DEFAULT '',  -- the reference of the copy that moves
+    address TEXT NOT NULL DEFAULT '',
+    entry INTEGER NOT NULL DEFAULT 0,  -- in history
+    verdict BLOB,  -- the Verdict that a sweep obeys
+    state TEXT NOT NULL DEFAULT 'owed',  -- or done, refused or unknown
+    reason TEXT NOT NULL DEFAULT '',
+    settled REAL NOT NULL DEFAULT 0,
+    untold INTEGER NOT NULL DEFAULT 0,  -- the user is yet to hear of its failure
+    id INTEGER PRIMARY KEY AUTOINCREMENT
+);
+CREATE INDEX journal_by_identity ON journal (identity);
+CREATE INDEX journal_by_state ON journal (state);
 
--- Command mails that were run. `reply` is cleared once it is in the user's INBOX.
+-- Command mails that were run, and notices. `reply` is cleared once it is in the user's INBOX.
 CREATE TABLE requests (identity TEXT PRIMARY KEY, time REAL NOT NULL, reply BLOB);
 
 -- Changes that wait for `confirm`.
-CREATE TABLE held (code TEXT PRIMARY KEY, time REAL NOT NULL, change BLOB NOT NULL);
+CREATE TABLE pending (code TEXT PRIMARY KEY, time REAL NOT NULL, change BLOB NOT NULL);

@@ -4,7 +4,7 @@ import sqlite3
 
 from mailsort.errors import Problem
 
-# An upsert with no conflict target needs 3.35, and serialize() is built in from 3.36.
+# serialize() is built in from 3.36.
 LEAST_SQLITE = (3, 36, 0)
 
 

@@ -1,0 +1,210 @@
+"""The forms that a verb's arguments take. Each reads the rest of a line, or raises Refused."""
+
+import difflib
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from mailsort.commands import folder_names
+from mailsort.commands.command import Command, Refused
+from mailsort.learn.filter import Folder
+from mailsort.mail.keyword import FIELDS, Keyword, keyword
+from mailsort.mail.words import fold
+
+WEIGHT_WORDS = {
+    "none": 0.0, "not at all": 0.0, "a bit": 0.4, "a little": 0.4, "very low": 0.2, "low": 0.6,
+    "some": 0.8, "medium": 1.0, "normal": 1.0, "high": 1.4, "quite a lot": 1.6, "very high": 1.8,
+    "a lot": 2.0,
+}  # fmt: skip
+_STEPS = re.compile(r"(?:[1-9][0-9]{0,8}(?: #[0-9a-f]{8})?)?")  # links say which entry is newest
+_ADDRESS = re.compile(r"[\w.+=%'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+_RULE_PARTS = re.compile(r'(?:"[^"]*"|[^"&])+')
+_LIST_ITEMS = re.compile(r'(?:"[^"]*"|[^",;、])+')
+
+Weighted = dict[Keyword, float | None]
+
+
+@dataclass(frozen=True)
+class Form:
+    """What the arguments are read against."""
+
+    verb: str
+    usage: str
+    folders: Sequence[Folder]
+
+    def refusal(self, why: str = "") -> Refused:
+        return Refused(f"{why} Write it like this: {self.usage}".strip())
+
+
+Arguments = Callable[[Form, str], Command]
+
+
+def anything(form: Form, _: str) -> Command:
+    """It is passed over."""
+    return Command(form.verb)
+
+
+def choice(*choices: str) -> Arguments:
+    """One of these words, where "" stands for none."""
+
+    def read(form: Form, rest: str) -> Command:
+        verb, text = form.verb, _word(rest)
+        if text in choices:
+            return Command(verb, text, text=text)
+        close = difflib.get_close_matches(text, choices, 1) or choices
+        why = f'{verb} does not take "{text}".' if text else f"{verb} needs a choice."
+        raise Refused(why, *(f"{verb} {one}".strip() for one in close))
+
+    return read
+
+
+nothing = choice("")
+
+
+def steps(form: Form, rest: str) -> Command:
+    text = _word(rest)
+    if not _STEPS.fullmatch(text):
+        raise Refused(f"{form.verb} takes a number of steps, or nothing.", form.verb)
+    return Command(form.verb, text, text=text)
+
+
+def code(form: Form, rest: str) -> Command:
+    text = _word(rest)
+    if not text:
+        raise form.refusal("The code is in the reply that asked you to confirm.")
+    return Command(form.verb, text, text=text)
+
+
+def subject(form: Form, rest: str) -> Command:
+    return Command(form.verb, rest, text=rest)
+
+
+def subject_after_any_folder(form: Form, rest: str) -> Command:
+    found = folder_names.leading(rest, form.folders)
+    if not found:
+        return subject(form, rest)
+    named, text = found
+    return Command(form.verb, f"{named.name}: {text}".strip(), named, text=text)
+
+
+def folder(form: Form, rest: str) -> Command:
+    if not rest:
+        raise form.refusal()
+    typed = rest if folder_names.named(rest, form.folders) else rest.rstrip(".!?:")
+    named = folder_names.one(typed, form.folders, f"{form.verb} {{}}")
+    return Command(form.verb, named.name, named)
+
+
+def any_folder(form: Form, rest: str) -> Command:
+    return folder(form, rest) if rest else Command(form.verb)
+
+
+def folder_and_address(form: Form, rest: str) -> Command:
+    spelt = rest if ":" in rest else re.sub(r" to (?=\S+$)", ": ", rest, flags=re.I)
+    named, target = _folder_and_rest(form, spelt)
+    address = target.rpartition("<")[2].strip('>." ').removeprefix("mailto:").lower()
+    if not _ADDRESS.fullmatch(address) or target.count("@") > 1:
+        raise form.refusal(f'"{target}" is not one mail address.')
+    return Command(form.verb, f"{named.name}: {address}", named, text=address)
+
+
+def keywords(form: Form, rest: str) -> Command:
+    return _with_keywords(form, rest, is_rule=False, may_weigh=False)
+
+
+def keywords_with_any_weights(form: Form, rest: str) -> Command:
+    return _with_keywords(form, rest, is_rule=False, may_weigh=True)
+
+
+def keywords_with_weights(form: Form, rest: str) -> Command:
+    command = keywords_with_any_weights(form, rest)
+    if None in command.weights:
+        raise form.refusal("A weight is missing.")
+    return command
+
+
+def rule(form: Form, rest: str) -> Command:
+    return _with_keywords(form, rest, is_rule=True, may_weigh=False)
+
+
+def _word(rest: str) -> str:
+    return re.sub(r",? ?(?:please|thanks|thank you)$", "", fold(rest).strip(".!?\"' "))
+
+
+def _folder_and_rest(form: Form, rest: str) -> tuple[Folder, str]:
+    if found := folder_names.leading(rest, form.folders):
+        return found
+    name, colon, items = rest.partition(":")
+    if not (colon and name.strip()):
+        raise form.refusal("A folder and a colon must come first.")
+    again = f"{form.verb} {{}}: {items.strip()}"
+    return folder_names.one(name.strip(), form.folders, again), items
+
+
+def _with_keywords(form: Form, rest: str, is_rule: bool, may_weigh: bool) -> Command:
+    named, text = _folder_and_rest(form, rest)
+    weighted = _weighted(form, text, is_rule, may_weigh)
+    items = [
+        str(word) if weight is None else f"{word} = {weight:g}" for word, weight in weighted.items()
+    ]
+    said = f"{named.name}: {(' & ' if is_rule else ', ').join(items)}"
+    return Command(form.verb, said, named, tuple(weighted), tuple(weighted.values()))
+
+
+def _weighted(form: Form, text: str, is_rule: bool, may_weigh: bool) -> Weighted:
+    if text.count('"') % 2:
+        raise Refused("A quotation mark is not closed.")
+    text = re.sub(r"(= ?\d),(\d)", r"\1.\2", text)  # a decimal comma
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)", " ", text)  # thousands
+    unquoted = re.sub(r'"[^"]*"', "", text).rstrip(",;、 ")
+    if is_rule and re.search("[,;、]", unquoted):
+        raise Refused("In a rule, join with & what must all match. For either, send two rules.")
+    weighted: Weighted = {}
+    for item in (_RULE_PARTS if is_rule else _LIST_ITEMS).findall(text):
+        typed, given = item.strip(), None
+        if equals := re.fullmatch(r'(.*?)=((?: ?"[^"]*"|[^"=@]*)\.?)', typed):
+            if not may_weigh:
+                raise form.refusal(f"{form.verb} takes no weight.")
+            typed, given = equals[1], _weight(equals[2])
+        if typed:
+            weighted[_keyword(typed)] = given
+        if given is not None:  # "a, b = 2" sets both
+            weighted = {word: given if w is None else w for word, w in weighted.items()}
+    if not weighted:
+        raise form.refusal("No keyword is named.")
+    return weighted
+
+
+def _keyword(typed: str) -> Keyword:
+    if field := re.match(r"([a-z]+) ?:(?!/)", fold(typed)):
+        if field[1] not in FIELDS:
+            known = ", ".join(f"{name}:" for name in FIELDS)
+            raise Refused(
+                f"{field[1]}: is not a field. The fields are {known}. Put a phrase in quotes."
+            )
+    elif _ADDRESS.fullmatch(typed.strip("<>. ")):
+        address = typed.strip("<>. ")
+        raise Refused(
+            f'Write from:{address} or to:{address}, or "{address}" to find it in the text.'
+        )
+    outside = re.sub(r'^\w+ ?: ?|"[^"]*"|<[^<>]*>|://|\d:\d', "", fold(typed))
+    if ":" in outside or ("@" in outside and " " in outside.strip()):
+        raise Refused(
+            f"{typed} is more than one keyword. Put a comma between keywords, & between the parts"
+            " of a rule, and each command on its own line."
+        )
+    found = keyword(typed)
+    if len(found.text) == 1 and re.search(r"\w[+#]", typed):
+        raise Refused(f"Only letters and digits are matched, so {typed} would match every {found}.")
+    if not found.text.strip("@.") or set(found.text) & set('",;&'):
+        raise Refused(f"{typed} has no word or address to look for.")
+    return found
+
+
+def _weight(typed: str) -> float:
+    text = fold(typed).strip("\"' ").rstrip(".")
+    if text in WEIGHT_WORDS:
+        return WEIGHT_WORDS[text]
+    if re.fullmatch(r"[0-9]*\.?[0-9]+", text) and float(text) <= 2:
+        return round(float(text), 2)
+    raise Refused(f'A weight is from 0 to 2, or in words from "a bit" to "a lot", not "{text}".')

@@ -1,0 +1,32 @@
+"""A change that a command asks for, as a value. It can be previewed, held or made."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from mailsort.commands.outcomes import Hold, Outcome
+from mailsort.learn.filter import Filter
+from mailsort.learn.preferences import Preferences
+from mailsort.state.ledger.history import HistoryEntry
+from mailsort.state.ledger.messages import Memory
+from mailsort.training import Taught
+
+
+@dataclass(frozen=True)
+class Change:
+    outcomes: Sequence[Outcome] = ()
+    preferences: Preferences | None = None
+    memories: Mapping[str, Memory] = field(default_factory=dict)
+    trusts: int | None = None  # a folder whose doubt it ends
+    sweeps: Mapping[str, int] = field(default_factory=dict)  # where each message in INBOX goes
+    undoes: Sequence[HistoryEntry] = ()
+    summary: str = ""  # for history, where it is not the command itself
+    about: str | None = None  # the message whose subject that summary quotes
+    hold: Hold | None = None  # why it needs `confirm`, whatever its preview shows
+    explain: Callable[[Filter], Sequence[Outcome]] | None = None  # given the filter that results
+
+    def applied_to(self, taught: Taught) -> Taught:
+        return replace(
+            taught.remembering(self.memories),
+            preferences=self.preferences or taught.preferences,
+            doubted=taught.doubted - {self.trusts},
+        )

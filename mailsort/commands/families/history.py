@@ -1,0 +1,70 @@
+"""`history`, `undo` and `forget`."""
+
+from mailsort.commands import outcomes
+from mailsort.commands.change import Change
+from mailsort.commands.command import Command, Refused
+from mailsort.commands.context import Context
+from mailsort.commands.families import finding
+from mailsort.commands.outcomes import Outcome, Step
+from mailsort.state.ledger import Ledger
+from mailsort.state.ledger.history import HistoryEntry
+from mailsort.state.ledger.messages import Memory
+
+_USUALLY_LISTED = 20
+_MOST_LISTED = 500
+
+
+def step_of(ledger: Ledger, entry: HistoryEntry) -> Step:
+    filed = None
+    if entry.summary == "sweep":
+        filed = sum(act.state == "done" for act in ledger.journal.of_entry(entry.id))
+    return Step(entry.time, entry.summary, filed)
+
+
+def listing(context: Context, command: Command) -> list[Outcome]:
+    ledger = context.ledger
+    entries = ledger.history.latest(min(_steps(command) or _USUALLY_LISTED, _MOST_LISTED))
+    steps = [step_of(ledger, entry) for entry in entries]
+    return [outcomes.HistoryList(steps, entries[0].mark if entries else "")]
+
+
+def undo(context: Context, command: Command) -> Change:
+    ledger, asked = context.ledger, _steps(command) or 1
+    entries = ledger.history.latest(asked)
+    if not entries:
+        raise Refused("There is nothing to undo.")
+    if "#" in command.text and not command.text.endswith(entries[0].mark):
+        raise Refused("Something was taught or undone since that link was made.", "history")
+    preferences, had_drags = ledger.preferences, False
+    memories: dict[str, Memory] = {}
+    for entry in entries:
+        if entry.before.preferences:
+            preferences = entry.before.preferences.undo(preferences)
+        memories |= entry.before.memories
+        had_drags |= bool(entry.before.memories) and not entry.summary.startswith("sweep")
+    said = outcomes.Undone([step_of(ledger, entry) for entry in entries], asked, had_drags)
+    return Change([said], preferences, memories, undoes=entries)
+
+
+def forget(context: Context, command: Command) -> Change | list[Outcome]:
+    found = [
+        one
+        for one in finding.candidates(context, command)
+        if context.ledger.messages.has_text(one.identity)
+    ]
+    if not found:
+        raise finding.not_found(command)
+    message = found[0]
+    if len(found) > 1:
+        advice = f"Say which, like this: forget {finding.reference(message.identity)}"
+        return [outcomes.Others("forget", found), outcomes.Refusal(advice)]
+    return Change(
+        [outcomes.Forgotten(message)],
+        memories={message.identity: Memory(muted=True)},
+        summary=f'forget "{message.subject}"',
+        about=message.identity,
+    )
+
+
+def _steps(command: Command) -> int:
+    return int(command.text.partition(" ")[0] or 0)

@@ -1,0 +1,105 @@
+"""`help`, `keywords`, `folders`, `status` and `profile`."""
+
+from collections import Counter
+from typing import cast
+
+from mailsort.commands import outcomes, panel
+from mailsort.commands.command import Command
+from mailsort.commands.context import Context
+from mailsort.commands.families.settings import require_enough_for_a_profile
+from mailsort.commands.outcomes import Outcome
+from mailsort.learn import vocabulary
+from mailsort.learn.filter import DESTINATIONS, Folder
+from mailsort.learn.keywords import still_counted
+from mailsort.learn.preferences import ProfileKind
+from mailsort.mail.keyword import Keyword
+from mailsort.sorter import on_trial
+from mailsort.state import accounts
+from mailsort.training import Training
+
+_WEEK = 7 * 86400
+_LEARNED_OF_ONE, _LEARNED_OF_EACH = 25, 8  # terms that are listed
+
+
+def help_(_: Context, __: Command) -> list[Outcome]:
+    return [outcomes.Help()]
+
+
+def keywords(context: Context, command: Command) -> list[Outcome]:
+    training = context.preview().training
+    setup, profile = training.filter.setup, training.filter.profile
+    said: list[Outcome] = [outcomes.ProfileDecides(profile.kind)] if profile else []
+    trust = {known.vote: known.trust for known in setup.keywords}
+    for folder in [command.folder] if command.folder else setup.folders:
+        rules = [rule for rule in setup.preferences.rules if rule.folder == folder.id]
+        votes = [(v, trust.get(v, 1.0)) for v in setup.preferences.votes if v.folder == folder.id]
+        most = _LEARNED_OF_ONE if command.folder else _LEARNED_OF_EACH
+        said.append(
+            outcomes.FolderKeywords(folder.name, rules, votes, _learned(training, folder, most))
+        )
+    return said
+
+
+def _learned(training: Training, folder: Folder, most: int) -> list[Keyword]:
+    filter_, texts = training.filter, training.taught.texts
+    position = filter_.position[folder.id]
+    terms = vocabulary.learned(
+        filter_.model, position, most, lambda row: texts[training.examples[row].identity].message
+    )
+    counted = still_counted(filter_.lowered.get(position, []), terms)
+    return [term for term, share in zip(terms, counted, strict=True) if share]
+
+
+def folders(context: Context, _: Command) -> list[Outcome]:
+    ledger = context.ledger
+    sizes = Counter(example.folder for example in ledger.messages.examples())
+    preferences, rows, others = ledger.preferences, [], []
+    for known in ledger.folders.known():
+        folder = known.folder
+        if known.present and folder.kind in DESTINATIONS:
+            action = preferences.action(folder.id)
+            rows.append(
+                outcomes.FolderRow(folder.name, sizes[folder.id], action, bool(known.doubt))
+            )
+        elif known.present:
+            others.append(folder.name)
+    return [outcomes.FolderList(rows, others)]
+
+
+def status(context: Context, _: Command) -> list[Outcome]:
+    ledger, preview, user = context.ledger, context.preview(), context.account.user
+    recorded = ledger.verdicts.since(context.now - _WEEK)
+    obeyed = [found.record.verdict for found in recorded if found.outcome == "obeyed"]
+    said = outcomes.Status(
+        on_trial=on_trial(context.config, user),
+        preferences=preview.filter.setup.preferences,
+        profile=preview.filter.profile.kind if preview.filter.profile else None,
+        examples=len(preview.training.examples),
+        secret_address=accounts.secret_address(context.config, user, ledger.secret),
+        seen=len(recorded),
+        filed=sum(v.folder != "INBOX" and v.action != "discard" for v in obeyed),
+        discarded=sum(verdict.action == "discard" for verdict in obeyed),
+        forwards=ledger.journal.forwards_since(context.now - _WEEK),
+    )
+    sample = panel.Sample.of(preview)
+    return [said, panel.compare(sample, sample)]
+
+
+def profile(context: Context, command: Command) -> list[Outcome]:
+    require_enough_for_a_profile(context)
+    preview = context.preview()
+    in_use = preview.filter.profile.kind if preview.filter.profile else None
+    learned = preview.training.learn_profile(
+        cast(ProfileKind, command.text) or in_use or "prototype"
+    )
+    tests = preview.held_back
+    said = outcomes.ProfileReport(
+        learned,
+        names=context.ledger.folders.names(),
+        preferences=preview.filter.setup.preferences,
+        in_use=in_use,
+        tested=len(tests),
+        right=sum(learned.folder(context.texts[e.identity]) == e.folder for e in tests),
+        model_right=sum(preview.model_guess(e.identity) == e.folder for e in tests),
+    )
+    return [said]

@@ -1,0 +1,39 @@
+"""`sweep`: file what is in INBOX, after a preview. It never forwards or discards."""
+
+from collections import defaultdict
+
+from mailsort.commands.change import Change
+from mailsort.commands.command import Command, Refused
+from mailsort.commands.context import Context
+from mailsort.commands.outcomes import Named, Outcome, SweepPlan
+from mailsort.learn.examples import INBOX
+from mailsort.sorter import on_trial
+
+_MOST = 1000  # verdicts that one reply may cost
+
+
+def sweep(context: Context, _: Command) -> Change | list[Outcome]:
+    _require_no_trial(context)
+    preview = context.preview()
+    unplaced = [one for one in preview.inbox if not one.placed and len(one.home) == 1]
+    shown: dict[str, list[Named]] = defaultdict(list)
+    plan = {}
+    for message in unplaced[:_MOST]:
+        verdict = preview.verdict(message.identity)
+        if verdict.folder_id != INBOX:
+            plan[message.identity] = verdict.folder_id
+            named = Named(message.arrived, message.identity, message.subject, message.sender)
+            shown[verdict.folder].append(named)
+    said = SweepPlan(shown, looked_at=_MOST if len(unplaced) > _MOST else None)
+    return Change([said], sweeps=plan, hold="sweep") if plan else [said]
+
+
+def confirmed(context: Context, plan: dict[str, int]) -> Change:
+    """Only what was shown moves."""
+    _require_no_trial(context)
+    return Change(sweeps=plan)
+
+
+def _require_no_trial(context: Context) -> None:
+    if on_trial(context.config, context.account.user):
+        raise Refused("mailsort is on trial here, and moves nothing.")

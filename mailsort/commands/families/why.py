@@ -1,0 +1,81 @@
+"""`why`: the verdict as it was recorded, and what really came of it."""
+
+from contextlib import suppress
+
+from mailsort.commands import folder_names
+from mailsort.commands.command import Command, Refused
+from mailsort.commands.context import Context
+from mailsort.commands.families import finding
+from mailsort.commands.outcomes import Comparison, Explanation, Named, Others, Outcome
+from mailsort.learn.decide import decide, reasons_for
+from mailsort.learn.filter import Folder
+from mailsort.mail import mime
+from mailsort.mail.keyword import Searchable
+from mailsort.mailbox.protocol import Fetched
+from mailsort.sorter import thresholds
+
+
+def why(context: Context, command: Command) -> list[Outcome]:
+    found = finding.candidates(context, command)
+    if not found:
+        return [_never_seen(context, command)]
+    first, *older = found
+    said: Outcome
+    if command.folder:
+        said = _another_folder(context, first, command.folder)
+    else:
+        said = _explanation(context, first)
+    return [said, Others("why", older, are_older=True)] if older else [said]
+
+
+def _explanation(context: Context, message: Named) -> Explanation:
+    ledger, identity = context.ledger, message.identity
+    acts = ledger.journal.about(identity)
+    forward = next((act for act in acts if act.kind == "forward"), None)
+    rest = (forward, _text(context, identity), ledger.messages.has_text(identity))
+    moves = [act for act in acts if act.kind != "forward" and act.state == "done"]
+    if moves and moves[-1].verdict:
+        return Explanation(message, moves[-1].verdict, "obeyed", *rest)
+    if recorded := ledger.verdicts.about(identity):
+        found = next((one for one in recorded if one.outcome != "unknown"), recorded[0])
+        return Explanation(message, found.record.verdict, found.outcome, *rest)
+    return Explanation(message, context.preview().explain(identity)[0], "today", *rest)
+
+
+def _another_folder(context: Context, message: Named, folder: Folder) -> Comparison:
+    identity, preview = message.identity, context.preview()
+    if not context.ledger.messages.has_text(identity):
+        raise Refused("Its text is not kept. Drag it out of Trash first.")
+    filter_, (verdict, scores) = preview.without(identity), preview.explain(identity)
+    confidence = verdict.confidence
+    if verdict.best != folder.name:
+        confidence = scores.confidence(filter_.position[folder.id])
+    reasons = reasons_for(filter_, context.texts[identity], scores, folder.id)
+    text = _text(context, identity)
+    return Comparison(message, folder.name, confidence, verdict.best, reasons, text)
+
+
+def _never_seen(context: Context, command: Command) -> Explanation:
+    """A message that was forwarded whole can be judged though it is not in the mailbox."""
+    about = context.about
+    if not (about and about.sender):
+        name, colon, rest = command.text.partition(":")
+        folders = context.ledger.folders.present()
+        if colon and folder_names.close_to(name, folders):
+            folder_names.one(name, folders, f"why {{}}:{rest}")  # which offers the right spelling
+        raise finding.not_found(command)
+    verdict = decide(context.preview().filter, Searchable(about), thresholds(context.config))
+    message = Named(context.now, about.identity, about.subject, about.sender)
+    return Explanation(message, verdict, "absent", None, about.body, can_compare=False)
+
+
+def _text(context: Context, identity: str) -> str:
+    """As it was written if a copy is there, or else the words that the ledger keeps."""
+    ledger = context.ledger
+    refs = {folder.id: folder.ref for folder in ledger.folders.present()}
+    for holder in ledger.folders.holding(identity):
+        with suppress(OSError, mime.Unreadable):
+            [copy] = context.account.mailbox.fetch(refs[holder.folder], [holder.ref])
+            if isinstance(copy, Fetched):
+                return mime.text(mime.parse(copy.raw))
+    return context.texts[identity].message.body

@@ -1,0 +1,286 @@
+"""What commands return. Only feedback/replies turns these into words."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from mailsort.learn.keywords import Weighed
+from mailsort.learn.preferences import Action, Digest, Preferences, ProfileKind, Rule, Vote
+from mailsort.learn.profiles.profile import Profile
+from mailsort.mail.keyword import Keyword
+from mailsort.state.ledger.journal import Act
+from mailsort.verdict import Reason, Verdict
+
+# Why a change waits for `confirm`.
+Hold = Literal["forward", "wall of red", "sweep"]
+
+
+class Outcome:
+    pass
+
+
+class Named(NamedTuple):
+    """A message, as a user knows it."""
+
+    time: float
+    identity: str
+    subject: str
+    sender: str
+
+
+# Of any command
+
+
+@dataclass(frozen=True)
+class Understood(Outcome):
+    line: str
+
+
+@dataclass(frozen=True)
+class Refusal(Outcome):
+    why: str
+    offers: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Confirmed(Outcome):
+    line: str
+
+
+@dataclass(frozen=True)
+class NotMade(Outcome):
+    """A change that was only tried, or that waits for `confirm`."""
+
+    would: Sequence[Outcome]
+    to_make_it: str  # the command
+    hold: Hold | None
+
+
+class Tally(NamedTuple):
+    right: int
+    wrong: int
+    waiting: int
+
+
+class Rerouted(NamedTuple):
+    subject: str
+    lies_in: str
+    before: Verdict
+    after: Verdict
+
+
+@dataclass(frozen=True)
+class Panel(Outcome):
+    before: Tally
+    after: Tally
+    rerouted: Sequence[Rerouted]  # filed mail that would now go somewhere new, and wrong
+    in_inbox: Sequence[Rerouted] | None  # None where there was no change to compare
+    inbox_tried: int | None  # None: all of it
+    is_paused: bool = False
+
+
+@dataclass(frozen=True)
+class CanUndo(Outcome):
+    steps: int
+    mark: str
+
+
+# Keywords and rules
+
+
+@dataclass(frozen=True)
+class RuleChanged(Outcome):
+    how: Literal["made", "replaced", "removed", "stays", "wins"]
+    rule: Rule
+    folder: str
+
+
+@dataclass(frozen=True)
+class MatchesNames(Outcome):
+    """These from: keywords are no addresses, so any sender can choose to match them."""
+
+    keywords: Sequence[Keyword]
+
+
+class Standing(NamedTuple):
+    vote: Vote
+    weighed: Weighed | None
+    is_in_profile: bool
+
+
+@dataclass(frozen=True)
+class KeywordsChanged(Outcome):
+    folder: str
+    standings: Sequence[Standing]
+    profile: ProfileKind | None  # that decides
+    can_step: bool  # whether `more` and `less` make sense next
+
+
+# Actions and settings
+
+
+@dataclass(frozen=True)
+class ActionSet(Outcome):
+    folder: str
+    action: Action | None
+    replaced: Action | None
+    discard_threshold: float
+    deletes_for_good: bool
+
+
+@dataclass(frozen=True)
+class DeciderSet(Outcome):
+    profile: ProfileKind | None
+
+
+@dataclass(frozen=True)
+class DigestSet(Outcome):
+    how_often: Digest
+
+
+@dataclass(frozen=True)
+class PauseSet(Outcome):
+    paused: bool
+
+
+@dataclass(frozen=True)
+class JunkSet(Outcome):
+    learns: bool
+    is_discarded: bool  # which keeps the learning on
+
+
+@dataclass(frozen=True)
+class NewAddress(Outcome):
+    address: str
+
+
+# History and moves
+
+
+class Step(NamedTuple):
+    time: float
+    summary: str
+    filed: int | None  # of a sweep
+
+
+@dataclass(frozen=True)
+class HistoryList(Outcome):
+    steps: Sequence[Step]  # newest first
+    mark: str
+
+
+@dataclass(frozen=True)
+class Undone(Outcome):
+    steps: Sequence[Step]
+    asked: int
+    had_drags: bool
+
+
+@dataclass(frozen=True)
+class Forgotten(Outcome):
+    message: Named
+
+
+@dataclass(frozen=True)
+class SweepPlan(Outcome):
+    plan: Mapping[str, Sequence[Named]]  # by folder
+    looked_at: int | None  # None: all of INBOX
+
+
+@dataclass(frozen=True)
+class Moves(Outcome):
+    """As the journal had them when the reply was written."""
+
+    kind: Literal["sweep", "return"]
+    acts: Sequence[Act]
+    planned: int
+
+
+# Reports
+
+
+@dataclass(frozen=True)
+class Help(Outcome):
+    pass
+
+
+@dataclass(frozen=True)
+class FolderKeywords(Outcome):
+    folder: str
+    rules: Sequence[Rule]
+    votes: Sequence[tuple[Vote, float]]  # each with its trust
+    learned: Sequence[Keyword]
+
+
+@dataclass(frozen=True)
+class ProfileDecides(Outcome):
+    kind: ProfileKind
+
+
+class FolderRow(NamedTuple):
+    name: str
+    examples: int
+    action: Action | None
+    is_doubted: bool
+
+
+@dataclass(frozen=True)
+class FolderList(Outcome):
+    rows: Sequence[FolderRow]
+    others: Sequence[str]  # never filed in
+
+
+@dataclass(frozen=True)
+class Status(Outcome):
+    on_trial: bool
+    preferences: Preferences
+    profile: ProfileKind | None
+    examples: int
+    secret_address: str
+    seen: int  # these are of the last week, and count what really happened
+    filed: int
+    discarded: int
+    forwards: Sequence[Act]
+
+
+@dataclass(frozen=True)
+class ProfileReport(Outcome):
+    profile: Profile
+    names: Mapping[int, str]
+    preferences: Preferences
+    in_use: ProfileKind | None
+    tested: int
+    right: int
+    model_right: int
+
+
+@dataclass(frozen=True)
+class Others(Outcome):
+    """Messages that the same words name."""
+
+    verb: str
+    messages: Sequence[Named]
+    are_older: bool = False
+
+
+@dataclass(frozen=True)
+class Explanation(Outcome):
+    message: Named
+    verdict: Verdict
+    # The first three are a recorded verdict's. today: there is none. absent: it was forwarded here.
+    standing: Literal["obeyed", "overruled", "unknown", "today", "absent"]
+    forward: Act | None
+    text: str
+    can_compare: bool  # whether its text is kept, for another folder's reasons
+
+
+@dataclass(frozen=True)
+class Comparison(Outcome):
+    """What speaks for a folder that the user has named."""
+
+    message: Named
+    folder: str
+    confidence: float
+    best: str
+    reasons: tuple[Reason, ...]
+    text: str

@@ -1,0 +1,75 @@
+"""From one line to a command, and how to tell a line that is meant as one from one that is not."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mailsort import limits
+from mailsort.commands import arguments
+from mailsort.commands.command import Command, Refused
+from mailsort.commands.table import VERBS
+from mailsort.learn.filter import Folder
+
+_OTHER_WORDS = {
+    "put": "always",
+    "move": "always",
+    "file": "always",
+    "delete": "remove",
+    "set": "weight",
+}
+_FIRST_WORD = re.compile(r"(\w+)(?:[:?!.,]*(?: |$)|\b(?=[\"#]))")
+_SMALL_TALK = re.compile(
+    r"always (?:yours|at your)|keep (?:up|in touch|well|safe)|more (?:later|soon)|never mind", re.I
+)
+_ALIKE = 0.74  # by difflib: one wrong letter in four
+
+
+def parse(line: str, folders: Sequence[Folder]) -> Command:
+    """Raises Refused."""
+    if len(line) > limits.COMMAND_CHARS:
+        raise Refused(f"A command may have {limits.COMMAND_CHARS:,} characters. Split it up.")
+    word, rest = split(line)
+    if word not in VERBS:
+        if word and (close := nearest(word)):
+            why = f'"{word}" is not a command. Did you mean {close}?'
+            raise Refused(why, f"{close} {rest}".strip())
+        raise Refused("That is not a command.", "help")
+    form = arguments.Form(word, VERBS[word].usage, folders)
+    if word != "try":
+        return VERBS[word].arguments(form, rest)
+    if not rest or split(rest)[0] == "try":
+        raise form.refusal()
+    return replace(parse(rest, folders), is_preview=True)
+
+
+def split(line: str) -> tuple[str, str]:
+    """The first word, in lower case, and the rest."""
+    found = _FIRST_WORD.match(line)
+    return (found[1].lower(), line[found.end() :].strip()) if found else ("", line)
+
+
+def nearest(word: str) -> str:
+    swapped = [verb for verb in VERBS if sorted(verb) == sorted(word) and verb[0] == word[0]]
+    close = swapped or difflib.get_close_matches(word, VERBS, 1, _ALIKE)
+    return _OTHER_WORDS.get(word) or next(iter(close), "")
+
+
+def starts_with_a_verb(line: str) -> bool:
+    return split(line)[0] in VERBS
+
+
+def is_rule(line: str) -> bool:
+    return starts_with_a_verb(line) and VERBS[split(line)[0]].arguments is arguments.rule
+
+
+def is_command(line: str) -> bool:
+    """Also true of a misspelt one, which deserves a suggestion."""
+    word, rest = split(line)
+    if word == "new":  # so common a word that what follows must be nearly right
+        return difflib.SequenceMatcher(None, rest.lower(), "address").ratio() > 0.7
+    if word not in VERBS:
+        return bool(word and nearest(word)) and (":" in rest or len(rest.split()) <= 1)
+    if (most := VERBS[word].most_words) is not None:
+        return len(rest.split()) <= most and ":" not in rest
+    return ":" in line or not _SMALL_TALK.match(line)

@@ -1,0 +1,101 @@
+"""What a filter would do with mail that is already in the mailbox. Nothing here writes.
+
+No message is judged by what was learned from it: an example is left out of the model and of the
+keywords' trust, and a profile is judged on the mail that was held back from it.
+"""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+
+import msgspec
+
+from mailsort.config import Config
+from mailsort.learn.decide import decide
+from mailsort.learn.examples import Example
+from mailsort.learn.filter import Filter
+from mailsort.learn.profiles import learning
+from mailsort.learn.scores import Scores
+from mailsort.mail.words import holds, words
+from mailsort.sorter import thresholds
+from mailsort.state.ledger.messages import KnownMessage
+from mailsort.training import Training
+from mailsort.verdict import Verdict
+
+# With these many, a reply on the largest benchmark mailbox takes under 3 s.
+FILED_TRIED = 250
+INBOX_TRIED = 100
+
+KeptScores = dict[tuple[str, str, bytes], Scores]  # across changes that leave the model be
+
+
+class Preview:
+    def __init__(
+        self, training: Training, config: Config, inbox: list[KnownMessage], kept: KeptScores
+    ) -> None:
+        self.training, self.filter, self.inbox = training, training.filter, inbox
+        self._texts, self._thresholds, self._kept = training.taught.texts, thresholds(config), kept
+        self._rows = {example.identity: row for row, example in enumerate(training.examples)}
+        self._verdicts: dict[str, Verdict] = {}
+        for stale in [key for key in kept if key[0] != self.filter.setup.fingerprint]:
+            del kept[stale]
+
+    @cached_property
+    def testable(self) -> list[Example]:
+        """Newest first. A message that is in two folders would vouch for itself."""
+        examples = [example for example, _ in self.training.filed]
+        copies = Counter(example.identity for example in examples)
+        return [example for example in reversed(examples) if copies[example.identity] == 1]
+
+    @cached_property
+    def held_back(self) -> list[Example]:
+        unseen = learning.held_back([example for example, _ in self.training.filed])
+        return [example for example in self.testable if example.identity in unseen][:FILED_TRIED]
+
+    @property
+    def sample(self) -> list[Example]:
+        return self.held_back if self.filter.profile else self.testable[:FILED_TRIED]
+
+    def verdict(self, identity: str) -> Verdict:
+        if identity not in self._verdicts:
+            message, scores = self._texts[identity], self._scores(identity)
+            filter_ = self.without(identity)
+            self._verdicts[identity] = decide(filter_, message, self._thresholds, scores, False)
+        return self._verdicts[identity]
+
+    def explain(self, identity: str) -> tuple[Verdict, Scores]:
+        message, filter_ = self._texts[identity], self.without(identity)
+        scores = filter_.scores(message.message, self._rows.get(identity))
+        return decide(filter_, message, self._thresholds, scores), scores
+
+    def model_guess(self, identity: str) -> int:
+        """The id of the folder that the model alone finds likeliest."""
+        return self.filter.setup.folders[self._scores(identity).chance.argmax()].id
+
+    def without(self, identity: str) -> Filter:
+        """The filter, with each keyword trusted as if this message were not there."""
+        setup = self.filter.setup
+        if identity not in self._rows or not setup.keywords:
+            return self.filter
+        example, message = self.training.examples[self._rows[identity]], self._texts[identity]
+        keywords = []
+        for known in setup.keywords:
+            if message.has(known.vote.keyword):
+                known = known.without(example, self.training.since(known.vote.folder))
+            keywords.append(known)
+        return replace(self.filter, setup=msgspec.structs.replace(setup, keywords=tuple(keywords)))
+
+    def _scores(self, identity: str) -> Scores:
+        message = self._texts[identity].message
+        lowered = [
+            vote
+            for votes in self.filter.lowered.values()
+            for vote in votes
+            if vote.keyword.field
+            or holds(f"{words(message.subject)} {message.body}", vote.keyword.text)
+        ]
+        key = (self.filter.setup.fingerprint, identity, msgspec.json.encode(lowered))
+        if key not in self._kept:
+            self._kept[key] = self.filter.scores(message, self._rows.get(identity))
+            self._kept[key].shed_reasons()
+        return self._kept[key]

@@ -1,0 +1,102 @@
+"""Read a mailbox that is already filed, for a replay. It is never written to."""
+
+import logging
+from dataclasses import dataclass
+
+from mailsort.errors import Problem
+from mailsort.learn.examples import Example, Origin
+from mailsort.learn.filter import DESTINATIONS, Folder
+from mailsort.mail import arrival, wire
+from mailsort.mail.message import Message, read
+from mailsort.mail.mime import Unreadable
+from mailsort.mail.terms import extract
+from mailsort.mailbox.protocol import Fetched, Listed, Mailbox
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Filed:
+    """A message, and where its owner keeps it."""
+
+    time: float
+    folder: Folder
+    message: Message
+    terms: bytes
+
+    def example(self) -> Example:
+        identity, sender = self.message.identity, self.message.sender
+        return Example(self.time, Origin.FOUND, identity, self.folder.id, sender)
+
+
+def load(mailbox: Mailbox, newest: int | None = None) -> tuple[tuple[Folder, ...], list[Filed]]:
+    """The destinations, and their mail, oldest first.
+
+    Archived mail counts as INBOX's. Sent, Drafts, Trash and mailsort's replies do not count.
+    """
+    listed = mailbox.folders()
+    folders: list[Folder] = []
+    sources: list[tuple[Listed, Folder]] = []
+    for one in listed:
+        if one.kind in DESTINATIONS:
+            folders.append(Folder(len(folders) + 1, one.name, one.kind, one.ref))
+            sources.append((one, folders[-1]))
+        elif one.kind in ("archive", "all"):
+            sources.append((one, folders[0]))
+    elsewhere = _outside_all_mail(mailbox, listed)
+    found: list[tuple[arrival.Times, Folder, Message]] = []
+    failures = []
+    wanted = {source.ref: _refs(mailbox, source) for source, _ in sources}
+    if newest:
+        wanted = _newest(mailbox, wanted, newest + len(elsewhere))
+    for source, folder in sources:
+        for copy in mailbox.fetch(source.ref, wanted[source.ref]):
+            if not isinstance(copy, Fetched):
+                failures += [copy.why] if copy.why else []
+                continue
+            try:
+                message = read(copy.raw)
+            except Unreadable as error:
+                failures.append(f"{copy.ref} in {source.name}: {error}")
+                continue
+            if not (message.own or (source.kind == "all" and message.identity in elsewhere)):
+                found.append((arrival.times_of(copy.raw, copy.stored), folder, message))
+    if failures:
+        log.warning("left out %d file(s). The first: %s", len(failures), failures[0])
+    if not found:
+        raise Problem("That mailbox holds no mail. Name a Maildir: the one that holds cur and new.")
+    times = arrival.arrivals([times for times, _, _ in found], now=float("inf"))
+    mail = [
+        Filed(time, folder, message, extract(message)[0])
+        for time, (_, folder, message) in zip(times, found, strict=True)
+    ]
+    return tuple(folders), sorted(mail, key=Filed.example)[-(newest or 0) :]
+
+
+def _refs(mailbox: Mailbox, folder: Listed) -> list[str]:
+    return [copy.ref for copy in mailbox.changes(folder.ref, "").copies or ()]
+
+
+def _newest(mailbox: Mailbox, refs: dict[str, list[str]], count: int) -> dict[str, list[str]]:
+    """Chosen without parsing, so that a part of a huge mailbox can be replayed."""
+    copies, times = [], []
+    for folder, of_folder in refs.items():
+        for copy in mailbox.fetch(folder, of_folder):
+            if isinstance(copy, Fetched):
+                copies.append((folder, copy.ref))
+                times.append(arrival.times_of(copy.raw, copy.stored))
+    dated = sorted(zip(arrival.arrivals(times, now=float("inf")), copies, strict=True))
+    chosen: dict[str, list[str]] = {folder: [] for folder in refs}
+    for _, (folder, ref) in dated[-count:]:
+        chosen[folder].append(ref)
+    return chosen
+
+
+def _outside_all_mail(mailbox: Mailbox, listed: list[Listed]) -> set[str]:
+    """Mail that is only in All Mail was archived. The rest of it is copies."""
+    found = set()
+    if any(folder.kind == "all" for folder in listed):
+        for folder in (folder for folder in listed if folder.kind not in ("all", "copies")):
+            copies = mailbox.fetch(folder.ref, _refs(mailbox, folder))
+            found |= {wire.identity(copy.raw) for copy in copies if isinstance(copy, Fetched)}
+    return found

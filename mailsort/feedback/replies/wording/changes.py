@@ -1,0 +1,196 @@
+"""The words for what a change did."""
+
+from mailsort.commands import outcomes
+from mailsort.commands.outcomes import Standing, Step
+from mailsort.feedback.replies.page import Page, count, faint, label_of, strong, title
+from mailsort.feedback.replies.wording.general import word
+from mailsort.learn.keywords import Weighed
+from mailsort.learn.preferences import ProfileKind, Vote
+from mailsort.verdict import percent
+
+_STEPS_SHOWN = 20
+_SWEPT_SHOWN = 10
+_OF_ANOTHER_RULE = {
+    "replaced": "This replaces the rule",
+    "removed": "The rule is removed",
+    "stays": "This rule stays",
+    "wins": "Where this rule fits too, it wins",
+}
+
+
+def summary_of(step: Step) -> str:
+    return step.summary if step.filed is None else f"sweep, which filed {count(step.filed)}"
+
+
+@word.register
+def _rule(outcome: outcomes.RuleChanged, page: Page) -> None:
+    rule = outcome.rule
+    if outcome.how == "made":
+        when = "always" if rule.always else "never"
+        page.say(f"Mail with {rule.condition} {when} goes to {outcome.folder}.")
+    else:
+        page.say(f"{_OF_ANOTHER_RULE[outcome.how]}: {rule.said(outcome.folder)}")
+
+
+@word.register
+def _matches_names(outcome: outcomes.MatchesNames, page: Page) -> None:
+    page.say(
+        strong(f"{' & '.join(map(str, outcome.keywords))} also matches the display name"),
+        ", which anyone can choose. A whole address, like from:someone@example.net, is safer.",
+    )
+
+
+@word.register
+def _keywords(outcome: outcomes.KeywordsChanged, page: Page) -> None:
+    folder, offers = outcome.folder, []
+    for standing in outcome.standings:
+        keyword = standing.vote.keyword
+        if outcome.profile:
+            said = _in_profile(standing, outcome.profile, folder)
+        elif standing.weighed:
+            said = _weighed(standing.weighed, folder)
+            if standing.weighed.is_overruled:
+                offers.append(f"always {folder}: {keyword}")
+        else:
+            said = _unweighed(standing.vote, folder)
+        page.item(strong(str(keyword)), f" {said}")
+    if outcome.can_step and not (page.is_preview or outcome.profile):
+        listed = ", ".join(str(standing.vote.keyword) for standing in outcome.standings)
+        offers += [f"{verb} {folder}: {listed}" for verb in ("more", "less")]
+    page.offer(*offers)
+
+
+def _in_profile(standing: Standing, kind: ProfileKind, folder: str) -> str:
+    place = f"in your {kind} profile for {folder}"
+    if not standing.is_in_profile:
+        return f"is not {place}."
+    if kind != "linear" and standing.vote.weight not in (0, 1):
+        return f"is {place}. That profile has no weights, so it counts like any other term."
+    return f"is {place}."
+
+
+def _weighed(known: Weighed, folder: str) -> str:
+    weight = f"has weight {known.vote.weight:g} of 2 for {folder}"
+    if not known.outside:
+        return f"{weight}, and counts in full."
+    evidence = f"you keep {count(known.inside)} with it there, and {known.outside:,} elsewhere"
+    if not known.is_overruled:
+        return f"{weight}, and {percent(known.trust)} of that counts: {evidence}."
+    return (
+        f"{weight}, but your mailbox overrules it: {evidence}, so only {percent(known.trust)} of"
+        " that counts. An always rule cannot be overruled."
+    )
+
+
+def _unweighed(vote: Vote, folder: str) -> str:
+    if vote.weight:
+        return f"has weight {vote.weight:g} of 2 in picking unfiled mail to teach {folder}."
+    if not vote.learned:
+        return f"no longer counts for {folder}."
+    share = "half of " if vote.learned < 1 else ""
+    return f"counts for {folder} by {share}what your mail has taught, and no more."
+
+
+@word.register
+def _action(outcome: outcomes.ActionSet, page: Page) -> None:
+    if not outcome.action:
+        fate = "is kept there, and neither forwarded nor discarded"
+    elif outcome.action.kind == "forward":
+        fate = f"is also forwarded to {outcome.action.address}. You keep a copy"
+    else:
+        gone = "deleted for good" if outcome.deletes_for_good else "put in Trash, marked as read,"
+        sure = percent(outcome.discard_threshold)
+        fate = f"is {gone} when mailsort is {sure} sure. When it is less sure, it only files it"
+    page.say(f"New mail for {outcome.folder} {fate}.")
+    if old := outcome.replaced:
+        page.say(
+            f"It is no longer {f'forwarded to {old.address}' if old.address else 'discarded'}."
+        )
+
+
+@word.register
+def _decider(outcome: outcomes.DeciderSet, page: Page) -> None:
+    if not outcome.profile:
+        page.say("The default model decides.")
+        return
+    page.say(f"Your {outcome.profile} profile decides. It goes on learning from your drags.")
+    if not page.is_preview:
+        page.offer("profile")
+
+
+@word.register
+def _junk(outcome: outcomes.JunkSet, page: Page) -> None:
+    if outcome.is_discarded:
+        page.say("mailsort still learns Junk in full, since you discard it. keep Junk ends that.")
+    elif outcome.learns:
+        page.say("Mail that is like your Junk is filed there. Look in Junk now and then.")
+    else:
+        page.say("Junk is left to the spam filter, and to your own drags and rules.")
+
+
+@word.register
+def _digest(outcome: outcomes.DigestSet, page: Page) -> None:
+    how_often = "no" if outcome.how_often == "off" else f"a {outcome.how_often}"
+    page.say(f"You get {how_often} digest.")
+
+
+@word.register
+def _pause(outcome: outcomes.PauseSet, page: Page) -> None:
+    if outcome.paused:
+        page.say("All new mail stays in INBOX until you send resume. Drags still teach.")
+    else:
+        page.say("New mail is sorted.")
+
+
+@word.register
+def _new_address(outcome: outcomes.NewAddress, page: Page) -> None:
+    page.say("Your address for commands is now ", strong(outcome.address))
+    page.say(faint("The old one is gone for good, and links in earlier replies no longer work."))
+
+
+@word.register
+def _undone(outcome: outcomes.Undone, page: Page) -> None:
+    for step in outcome.steps[:_STEPS_SHOWN]:
+        page.item(f"Undone: {summary_of(step)}")
+    page.more(len(outcome.steps), _STEPS_SHOWN)
+    if len(outcome.steps) < outcome.asked:
+        page.say(f"That was all: {count(len(outcome.steps), 'step')}.")
+    if outcome.had_drags:
+        page.say(faint("Mail that you moved stays where it is. Only the lesson is taken back."))
+
+
+@word.register
+def _forgotten(outcome: outcomes.Forgotten, page: Page) -> None:
+    page.say(f"{label_of(outcome.message)} teaches nothing, unless you drag it again.")
+
+
+@word.register
+def _sweep_plan(outcome: outcomes.SweepPlan, page: Page) -> None:
+    if outcome.looked_at:
+        page.say(faint(f"Only the newest {outcome.looked_at:,} messages in INBOX were looked at."))
+    if not outcome.plan:
+        page.say("mailsort is not sure enough about anything in INBOX to file it.")
+        return
+    for folder, messages in outcome.plan.items():
+        page.say(f"{count(len(messages))} would go to ", strong(folder), ":")
+        for message in messages[:_SWEPT_SHOWN]:
+            page.item(title(message.subject), faint(f" from {message.sender}"))
+        page.more(len(messages), _SWEPT_SHOWN)
+    page.say("Nothing has moved yet.")
+
+
+@word.register
+def _moves(outcome: outcomes.Moves, page: Page) -> None:
+    done = sum(act.state == "done" for act in outcome.acts)
+    owed = sum(act.state == "owed" for act in outcome.acts)
+    if owed:
+        to = "their folders" if outcome.kind == "sweep" else "INBOX"
+        page.say(f"mailsort has begun to move {count(done + owed)} to {to}.")
+    elif outcome.kind == "sweep":
+        page.say(f"Filed {count(done)}.")
+    else:
+        page.say(f"Put {count(done)} back in INBOX.")
+    if stuck := len(outcome.acts) - done - owed:
+        page.say(f"{count(stuck)} could not be moved.")
+    if skipped := outcome.planned - len(outcome.acts):
+        page.say(f"Left alone: {count(skipped)}, for which the plan no longer holds.")

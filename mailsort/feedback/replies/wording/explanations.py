@@ -1,0 +1,105 @@
+"""The words for `why`."""
+
+from mailsort.commands import outcomes
+from mailsort.commands.families.finding import reference
+from mailsort.feedback.replies.page import Page, count, day, faint, label_of, link, strong, title
+from mailsort.feedback.replies.wording import excerpt
+from mailsort.feedback.replies.wording.general import word
+from mailsort.state.ledger.journal import Act
+from mailsort.verdict import IMPORTANCE, Reason, importance, percent
+
+_OTHERS_SHOWN = 5
+_TENSES = {
+    "obeyed": "was",
+    "overruled": "was to be",
+    "unknown": "was to be",
+    "today": "would be",
+    "absent": "would be",
+}
+
+
+@word.register
+def _explanation(outcome: outcomes.Explanation, page: Page) -> None:
+    verdict, message, standing = outcome.verdict, outcome.message, outcome.standing
+    if standing == "absent":
+        page.say(strong(title(message.subject)), " is not in your mailbox.")
+    else:
+        page.say(strong(label_of(message)))
+    if standing == "today":
+        page.say("mailsort has no verdict on record for it. This is what it would say today.")
+    page.say(
+        f"It {_TENSES[standing]} {_deed(outcome)} ",
+        strong(verdict.folder),
+        f". {verdict.explanation}",
+    )
+    if standing == "overruled":
+        page.say("Your own Sieve rule, or the mail server, put it somewhere else.")
+    elif standing == "unknown":
+        page.say("mailsort has not seen it arrive. It may have been refused, or deleted at once.")
+    if outcome.forward and outcome.forward.state != "done":
+        page.say(_unfinished_forward(outcome.forward))
+    if verdict.basis != "unsorted":
+        runner_up = f" The runner-up: {verdict.runner_up}." if verdict.runner_up else ""
+        page.say(f"Confidence in {verdict.best}: {percent(verdict.confidence)}.{runner_up}")
+    _reasons(page, verdict.best, verdict.reasons, may_edit=verdict.basis != "rule")
+    if verdict.runner_up and outcome.can_compare:
+        page.offer(f"why {verdict.runner_up}: {reference(message.identity)}")
+    excerpt.show(page, message.subject, outcome.text, verdict.reasons)
+
+
+def _deed(outcome: outcomes.Explanation) -> str:
+    verdict, forward = outcome.verdict, outcome.forward
+    if verdict.action == "discard":
+        return "discarded, as mail for"
+    if forward and forward.state == "done" and outcome.standing == "obeyed":
+        return f"forwarded to {forward.address}, and kept in"
+    if verdict.action == "forward" and outcome.standing in ("today", "absent"):
+        return f"forwarded to {verdict.forward_to}, and kept in"
+    return "left in" if verdict.folder == "INBOX" else "filed in"
+
+
+def _unfinished_forward(act: Act) -> str:
+    if act.state == "refused":
+        return f"It was not sent on to {act.address}: {act.reason}."
+    if act.state == "unknown":
+        return f"It was queued for {act.address or 'forwarding'}, and the result is not on record."
+    because = f": {act.reason}" if act.reason else ""
+    return f"It has been waiting to be sent on to {act.address} since {day(act.time)}{because}."
+
+
+@word.register
+def _comparison(outcome: outcomes.Comparison, page: Page) -> None:
+    page.say(strong(label_of(outcome.message)))
+    page.say(
+        f"Today, the confidence in {outcome.folder} is {percent(outcome.confidence)}."
+        f" The likeliest folder is {outcome.best}."
+    )
+    _reasons(page, outcome.folder, outcome.reasons, may_edit=True)
+    excerpt.show(page, outcome.message.subject, outcome.text, outcome.reasons)
+
+
+@word.register
+def _others(outcome: outcomes.Others, page: Page) -> None:
+    if outcome.are_older:
+        page.add("heading", "Older messages")
+    page.say(f"{count(len(outcome.messages))} with such a subject:")
+    for message in outcome.messages[:_OTHERS_SHOWN]:
+        name = reference(message.identity)
+        page.item(
+            label_of(message), faint(f" {name}"), link(outcome.verb, f"{outcome.verb} {name}")
+        )
+    page.more(len(outcome.messages), _OTHERS_SHOWN)
+
+
+def _reasons(page: Page, folder: str, reasons: tuple[Reason, ...], may_edit: bool) -> None:
+    if not reasons:
+        page.say(f"Nothing in it speaks for {folder}.")
+        return
+    page.add("heading", f"What speaks for {folder}")
+    for reason in reasons:
+        level = IMPORTANCE[importance(reason, reasons)]
+        if reason.weight < 0:
+            level += ", against"
+        verbs = ("more", "less") if may_edit and not reason.term.startswith("(") else ()
+        links = (link(verb, f"{verb} {folder}: {reason.term}") for verb in verbs)
+        page.item(strong(reason.term), faint(f" {level}"), *links)

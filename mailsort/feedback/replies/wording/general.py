@@ -1,0 +1,97 @@
+"""The words for what any command may come to."""
+
+from collections.abc import Sequence
+from functools import singledispatch
+
+from mailsort.commands import outcomes
+from mailsort.commands.outcomes import Hold, Outcome, Rerouted
+from mailsort.feedback.replies.page import Page, count, faint, link, strong, title
+from mailsort.learn.examples import INBOX
+from mailsort.verdict import Verdict
+
+_SHOWN = 8
+_WHY_NOT_MADE: dict[Hold | None, str] = {
+    None: "This is only a trial.",
+    "forward": "Held: this would send your mail to another address, so please confirm it.",
+    "wall of red": "Held: this would re-route much of the mail that you filed, so please confirm"
+    " it.",
+}
+_TALLIED = ("would go where you put them", "would go to another folder", "would wait in INBOX")
+
+
+@singledispatch
+def word(outcome: Outcome, page: Page) -> None:
+    raise NotImplementedError(f"{type(outcome).__name__} has no wording")
+
+
+@word.register
+def _understood(outcome: outcomes.Understood, page: Page) -> None:
+    page.add("command", outcome.line)
+
+
+@word.register
+def _refusal(outcome: outcomes.Refusal, page: Page) -> None:
+    page.add("problem", outcome.why)
+    page.offer(*outcome.offers)
+
+
+@word.register
+def _confirmed(outcome: outcomes.Confirmed, page: Page) -> None:
+    page.say("Confirmed: ", strong(outcome.line))
+
+
+@word.register
+def _not_made(outcome: outcomes.NotMade, page: Page) -> None:
+    if outcome.hold in _WHY_NOT_MADE:
+        why_not = _WHY_NOT_MADE[outcome.hold]
+        page.say(strong(f"{why_not} Nothing has changed."), " If it were made:")
+    page.is_preview = True
+    for would in outcome.would:
+        word(would, page)
+    page.is_preview = False
+    page.offer(outcome.to_make_it)
+
+
+@word.register
+def _can_undo(outcome: outcomes.CanUndo, page: Page) -> None:
+    label = "undo" if outcome.steps == 1 else f"undo {outcome.steps}"
+    page.add("offer", link(label, f"undo {outcome.steps} {outcome.mark}"))
+
+
+@word.register
+def _panel(panel: outcomes.Panel, page: Page) -> None:
+    page.add("heading", "Status")
+    if tried := sum(panel.after):
+        page.say(f"Tried on {count(tried)} that you filed, each as if it were new:")
+        for label, old, new in zip(_TALLIED, panel.before, panel.after, strict=True):
+            change = "" if old == new else f" (before: {old:,})"
+            page.item(strong(f"{new:,}"), f" {label}", faint(change))
+    else:
+        page.say("You have filed no mail that this could be tried on.")
+    if panel.rerouted:
+        page.say(f"{count(len(panel.rerouted))} that you filed would now go elsewhere:")
+        for one in panel.rerouted[:_SHOWN]:
+            where = f" is in {one.lies_in}, and would go to "
+            page.item(title(one.subject), where, strong(one.after.folder))
+        page.more(len(panel.rerouted), _SHOWN)
+    if panel.in_inbox is not None:
+        among = f"the newest {panel.inbox_tried} in" if panel.inbox_tried else "those in"
+        _inbox_changes(panel.in_inbox, among, page)
+    if panel.is_paused:
+        page.say(faint("That is how it would sort if it were not paused."))
+
+
+def _inbox_changes(changes: Sequence[Rerouted], among: str, page: Page) -> None:
+    if not changes:
+        page.say(f"No message among {among} INBOX changes its predicted folder.")
+        return
+    page.say(f"The predicted folder changes for {count(len(changes))} among {among} INBOX:")
+    for one in changes[:_SHOWN]:
+        page.item(title(one.subject), f": {_guess(one.before)} → ", strong(_guess(one.after)))
+    page.more(len(changes), _SHOWN)
+    if not page.is_preview and any(one.after.folder_id != INBOX for one in changes):
+        page.offer("sweep")
+
+
+def _guess(verdict: Verdict) -> str:
+    return verdict.folder if verdict.folder == verdict.best else f"perhaps {verdict.best}"

@@ -1,0 +1,99 @@
+"""The words for `help`, `keywords`, `folders`, `status` and `history`."""
+
+from mailsort.commands import outcomes
+from mailsort.commands.table import VERBS
+from mailsort.feedback.replies.page import Page, count, day, faint, link, strong
+from mailsort.feedback.replies.wording.changes import summary_of
+from mailsort.feedback.replies.wording.general import word
+from mailsort.learn.preferences import Vote
+from mailsort.verdict import percent
+
+
+@word.register
+def _help(_: outcomes.Help, page: Page) -> None:
+    page.say("Drag mail between folders to teach mailsort. Or send commands, one a line:")
+    for verb in VERBS.values():
+        if verb.help:
+            page.item(strong(verb.usage), f" – {verb.help}")
+    page.offer("status", "folders", "keywords")
+
+
+@word.register
+def _profile_decides(outcome: outcomes.ProfileDecides, page: Page) -> None:
+    page.say(f"Your {outcome.kind} profile decides, and profile shows its terms.")
+
+
+@word.register
+def _keywords(outcome: outcomes.FolderKeywords, page: Page) -> None:
+    page.add("heading", outcome.folder)
+    for rule in outcome.rules:
+        page.item("Rule: ", strong(rule.said(outcome.folder)))
+    for vote, trust in outcome.votes:
+        _vote(vote, trust, outcome.folder, page)
+    if outcome.learned:
+        page.item(f"Learned: {', '.join(map(str, outcome.learned))}")
+    if not (outcome.rules or outcome.votes or outcome.learned):
+        page.say(faint("Nothing yet."))
+
+
+def _vote(vote: Vote, trust: float, folder: str, page: Page) -> None:
+    how, weight = ("Halved" if vote.learned else "Removed"), ""
+    if vote.weight:
+        how, weight = "Added", f" = {vote.weight:g}"
+    counts = f", of which {percent(trust)} counts" if trust < 1 else ""
+    links = [link(verb, f"{verb} {folder}: {vote.keyword}") for verb in ("more", "less", "remove")]
+    page.item(f"{how}: ", strong(str(vote.keyword)), weight, faint(counts), *links)
+
+
+@word.register
+def _folders(outcome: outcomes.FolderList, page: Page) -> None:
+    for row in outcome.rows:
+        does = ""
+        if row.action and row.is_doubted:
+            does = f", its {row.action.kind} is switched off"
+        elif row.action:
+            does = f", forwards to {row.action.address}" if row.action.address else ", discards"
+        details = f": {count(row.examples, 'example')}{does}"
+        page.item(strong(row.name), details, link("keywords", f"keywords {row.name}"))
+    if outcome.others:
+        page.say(faint(f"Never filed in: {', '.join(outcome.others)}."))
+
+
+@word.register
+def _status(status: outcomes.Status, page: Page) -> None:
+    preferences = status.preferences
+    if status.on_trial:
+        page.say(strong("mailsort is on trial: it records verdicts, and moves nothing."))
+    elif preferences.paused:
+        page.say(strong("Sorting is paused."), link("resume", "resume"))
+    decider = f"Your {status.profile} profile" if status.profile else "The default model"
+    page.say(
+        f"{decider} decides, from {count(status.examples, 'example')},"
+        f" {count(len(preferences.votes), 'keyword')} and {count(len(preferences.rules), 'rule')}."
+        f" Digest: {preferences.digest}."
+    )
+    if status.secret_address:
+        page.say(f"Your secret address for commands is {status.secret_address}")
+    states = [act.state for act in status.forwards]
+    page.say(
+        f"In the last 7 days it saw {count(status.seen)}: {status.filed:,} filed,"
+        f" {status.discarded:,} discarded, {states.count('done'):,} forwarded."
+    )
+    if "owed" in states:
+        page.say(f"Waiting to be sent on: {count(states.count('owed'))}.")
+    if "refused" in states:
+        page.say(f"Not sent on: {count(states.count('refused'))}. why gives the reason for each.")
+    page.offer("folders", "history", "sweep")
+
+
+@word.register
+def _history(outcome: outcomes.HistoryList, page: Page) -> None:
+    if not outcome.steps:
+        page.say("No lessons yet. Drags and commands will be listed here.")
+        return
+    page.say(
+        "The newest lesson is first. undo with a number takes back that lesson and all newer ones."
+    )
+    for number, step in enumerate(outcome.steps, 1):
+        undo = link("undo", f"undo {number} {outcome.mark}")
+        page.item(f"{number}. {summary_of(step)}", faint(f" ({day(step.time)})"), undo)

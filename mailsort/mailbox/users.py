@@ -1,0 +1,36 @@
+"""Who has a mailbox. Only a sure stranger raises UnknownUser; any other error means "not now"."""
+
+from mailsort import mailbox
+from mailsort.config import Config
+from mailsort.mailbox.protocol import StoreMissing, UnknownUser
+from mailsort.state import accounts
+from mailsort.state.accounts import User
+
+
+def find(config: Config, address: str) -> User:
+    store = mailbox.store(config)
+    for spelling in (address, accounts.split_tag(config, address)[0]):
+        user = accounts.named(config, spelling)
+        if user and store.has(user):
+            return user
+    raise store.absence(address)
+
+
+def by_login(config: Config, login: str) -> User:
+    """A login without a domain names a user only where the config leaves no doubt which."""
+    is_clear = len(config.domains) == 1 or config.domains_share_mailboxes
+    if "@" not in login and is_clear:
+        login = f"{login}@{config.domains[0]}"
+    return find(config, login)
+
+
+def recipient(config: Config, address: str, create: bool) -> User:
+    """For the hooks that store mail. With `create`, a new mailbox is made for its first mail."""
+    try:
+        return find(config, address)
+    except (UnknownUser, StoreMissing) as absence:
+        return mailbox.store(config).newcomer(address, absence, create)
+
+
+def everyone(config: Config) -> list[User]:
+    return mailbox.store(config).everyone()

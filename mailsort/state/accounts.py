@@ -1,0 +1,89 @@
+"""From an address to a user, and to the folder where mailsort keeps their state."""
+
+import hashlib
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from mailsort.config import Config
+
+HINT_CHARS = 8
+
+_PART = r"[^./@\s\x00-\x1f\x7f\ud800-\udfff][^/@\s\x00-\x1f\x7f\ud800-\udfff]*"
+_ADDRESS = re.compile(f"({_PART})@({_PART})")  # neither part can leave its place in a path
+
+
+@dataclass(frozen=True)
+class User:
+    address: str
+    state: Path
+
+    @cached_property
+    def ledger_path(self) -> Path:
+        return self.state / "ledger.sqlite"
+
+    @cached_property
+    def filter_path(self) -> Path:
+        return self.state / "model.npz"
+
+    @property
+    def damaged_filter_path(self) -> Path:
+        return self.state / "model.damaged.npz"
+
+    @property
+    def lock_path(self) -> Path:
+        return self.state / "lock"
+
+
+def plain(address: str) -> str:
+    return unicodedata.normalize("NFC", address.strip().strip("<>").lower())
+
+
+def split_tag(config: Config, address: str) -> tuple[str, str]:
+    """The address without its plus tag, and the tag."""
+    local, at, domain = plain(address).rpartition("@")
+    places = [local.index(mark) for mark in config.recipient_delimiter if mark in local]
+    cut = min(places, default=len(local))
+    return local[:cut] + at + domain, local[cut + 1 :]
+
+
+def is_feedback(config: Config, address: str) -> bool:
+    """Whether it is the address for commands, with a tag or without."""
+    wanted = config.feedback_address.lower()
+    return bool(wanted) and wanted in (plain(address), split_tag(config, address)[0])
+
+
+@lru_cache(maxsize=4096)
+def named(config: Config, address: str) -> User | None:
+    """The user that an address would name, whether or not they have a mailbox."""
+    parts = _ADDRESS.fullmatch(plain(address))
+    domains = [domain.lower() for domain in config.domains]
+    if not parts or (domains and parts[2] not in domains):
+        return None
+    local, domain = parts.groups()
+    if config.domains_share_mailboxes:
+        domain = domains[0]
+    return User(f"{local}@{domain}", states(config) / f"{local}@{domain}")
+
+
+def secret_address(config: Config, user: User, secret: str) -> str:
+    """Empty where there is no feedback address."""
+    local, _, domain = config.feedback_address.lower().partition("@")
+    tag = config.recipient_delimiter[:1] + hint(user.address) + secret
+    return f"{local}{tag}@{domain}" if local else ""
+
+
+def hint(address: str) -> str:
+    """Starts a user's token, so that it need not be compared with everyone's."""
+    return hashlib.sha256(address.encode()).hexdigest()[:HINT_CHARS]
+
+
+def states(config: Config) -> Path:
+    return Path(config.state_dir) / "users"
+
+
+def with_state(config: Config) -> list[User]:
+    found = (named(config, path.name) for path in sorted(states(config).glob("*")))
+    return [user for user in found if user and user.state.is_dir()]

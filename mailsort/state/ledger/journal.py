@@ -1,0 +1,83 @@
+"""The journal of mailsort's own moves and forwards.
+
+An act is committed as owed before it is done, and settled after. So after a crash, a sync knows
+mailsort's moves from the user's drags, and a report never takes an intention for a result.
+"""
+
+import sqlite3
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from mailsort.verdict import Verdict
+
+Kind = Literal["sweep", "return", "forward"]  # return: the undoing of a sweep
+State = Literal["owed", "done", "refused", "unknown"]  # unknown: its result was not recorded
+
+
+class Act(NamedTuple):
+    kind: Kind
+    identity: str
+    time: float
+    source: int = 0
+    target: int = 0
+    copy: str = ""
+    address: str = ""
+    entry: int = 0
+    verdict: Verdict | None = None
+    state: State = "owed"
+    reason: str = ""  # completes "It was not done: ...", or says why it still waits
+    settled: float = 0.0
+    untold: bool = False
+    id: int | None = None
+
+
+class Journal:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add(self, act: Act) -> Act:
+        row: list[Any] = list(act)
+        row[Act._fields.index("verdict")] = act.verdict and msgspec.json.encode(act.verdict)
+        slots = ", ".join("?" * len(row))
+        return act._replace(
+            id=self._db.execute(f"INSERT INTO journal VALUES ({slots})", row).lastrowid
+        )
+
+    def settle(
+        self, act: Act, state: State, now: float, reason: str = "", tell: bool = False
+    ) -> None:
+        query = "UPDATE journal SET state = ?, settled = ?, reason = ?, untold = ? WHERE id = ?"
+        self._db.execute(query, (state, now, reason, tell, act.id))
+
+    def told(self, act: Act) -> None:
+        self._db.execute("UPDATE journal SET untold = 0 WHERE id = ?", (act.id,))
+
+    def current(self, act: Act) -> Act:
+        return self._select("id = ?", act.id)[0]
+
+    def owed_moves(self) -> list[Act]:
+        return self._select("state = 'owed' AND kind != 'forward'")
+
+    def owed_forwards(self) -> list[Act]:
+        return self._select("state = 'owed' AND kind = 'forward'")
+
+    def untold(self) -> list[Act]:
+        return self._select("state = 'refused' AND untold")
+
+    def about(self, identity: str) -> list[Act]:
+        return self._select("identity = ?", identity)
+
+    def of_entry(self, entry: int) -> list[Act]:
+        return self._select("entry = ?", entry)
+
+    def forwards_since(self, time: float) -> list[Act]:
+        return self._select("kind = 'forward' AND time >= ?", time)
+
+    def _select(self, where: str, *values: object) -> list[Act]:
+        """Oldest first."""
+        acts = []
+        for row in self._db.execute(f"SELECT * FROM journal WHERE {where} ORDER BY id", values):
+            act, stored = Act(*row), row[Act._fields.index("verdict")]
+            acts.append(act._replace(verdict=stored and msgspec.json.decode(stored, type=Verdict)))
+        return acts

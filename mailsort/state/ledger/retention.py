@@ -1,0 +1,83 @@
+"""What a ledger lets go of as time passes, and what it does when time goes backwards."""
+
+import re
+import sqlite3
+
+from mailsort.state.ledger.meta import Meta
+from mailsort.state.ledger.requests import PENDING_SECONDS
+
+RECORD_SECONDS = 90 * 86400  # verdicts, forwards, and the list of a deleted folder's mail
+TEXT_SECONDS = 30 * 86400  # the subject and text of deleted mail
+
+_TIMES = {
+    "labels": ("time",),
+    "messages": ("arrived", "changed", "deleted"),
+    "copies": ("read_since",),
+    "folders": ("since", "gone"),
+    "history": ("time",),
+    "verdicts": ("time",),
+    "journal": ("time", "settled"),
+    "requests": ("time",),
+    "pending": ("time",),
+}
+_CLOCK_SLACK_SECONDS = 60
+
+
+def tidy(db: sqlite3.Connection, meta: Meta, now: float) -> None:
+    old = now - RECORD_SECONDS
+    db.execute("DELETE FROM pending WHERE time < ?", (now - PENDING_SECONDS,))
+    db.execute("DELETE FROM requests WHERE time < ? AND reply IS NULL", (old,))
+    db.execute("DELETE FROM verdicts WHERE time < ?", (old,))
+    db.execute(
+        "DELETE FROM journal WHERE time < ? AND state != 'owed'"
+        " AND entry NOT IN (SELECT id FROM history)",
+        (old,),
+    )
+    db.execute("DELETE FROM copies WHERE folder IN (SELECT id FROM folders WHERE gone < ?)", (old,))
+    _drop_deleted_text(db, meta, now - TEXT_SECONDS)
+    db.execute(
+        "DELETE FROM messages WHERE deleted < ? AND identity NOT IN (SELECT identity FROM labels)"
+        " AND identity NOT IN (SELECT identity FROM copies WHERE identity NOT NULL)",
+        (old,),
+    )
+    db.execute("DELETE FROM contents WHERE identity NOT IN (SELECT identity FROM messages)")
+
+
+def _drop_deleted_text(db: sqlite3.Connection, meta: Meta, before: float) -> None:
+    """A verdict goes too, since its reasons are words of the message. Hashed terms stay."""
+    kept = "SELECT identity FROM messages WHERE deleted IS NULL OR deleted >= :before"
+    gone = "SELECT identity FROM messages WHERE deleted < :before"
+    values = {"before": before}
+    texts = f"UPDATE contents SET message = NULL WHERE message NOT NULL AND identity IN ({gone})"
+    if db.execute(texts, values).rowcount:
+        meta.revise()
+    db.execute("UPDATE messages SET subject = '' WHERE deleted < :before AND subject != ''", values)
+    for statement in (
+        "DELETE FROM verdicts WHERE",
+        "UPDATE journal SET verdict = NULL WHERE verdict NOT NULL AND",
+    ):
+        db.execute(f"{statement} time < :before AND identity NOT IN ({kept})", values)
+    quoting = f"SELECT id, summary FROM history WHERE about NOT NULL AND about NOT IN ({kept})"
+    for id, summary in db.execute(quoting, values).fetchall():
+        without = re.sub(r'(?s)".*"', "a deleted message", summary)
+        db.execute("UPDATE history SET summary = ?, about = NULL WHERE id = ?", (without, id))
+
+
+def follow_clock(db: sqlite3.Connection, meta: Meta, now: float) -> None:
+    """Once a clock that ran ahead is put right, what happened meanwhile is in the past again.
+
+    It is squeezed into the last second, in the same order, so that newer drags outrank it.
+    """
+    latest = meta.get("clock", 0.0)
+    if latest > now + _CLOCK_SLACK_SECONDS:
+        db.execute("UPDATE labels SET taught = 0 WHERE taught > ?", (now,))
+        for table, columns in _TIMES.items():
+            for column in columns:
+                db.execute(
+                    f"UPDATE {table} SET {column} = :now - 1 + min(({column} - :now) / :ahead, 1)"
+                    f" * 0.999 WHERE {column} > :now",
+                    {"now": now, "ahead": latest - now + _CLOCK_SLACK_SECONDS},
+                )
+        meta.revise()
+    if abs(now - latest) > _CLOCK_SLACK_SECONDS:
+        meta.set("clock", now)

@@ -1,0 +1,68 @@
+"""An open ledger: its tables, each behind a class of its own."""
+
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from mailsort.learn.preferences import Preferences
+from mailsort.state.ledger.folders import Folders
+from mailsort.state.ledger.history import History
+from mailsort.state.ledger.journal import Journal
+from mailsort.state.ledger.messages import Messages
+from mailsort.state.ledger.meta import Meta
+from mailsort.state.ledger.requests import Requests
+from mailsort.state.ledger.verdicts import Verdicts
+
+
+class Ledger:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.db = db
+        self.meta = Meta(db)
+        self.folders = Folders(db, self.meta)
+        self.messages = Messages(db, self.meta)
+        self.history = History(db)
+        self.verdicts = Verdicts(db)
+        self.journal = Journal(db)
+        self.requests = Requests(db)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """May be nested. An exception takes back all that was done inside."""
+        self.db.execute("SAVEPOINT step")
+        try:
+            yield
+        except BaseException:
+            if self.db.in_transaction:  # SQLite rolls back by itself when the disk is full
+                self.db.execute("ROLLBACK TO step")
+                self.db.execute("RELEASE step")
+            raise
+        self.db.execute("RELEASE step")
+
+    @property
+    def preferences(self) -> Preferences:
+        return self.meta.get("preferences", Preferences())
+
+    @preferences.setter
+    def preferences(self, preferences: Preferences) -> None:
+        self.meta.set("preferences", preferences)
+        self.meta.revise()
+
+    @property
+    def mailbox_mark(self) -> str:
+        """Empty until a sync, which then takes the mailbox that it finds for the right one."""
+        return self.meta.get("mailbox", "")
+
+    @mailbox_mark.setter
+    def mailbox_mark(self, mark: str) -> None:
+        if mark != self.mailbox_mark:
+            self.meta.set("mailbox", mark)
+            self.meta.revise()
+
+    @property
+    def secret(self) -> str:
+        return self.meta.get("secret", "")
+
+    def new_secret(self) -> None:
+        self.meta.set("secret", secrets.token_hex(12))
+        self.meta.revise()

@@ -1,0 +1,231 @@
+"""Write what a scan found into the ledger. The caller holds one transaction around all of it."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mailsort.learn.filter import BINS
+from mailsort.mail import arrival
+from mailsort.state.ledger.folders import Holder, KnownCopy
+from mailsort.state.ledger.messages import KnownMessage, Trace
+from mailsort.sync import deliveries, drags, moves
+from mailsort.sync.account import Account
+from mailsort.sync.drags import Arrival, Case, Cause, Sighting
+from mailsort.sync.folders import Match
+from mailsort.sync.scan import Examined
+from mailsort.sync.teaching import Teaching
+from mailsort.verdict import Verdict
+
+# A client that deletes before it uploads is done within this. Mail that was away for longer, and is
+# back, has been restored.
+_ABSENCE_SECONDS = 600
+_INSTANCES_KEPT = 20
+
+
+class _NewCopy(NamedTuple):
+    match: Match
+    examined: Examined
+
+    @property
+    def folder(self) -> int:
+        return self.match.new.folder.id
+
+
+@dataclass
+class _Change:
+    new: list[_NewCopy] = field(default_factory=list)
+    was_absent: bool = False
+
+
+class Applying:
+    def __init__(self, account: Account, matches: list[Match], is_first_start: bool) -> None:
+        self._account, self._ledger, self._now = account, account.ledger, account.now
+        self._matches, self._is_first_start = matches, is_first_start
+        self._changes: dict[str, _Change] = defaultdict(_Change)
+        self._owed = {act.identity: act for act in self._ledger.journal.owed_moves()}
+        self._folders = {old.folder.id: old.folder for old in self._ledger.folders.known()}
+        self._folders |= {match.new.folder.id: match.new.folder for match in matches}
+        self._kinds = {id: folder.kind for id, folder in self._folders.items()}
+        self._ids = {match.new.folder.name: match.new.folder.id for match in matches}
+        self.teaching = Teaching(self._ledger, self._folders, account.user.address, self._now)
+
+    def apply(self) -> bool:
+        """Returns whether mail has appeared that mailsort did not see delivered."""
+        self._store_copies()
+        self._store_folders()
+        messages = {i: self._ledger.messages.known(i) for i in sorted(self._changes)}
+        self._date(messages)
+        has_appeared = False
+        for identity, message in messages.items():
+            seen = self._see(message, self._changes[identity])
+            has_appeared |= bool(seen.arrivals) and not seen.is_just_sorted
+        self.teaching.finish(self._is_first_start)
+        return has_appeared
+
+    def _store_copies(self) -> None:
+        """All new copies are noted first, to know which messages the mailbox had lost."""
+        earlier = {}
+        for match in self._matches:
+            if match.scanned.copies is not None:
+                folder = match.new.folder.id
+                earlier[folder] = self._ledger.folders.copies(folder)
+                self._note_new(match, earlier[folder])
+        for match in self._matches:
+            if match.new.folder.id in earlier:
+                self._store(match, earlier[match.new.folder.id])
+
+    def _note_new(self, match: Match, earlier: dict[str, KnownCopy]) -> None:
+        for ref, examined in match.scanned.examined.items():
+            identity = match.scanned.identities[ref]
+            if identity and ref not in earlier:
+                change = self._changes[identity]
+                change.new.append(_NewCopy(match, examined))
+                change.was_absent = not self._ledger.folders.holding(identity)
+
+    def _store(self, match: Match, earlier: dict[str, KnownCopy]) -> None:
+        folder, listed = match.new.folder.id, match.scanned.copies or {}
+        is_other_now = bool(match.old) and (match.was_rebuilt or _has_new_kind(match))
+        for ref in earlier.keys() - listed.keys():
+            self._ledger.folders.drop_copy(folder, ref)
+            self._touch(earlier[ref].identity)
+        for ref, identity in match.scanned.identities.items():
+            old, read_since = earlier.get(ref), None
+            if listed[ref].is_read:
+                read_since = old.read_since if old and old.read_since is not None else self._now
+            if old != KnownCopy(identity, read_since):
+                self._ledger.folders.put_copy(folder, ref, KnownCopy(identity, read_since))
+                self._touch(identity)
+            elif is_other_now:
+                self._touch(identity)
+
+    def _store_folders(self) -> None:
+        matched = {match.new.folder.id for match in self._matches}
+        for old in self._ledger.folders.known():
+            if old.present and old.folder.id not in matched:
+                self._ledger.folders.put(old._replace(gone=self._now), old)
+                for identity in self._ledger.folders.mail_in(old.folder.id):
+                    self._touch(identity)
+        for match in self._matches:
+            self._ledger.folders.put(match.new, match.old)
+
+    def _touch(self, identity: str | None) -> None:
+        if identity:
+            self._ledger.messages.add_unread(
+                identity, self._now
+            )  # a long-gone folder's are dropped
+            self._changes.setdefault(identity, _Change())
+
+    def _date(self, messages: dict[str, KnownMessage]) -> None:
+        """Give each message that is new its time of arrival."""
+        new = [i for i, message in messages.items() if not message.changed and self._changes[i].new]
+        times = [self._changes[identity].new[0].examined.times for identity in new]
+        for identity, arrived in zip(new, arrival.arrivals(times, self._now), strict=True):
+            messages[identity] = messages[identity]._replace(arrived=arrived)
+
+    def _see(self, message: KnownMessage, change: _Change) -> Sighting:
+        holders = self._ledger.folders.holding(message.identity)
+        seen = self._sighting(message, change, holders)
+        event = drags.name_case(seen, self._kinds)
+        is_drag = event.case in (Case.DRAG, Case.RESCUE)
+        self.teaching.take(message, event)
+        if act := self._owed.get(message.identity):
+            moves.settle_if_seen(self._ledger, act, holders, is_drag, self._now)
+        deleted = None
+        if all(self._kinds[holder.folder] in BINS for holder in holders):
+            deleted = self._now if message.deleted is None else message.deleted
+        self._ledger.messages.update(
+            message._replace(
+                home=event.home,
+                placed=message.placed or is_drag,
+                changed=self._now,
+                deleted=deleted,
+            )
+        )
+        return seen
+
+    def _sighting(self, message: KnownMessage, change: _Change, holders: list[Holder]) -> Sighting:
+        trace = self._ledger.messages.trace(message.identity)
+        # All Mail has a copy of every delivery, which must not hide the one in a folder.
+        placed = [copy for copy in change.new if self._kinds[copy.folder] != "all"]
+        delivered = [copy for copy in placed if copy.examined.delivery not in trace.deliveries]
+        verdict, is_overruled = self._settle_verdicts(message.identity, delivered)
+        home = message.home
+        if verdict:  # it may have been given from a ledger that numbered the folders otherwise
+            sorted_to = self._ids.get(verdict.folder, verdict.folder_id)
+            home = frozenset({sorted_to} & self._folders.keys()) | (
+                home & {h.folder for h in holders}
+            )
+        arrivals = []
+        for copy in change.new:
+            cause = self._cause(message, change, trace, copy, verdict)
+            name, guessed = self._folders[copy.folder].name.strip(), copy.examined.sorted_to
+            is_in_all_mail = self._kinds[copy.folder] == "all" and guessed not in ("", "INBOX")
+            arrivals.append(Arrival(copy.folder, cause, guessed == name or is_in_all_mail))
+        if change.new:
+            self._ledger.messages.set_trace(message.identity, _extended(trace, placed, change.new))
+        return Sighting(
+            home=home,
+            holders=frozenset(holder.folder for holder in holders),
+            arrivals=tuple(arrivals),
+            is_read=any(holder.is_read for holder in holders),
+            is_just_sorted=bool(verdict),
+            was_discarded=self._was_discarded(message, verdict),
+            was_filed_by_a_rule=is_overruled,
+            is_first_start=self._is_first_start,
+        )
+
+    def _settle_verdicts(
+        self, identity: str, delivered: list[_NewCopy]
+    ) -> tuple[Verdict | None, bool]:
+        """The verdict that a new delivery obeyed, and whether it overruled one instead."""
+        if not delivered:
+            return None, False
+        sorted_to = {copy.examined.sorted_to for copy in delivered}
+        obeyed = deliveries.obeyed(self._ledger, identity, sorted_to)
+        waiting = [found for found in self._ledger.verdicts.about(identity) if not found.seen]
+        for found in waiting:
+            is_obeyed = obeyed and found.record.verdict.folder == obeyed.record.verdict.folder
+            self._ledger.verdicts.settle(found, "obeyed" if is_obeyed else "overruled", seen=True)
+        return (obeyed.record.verdict, False) if obeyed else (None, bool(waiting))
+
+    def _cause(
+        self,
+        message: KnownMessage,
+        change: _Change,
+        trace: Trace,
+        copy: _NewCopy,
+        verdict: Verdict | None,
+    ) -> Cause:
+        examined, act = copy.examined, self._owed.get(message.identity)
+        if act and act.target == copy.folder:
+            return "journalled"
+        if copy.match.was_rebuilt:
+            return "restored"
+        if examined.delivery not in trace.deliveries:
+            # Its header tells where delivery put it, so the user has moved it since.
+            is_sorted = verdict and examined.sorted_to == verdict.folder.strip()
+            return "moved" if is_sorted else "delivered"
+        if change.was_absent and self._now - message.changed > _ABSENCE_SECONDS:
+            return "restored"
+        if trace.instances.get(examined.guid, examined.instance) != examined.instance:
+            return "restored"
+        return "moved"
+
+    def _was_discarded(self, message: KnownMessage, verdict: Verdict | None) -> bool:
+        if verdict:
+            return verdict.action == "discard"
+        if message.deleted is None or message.placed or not message.changed:
+            return False
+        records = self._ledger.verdicts.about(message.identity)
+        return any(r.outcome == "obeyed" and r.record.verdict.action == "discard" for r in records)
+
+
+def _has_new_kind(match: Match) -> bool:
+    return match.old is not None and match.old.folder.kind != match.new.folder.kind
+
+
+def _extended(trace: Trace, placed: list[_NewCopy], new: list[_NewCopy]) -> Trace:
+    marks = {*trace.deliveries, *(copy.examined.delivery for copy in placed)}
+    instances = trace.instances | {c.examined.guid: c.examined.instance for c in new}
+    instances.pop("", None)
+    return Trace(tuple(sorted(marks)), dict(list(instances.items())[-_INSTANCES_KEPT:]))

@@ -1,0 +1,82 @@
+"""Keep a ledger with the mailbox that it was learned from, when an address gets a new owner.
+
+The mailbox is the same if its mark says so, or else if it holds half of the ledger's mail. If not,
+the ledger is set aside whole, and it comes back when its mark or its mail does.
+"""
+
+import logging
+import shutil
+from pathlib import Path
+
+from mailsort.mail import wire
+from mailsort.mailbox.protocol import Fetched, Mailbox
+from mailsort.state import files, spool
+from mailsort.state import ledger as ledgers
+from mailsort.state.accounts import User
+from mailsort.state.ledger import Ledger
+
+log = logging.getLogger(__name__)
+
+ASIDE = "other-mailbox"
+
+
+def is_same(ledger: Ledger, mailbox: Mailbox) -> bool:
+    if not ledger.mailbox_mark or mailbox.has_mark(ledger.mailbox_mark):
+        return True
+    known = ledger.folders.all_mail()
+    return bool(known) and _is_mostly_in(known, _all_mail(mailbox))
+
+
+def set_aside(user: User) -> None:
+    """What is queued may be the earlier owner's too. Their forwards wait with their ledger."""
+    for queue in (spool.commands(user), spool.verdicts(user), spool.handed(user)):
+        for path in queue.waiting():
+            path.unlink()
+    aside = ledgers.set_aside(user, ASIDE)
+    if spool.outbox(user).folder.exists():
+        spool.outbox(user).folder.rename(_outbox_of(aside))
+    files.sync_folder(user.state)
+    log.warning("%s has another mailbox now. What was learned is kept as %s", user.address, aside)
+
+
+def returned(user: User, ledger: Ledger, mailbox: Mailbox, by_mail: bool) -> Path | None:
+    """The ledger that was set aside, and whose mailbox this turns out to be."""
+    for path in reversed(ledgers.kept_aside(user, ASIDE)):
+        try:
+            with ledgers.read_only(path) as old:
+                if old.mailbox_mark and mailbox.has_mark(old.mailbox_mark):
+                    return path
+                known = old.folders.all_mail() if by_mail else set()
+        except ledgers.Damaged:
+            continue
+        if known and _is_mostly_in(known, ledger.folders.all_mail()):
+            return path
+    return None
+
+
+def bring_back(user: User, aside: Path) -> None:
+    interim = ledgers.set_aside(user, "replaced")
+    aside.rename(user.ledger_path)
+    if _outbox_of(aside).exists():
+        shutil.rmtree(spool.outbox(user).folder, ignore_errors=True)
+        _outbox_of(aside).rename(spool.outbox(user).folder)
+    files.sync_folder(user.state)
+    log.warning("%s has their mailbox back. The ledger in between is %s", user.address, interim)
+
+
+def _outbox_of(aside: Path) -> Path:
+    return aside.with_suffix(".outbox")
+
+
+def _is_mostly_in(known: set[str], found: set[str]) -> bool:
+    return 2 * len(known & found) >= len(known)
+
+
+def _all_mail(mailbox: Mailbox) -> set[str]:
+    found = set()
+    for folder in mailbox.folders():
+        refs = [copy.ref for copy in mailbox.changes(folder.ref, "").copies or ()]
+        for copy in mailbox.fetch(folder.ref, refs):
+            if isinstance(copy, Fetched):
+                found.add(wire.identity(copy.raw))
+    return found

@@ -1,0 +1,89 @@
+"""tests/fixtures/home-1.tar.xz is a mailbox and its state, as release 0.1.0 left them."""
+
+import re
+import shutil
+import sqlite3
+import tarfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from mailsort.state import ledger as ledgers
+from tests.support import crashes, mail
+from tests.support.mail import ANA
+
+HOME = Path(__file__).parent / "fixtures" / "home-1.tar.xz"
+HISTORY = [
+    "add Travel: map",  # it was waiting in the queue
+    "sweep, which filed 1 message",
+    'You put "Seed order" in Travel',
+    "forward Invoices: books@remote.example",
+    "digest weekly",
+    "remove Choir: sopranos",
+    "always Travel: from:@rail.example",
+    "add Choir: rehearsal, sopranos",
+]
+
+
+def unpack(home):
+    for name in ("mail", "state"):
+        shutil.rmtree(home.root / name, ignore_errors=True)
+    with tarfile.open(HOME) as tar:
+        tar.extractall(home.root, filter="data")
+    ana = home.box()
+    ana.clock = ana.user.ledger_path.stat().st_mtime + 60 - time.time()
+    return ana
+
+
+def listed(ana):
+    return re.findall(r"\d\. (.*) \(\d", ana.tell("history"))
+
+
+def test_all_that_the_user_had_is_there_and_undo_takes_it_back(home, sink):
+    ana = unpack(home)
+    with closing(sqlite3.connect(ana.user.ledger_path)) as db:
+        [(code,)] = db.execute("SELECT code FROM held")
+    assert ana.where(ana.deliver(mail.of_kind("personal"))) == ["INBOX"]
+    assert listed(ana.learn()) == HISTORY and len(ana.replies()) == 1
+    assert ana.secret_address == "sort+86b9260a94494d57867eafa66c145d30@example.org"
+    [sent] = sink.mail
+    assert sent.rcpt_tos == ["books@remote.example"] and b"Invoice 77" in sent.content
+    assert "was forwarded to books@remote.example" in ana.tell("why invoice 77")
+    assert "Travel: 14 examples" in ana.tell("folders")  # one was compressed, and read as noise
+    assert "Your seat is reserved" in ana.tell("why packed ticket").replace("*", "")
+    assert ana.verdict(mail.of_kind("stranger")).folder == "Choir"
+    assert "always goes to Travel" in ana.tell(f"confirm {code}")
+
+    assert "Put 1 message back in INBOX" in ana.tell("undo 3")
+    assert len(ana.held_in("Work/Project")) == 12
+    ana.tell("undo 4")
+    assert [(str(v.keyword), v.weight) for v in ana.preferences.votes] == [
+        ("rehearsal", 1),
+        ("sopranos", 1),
+    ]
+    assert len(ana.preferences.rules) == 1 and ana.preferences.digest == "off"
+    ana.tell("undo 2")
+    assert ana.preferences == type(ana.preferences)()
+
+
+def test_verify_and_backup_read_the_old_format_and_leave_it_as_it_is(home):
+    ana = unpack(home)
+    before = ana.user.ledger_path.read_bytes()
+    assert "2 keywords, 1 rules, 1 actions, 7 lessons" in home.run("verify").stdout
+    assert home.run("backup", home.root / "backup", ANA).returncode == 0
+    assert ana.user.ledger_path.read_bytes() == before
+
+
+@pytest.mark.parametrize("share", [0.1, 0.25, 0.4, 0.55, 0.7, 0.85, 0.97])
+def test_a_migration_that_is_killed_loses_nothing(home, sink, share):
+    def migrate():
+        with ledgers.opened(ana.user):
+            pass
+
+    ana = unpack(home)
+    calls = crashes.run(migrate)
+    ana = unpack(home)
+    assert crashes.run(migrate, die_at=int(share * calls)) is None
+    assert listed(ana.learn()) == HISTORY and len(sink.mail) == 1
