@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import msgspec
 
-from mailsort.mail import mime, recovery, wire
+from mailsort.mail import marks, mime, recovery, wire
 from mailsort.mail.words import fold, words
 
 _ID = re.compile(r"<([^<>\s]+)>")
@@ -15,17 +15,6 @@ _QUOTATION = re.compile(
 )
 _BARE_ADDRESSES = re.compile(r"(?:[\w.+-]++@[\w.-]++(?:, ?|$))*+", re.A)
 _MOST_ADDRESSES = 50
-# What SpamAssassin, amavis and rspamd add to mail that they take for spam.
-_SPAM_MARKS = {
-    "x-spam-flag": re.compile(r"\s*(?:yes|true)\b", re.I),
-    "x-spam": re.compile(r"\s*(?:yes|true)\b", re.I),
-    "x-spam-status": re.compile(r"\s*yes\b", re.I),
-    "x-spamd-result": re.compile(r"\s*\w+: true\b", re.I),
-    "x-rspamd-action": re.compile(r"\s*(?:add.header|rewrite.subject|reject|quarantine)", re.I),
-    "x-amavis-alert": re.compile(r"\s*(?:infected|banned)\b", re.I),
-}
-_DMARC_FAILURE = re.compile(r"(?:^|;)\s*dmarc\s*=\s*fail\b", re.I)
-_COMMENT = re.compile(r"\([^()]*\)")
 
 
 class Message(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -53,7 +42,10 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def read(raw: bytes) -> Message:
     """Raises mime.Unreadable past a limit on structure."""
-    return of(mime.parse(raw), wire.identity(raw))
+    message, header = of(mime.parse(raw), wire.identity(raw)), wire.split(raw)[0]
+    return msgspec.structs.replace(
+        message, spam=marks.is_spam(header), forged=marks.fails_dmarc(header)
+    )
 
 
 def of(part: mime.Part, identity: str) -> Message:
@@ -65,7 +57,6 @@ def of(part: mime.Part, identity: str) -> Message:
     to = _mailboxes(mime.raw_field(part, "to")) + _mailboxes(mime.raw_field(part, "cc"))
     answers = f"{mime.raw_field(part, 'references')} {mime.raw_field(part, 'in-reply-to')}"
     list_id = mime.raw_field(part, "list-id")
-    fields = [(name.lower(), str(value)) for name, value in part.raw_items()]
     return Message(
         identity=identity,
         subject=mime.field(part, "subject"),
@@ -82,8 +73,6 @@ def of(part: mime.Part, identity: str) -> Message:
         or mime.raw_field(part, "return-path") == "<>"
         or sender.startswith("mailer-daemon"),
         own=wire.OWN_HEADER.lower() in part.first,
-        spam=any(map(_is_spam_mark, fields)),
-        forged=any(map(_is_dmarc_failure, fields)),
     )
 
 
@@ -98,18 +87,6 @@ def _mailboxes(header: str) -> tuple[tuple[str, str], ...]:
         for name, address in recovery.addresses(first)
         if address
     )
-
-
-def _is_spam_mark(field: tuple[str, str]) -> bool:
-    """Any one counts, so a sender's own "No" further up or down hides nothing."""
-    name, value = field
-    return name in _SPAM_MARKS and bool(_SPAM_MARKS[name].match(value))
-
-
-def _is_dmarc_failure(field: tuple[str, str]) -> bool:
-    """RFC 8601 §2.2."""
-    name, value = field
-    return name == "authentication-results" and bool(_DMARC_FAILURE.search(_COMMENT.sub("", value)))
 
 
 def _automatic(part: mime.Part) -> bool:

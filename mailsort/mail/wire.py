@@ -58,6 +58,12 @@ def first_field(raw: bytes, name: str) -> str:
     return re.sub(rb"\r?\n", b"", value).decode(errors="replace").strip()
 
 
+def all_fields(header: bytes, name: str) -> list[str]:
+    """Every value of a header, whole, with single spaces, and not decoded."""
+    found = _field_pattern(name).findall(header)
+    return [b" ".join(one.partition(b":")[2].split()).decode(errors="replace") for one in found]
+
+
 @cache
 def _field_pattern(name: str) -> re.Pattern[bytes]:
     return re.compile(b"^" + name.encode() + _REST_OF_FIELD, re.I | re.M)

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -204,6 +205,10 @@ class Box:
         """The reply to commands that must be accepted."""
         return self._reply(text, is_refused=False)
 
+    def confirmed(self, text):
+        """The reply to `confirm`, for a command that must be held."""
+        return self.tell(re.search(r"You can send: (confirm \w+)", self.tell(text))[1])
+
     def refusal(self, text):
         return self._reply(text, is_refused=True)
 
@@ -213,6 +218,11 @@ class Box:
             names = {known.folder.id: known.folder.name for known in ledger.folders.known()}
             labels = ledger.messages.memory(wire.identity(raw)).labels
         return {names[label.folder]: Origin(label.origin) for label in labels}
+
+    def history(self):
+        """Oldest first."""
+        with opened(self.user) as ledger:
+            return [entry.summary for entry in reversed(ledger.history.latest())]
 
     @property
     def preferences(self):
