@@ -54,6 +54,7 @@ class Fetched(NamedTuple):
     stored: float  # when it arrived, as the back end has it
     guid: str = ""
     instance: str = ""
+    links: int = 1  # the places that share the instance, of which a backup may be one
 
 
 class Unfetched(NamedTuple):

@@ -7,19 +7,15 @@ from typing import NamedTuple
 from mailsort.learn.filter import BINS
 from mailsort.mail import arrival
 from mailsort.state.ledger.folders import Holder, KnownCopy
-from mailsort.state.ledger.messages import KnownMessage, Trace
-from mailsort.sync import deliveries, drags, moves
+from mailsort.state.ledger.messages import KnownMessage
+from mailsort.sync import causes, deliveries, drags, moves
 from mailsort.sync.account import Account
+from mailsort.sync.causes import Past
 from mailsort.sync.drags import Arrival, Case, Cause, Sighting
 from mailsort.sync.folders import Match
 from mailsort.sync.scan import Examined
 from mailsort.sync.teaching import Teaching
 from mailsort.verdict import Verdict
-
-# A client that deletes before it uploads is done within this. Mail that was away for longer, and is
-# back, has been restored.
-_ABSENCE_SECONDS = 600
-_INSTANCES_KEPT = 20
 
 
 class _NewCopy(NamedTuple):
@@ -34,6 +30,8 @@ class _NewCopy(NamedTuple):
 @dataclass
 class _Change:
     new: list[_NewCopy] = field(default_factory=list)
+    examined: list[tuple[str, Examined]] = field(default_factory=list)  # old copies too, by folder
+    lost: set[int] = field(default_factory=set)
     was_absent: bool = False
 
 
@@ -42,8 +40,10 @@ class Applying:
         self._account, self._ledger, self._now = account, account.ledger, account.now
         self._matches, self._is_first_start = matches, is_first_start
         self._changes: dict[str, _Change] = defaultdict(_Change)
+        self._wiped: set[int] = set()  # the folders that have kept none of their copies
         self._owed = {act.identity: act for act in self._ledger.journal.owed_moves()}
         self._folders = {old.folder.id: old.folder for old in self._ledger.folders.known()}
+        self._old_names = {id: folder.name for id, folder in self._folders.items()}
         self._folders |= {match.new.folder.id: match.new.folder for match in matches}
         self._kinds = {id: folder.kind for id, folder in self._folders.items()}
         self._ids = {match.new.folder.name: match.new.folder.id for match in matches}
@@ -77,17 +77,22 @@ class Applying:
     def _note_new(self, match: Match, earlier: dict[str, KnownCopy]) -> None:
         for ref, examined in match.scanned.examined.items():
             identity = match.scanned.identities[ref]
-            if identity and ref not in earlier:
-                change = self._changes[identity]
+            if not identity:
+                continue
+            change = self._changes[identity]
+            change.examined.append((match.new.folder.name, examined))
+            if ref not in earlier or earlier[ref].identity != identity:
                 change.new.append(_NewCopy(match, examined))
                 change.was_absent = not self._ledger.folders.holding(identity)
 
     def _store(self, match: Match, earlier: dict[str, KnownCopy]) -> None:
         folder, listed = match.new.folder.id, match.scanned.copies or {}
         is_other_now = bool(match.old) and (match.was_rebuilt or _has_new_kind(match))
+        if earlier.keys().isdisjoint(listed):
+            self._wiped.add(folder)
         for ref in earlier.keys() - listed.keys():
             self._ledger.folders.drop_copy(folder, ref)
-            self._touch(earlier[ref].identity)
+            self._lose(earlier[ref].identity, folder if match.old and match.old.present else None)
         for ref, identity in match.scanned.identities.items():
             old, read_since = earlier.get(ref), None
             if listed[ref].is_read:
@@ -103,17 +108,22 @@ class Applying:
         for old in self._ledger.folders.known():
             if old.present and old.folder.id not in matched:
                 self._ledger.folders.put(old._replace(gone=self._now), old)
+                self._wiped.add(old.folder.id)
                 for identity in self._ledger.folders.mail_in(old.folder.id):
-                    self._touch(identity)
+                    self._lose(identity, old.folder.id)
         for match in self._matches:
             self._ledger.folders.put(match.new, match.old)
 
     def _touch(self, identity: str | None) -> None:
         if identity:
-            self._ledger.messages.add_unread(
-                identity, self._now
-            )  # a long-gone folder's are dropped
+            # The messages of a folder that has been gone for long may have been dropped.
+            self._ledger.messages.add_unread(identity, self._now)
             self._changes.setdefault(identity, _Change())
+
+    def _lose(self, identity: str | None, folder: int | None) -> None:
+        self._touch(identity)
+        if identity and folder:
+            self._changes[identity].lost.add(folder)
 
     def _date(self, messages: dict[str, KnownMessage]) -> None:
         """Give each message that is new its time of arrival."""
@@ -149,30 +159,43 @@ class Applying:
         placed = [copy for copy in change.new if self._kinds[copy.folder] != "all"]
         delivered = [copy for copy in placed if copy.examined.delivery not in trace.deliveries]
         verdict, is_overruled = self._settle_verdicts(message.identity, delivered)
-        home = message.home
-        if verdict:  # it may have been given from a ledger that numbered the folders otherwise
-            sorted_to = self._ids.get(verdict.folder, verdict.folder_id)
-            home = frozenset({sorted_to} & self._folders.keys()) | (
-                home & {h.folder for h in holders}
-            )
+        held_in = frozenset(holder.folder for holder in holders)
+        home, examined = message.home, change.examined
+        if verdict:
+            home = frozenset({self._folder_of(verdict)} & self._folders.keys()) | (home & held_in)
+            examined = examined + [(verdict.folder, one.examined) for one in delivered]
+        lost, quiet_seconds = frozenset(change.lost), self._now - message.changed
+        past = Past(trace, lost, lost <= self._wiped, change.was_absent, quiet_seconds)
         arrivals = []
         for copy in change.new:
-            cause = self._cause(message, change, trace, copy, verdict)
+            cause = self._cause(message, past, copy, verdict, len(holders))
             name, guessed = self._folders[copy.folder].name.strip(), copy.examined.sorted_to
             is_in_all_mail = self._kinds[copy.folder] == "all" and guessed not in ("", "INBOX")
             arrivals.append(Arrival(copy.folder, cause, guessed == name or is_in_all_mail))
-        if change.new:
-            self._ledger.messages.set_trace(message.identity, _extended(trace, placed, change.new))
+        updated = causes.with_copies(
+            causes.next_trace(past, arrivals, held_in, home),
+            examined,
+            [copy.examined.delivery for copy in placed],
+        )
+        if updated != trace:
+            self._ledger.messages.set_trace(message.identity, updated)
         return Sighting(
             home=home,
-            holders=frozenset(holder.folder for holder in holders),
+            holders=held_in,
             arrivals=tuple(arrivals),
+            copied_to=past.copied_to,
             is_read=any(holder.is_read for holder in holders),
             is_just_sorted=bool(verdict),
             was_discarded=self._was_discarded(message, verdict),
             was_filed_by_a_rule=is_overruled,
             is_first_start=self._is_first_start,
         )
+
+    def _folder_of(self, verdict: Verdict) -> int:
+        """It may have been given from a ledger that numbered the folders otherwise."""
+        if self._old_names.get(verdict.folder_id) == verdict.folder:
+            return verdict.folder_id
+        return self._ids.get(verdict.folder, verdict.folder_id)
 
     def _settle_verdicts(
         self, identity: str, delivered: list[_NewCopy]
@@ -191,25 +214,24 @@ class Applying:
     def _cause(
         self,
         message: KnownMessage,
-        change: _Change,
-        trace: Trace,
+        past: Past,
         copy: _NewCopy,
         verdict: Verdict | None,
+        copies: int,
     ) -> Cause:
         examined, act = copy.examined, self._owed.get(message.identity)
         if act and act.target == copy.folder:
             return "journalled"
         if copy.match.was_rebuilt:
             return "restored"
-        if examined.delivery not in trace.deliveries:
-            # Its header tells where delivery put it, so the user has moved it since.
-            is_sorted = verdict and examined.sorted_to == verdict.folder.strip()
-            return "moved" if is_sorted else "delivered"
-        if change.was_absent and self._now - message.changed > _ABSENCE_SECONDS:
-            return "restored"
-        if trace.instances.get(examined.guid, examined.instance) != examined.instance:
-            return "restored"
-        return "moved"
+        if examined.delivery in past.trace.deliveries:
+            return causes.of_known_delivery(past, copy.match.new.folder, examined, copies)
+        if not verdict or examined.sorted_to != verdict.folder.strip():
+            return "delivered"
+        # Its header tells where delivery put it. If it is not there, the user has moved it.
+        if verdict.action == "discard":
+            return "delivered" if self._kinds[copy.folder] in BINS else "moved"
+        return "delivered" if copy.folder == self._folder_of(verdict) else "moved"
 
     def _was_discarded(self, message: KnownMessage, verdict: Verdict | None) -> bool:
         if verdict:
@@ -222,10 +244,3 @@ class Applying:
 
 def _has_new_kind(match: Match) -> bool:
     return match.old is not None and match.old.folder.kind != match.new.folder.kind
-
-
-def _extended(trace: Trace, placed: list[_NewCopy], new: list[_NewCopy]) -> Trace:
-    marks = {*trace.deliveries, *(copy.examined.delivery for copy in placed)}
-    instances = trace.instances | {c.examined.guid: c.examined.instance for c in new}
-    instances.pop("", None)
-    return Trace(tuple(sorted(marks)), dict(list(instances.items())[-_INSTANCES_KEPT:]))

@@ -12,8 +12,9 @@ from typing import Literal, NamedTuple
 from mailsort.learn.examples import INBOX
 from mailsort.learn.filter import BINS, DESTINATIONS, Kind
 
-# How a copy came to be where it is. Only one that was moved can be the user's doing.
-Cause = Literal["moved", "delivered", "restored", "journalled"]
+# How a copy came to be where it is. Only one that was moved is the user's doing. One that is
+# ambiguous may be a copy or a restore, and is a drag only if the original goes next.
+Cause = Literal["moved", "delivered", "restored", "ambiguous", "journalled"]
 
 
 class Arrival(NamedTuple):
@@ -30,6 +31,7 @@ class Sighting:
     holders: frozenset[int]  # the folders of any kind that hold it now
     arrivals: tuple[Arrival, ...]
     is_read: bool
+    copied_to: frozenset[int] = frozenset()  # by the user, at an earlier sync
     is_just_sorted: bool = False  # its delivery obeyed a verdict, and is seen for the first time
     was_discarded: bool = False  # and it has not been out of Trash since
     was_filed_by_a_rule: bool = False  # mailsort saw it come in, and Sieve put it elsewhere
@@ -44,6 +46,7 @@ class Case(Enum):
     FOUND = auto()  # never seen before, in folders where the user has left it
     FOUND_IN_INBOX = auto()  # never seen before, and read
     FOUND_IN_ALL_MAIL = auto()
+    MARKED_READ = auto()  # by the rule that filed it, for all that is known
     NOTHING = auto()
 
 
@@ -66,20 +69,31 @@ def name_case(seen: Sighting, kinds: Mapping[int, Kind]) -> Event:
     if into := _dragged_into(seen, moved_to & here, gone):
         return Event(Case.DRAG, here, into, gone)
     is_users_doing = all(arrival.cause == "moved" for arrival in seen.arrivals)
+    copied_to = seen.copied_to & seen.holders if gone and is_users_doing else frozenset()
+    if into := copied_to & (here - seen.home):
+        return Event(Case.DRAG, here, into, gone)
+    if copied_to & here:
+        return Event(Case.SECOND_HALF, here, here, gone)
     if here:
-        return Event(
-            Case.SECOND_HALF if gone and is_users_doing else Case.NOTHING, here, here, gone
-        )
-    held_as = {kinds[folder] for folder in seen.holders}
-    kept_in = held_as - {*BINS, "all"}
-    if held_as == {"all"} and moved_to:  # an older copy there is what a deletion leaves behind
-        kept_in = held_as
-    was_unwanted = seen.was_discarded or any(kinds[folder] == "junk" for folder in gone)
-    if kept_in and was_unwanted and is_users_doing:
+        ambiguous = {arrival.folder for arrival in seen.arrivals if arrival.cause == "ambiguous"}
+        return Event(Case.NOTHING, here - (ambiguous - seen.home) or here)
+    kept_in = _kept_in(seen.holders, seen.holders, kinds) - {"all"}
+    put_in = _kept_in(moved_to | copied_to, seen.holders, kinds)
+    if put_in and (seen.was_discarded or any(kinds[folder] == "junk" for folder in gone)):
         return Event(Case.RESCUE, _IN_INBOX, _IN_INBOX, gone)
-    if kept_in & {"archive", "all"} and seen.is_read:
+    if (kept_in | put_in) & {"archive", "all"} and seen.is_read:
         return Event(Case.ARCHIVED, seen.home, seen.home)
     return Event(Case.NOTHING, seen.home)
+
+
+def _kept_in(
+    folders: frozenset[int], holders: frozenset[int], kinds: Mapping[int, Kind]
+) -> set[Kind]:
+    """Their kinds, less the bins. All Mail counts only where nothing else holds the message."""
+    kept_in = {kinds[folder] for folder in folders} - {*BINS}
+    if any(kinds[folder] != "all" for folder in holders):
+        kept_in.discard("all")
+    return kept_in
 
 
 def _dragged_into(seen: Sighting, moved_to: frozenset[int], gone: frozenset[int]) -> frozenset[int]:
@@ -98,6 +112,8 @@ def _never_placed(seen: Sighting, here: frozenset[int], kinds: Mapping[int, Kind
         if held_as == {"all"} and seen.arrivals and not any(a.is_guess for a in seen.arrivals):
             return Event(Case.FOUND_IN_ALL_MAIL, frozenset(), _IN_INBOX)
         return Event(Case.NOTHING, frozenset())
+    if seen.was_filed_by_a_rule and seen.is_read and INBOX not in here and not seen.is_first_start:
+        return Event(Case.MARKED_READ, here)
     filed = frozenset(folder for folder in here - _IN_INBOX if _is_users_choice(seen, folder))
     if filed:
         return Event(Case.FOUND, here, filed | (here & _IN_INBOX) if seen.is_read else filed)

@@ -32,7 +32,7 @@ class Match:
         old = self.old
         if not old:
             return False
-        return not old.present or bool(old.mark and old.mark != self.new.mark and old.folder.ref)
+        return not old.present or bool(old.mark and old.mark != self.new.mark)
 
 
 def match(known: list[Known], found: list[Scanned], mail_of: MailOf, now: float) -> list[Match]:
@@ -69,10 +69,13 @@ def _pairs(
         if old := present.get((name, scanned.listed.mark)) or present.get((name, "")):
             pairs[index] = old, True
     taken = {old.folder.id for old, _ in pairs.values()}
+    marks = {scanned.listed.mark for scanned in found} - {""}
     claims = []
     for index, scanned in enumerate(found):
         for old in known if index not in pairs else ():
-            if old.folder.id not in taken and (claim := _claim(old, scanned, mail_of, now)):
+            if old.folder.id in taken:
+                continue
+            if claim := _claim(old, scanned, mail_of, now, old.mark in marks):
                 claims.append((claim, index, old))
     for (is_sure, *_), index, old in sorted(claims, key=lambda claim: claim[0], reverse=True):
         if index not in pairs and old.folder.id not in taken:
@@ -82,8 +85,8 @@ def _pairs(
 
 
 def _claim(
-    old: Known, scanned: Scanned, mail_of: MailOf, now: float
-) -> tuple[bool, int, bool, float] | None:
+    old: Known, scanned: Scanned, mail_of: MailOf, now: float, is_mark_listed: bool
+) -> tuple[bool, int, bool, bool, float] | None:
     """How strongly a listed folder is a known one; the greater the stronger."""
     had, has = mail_of(old.folder.id), scanned.mail
     shared = len(had & has)
@@ -92,14 +95,14 @@ def _claim(
     same_mark = bool(old.mark) and old.mark == scanned.listed.mark
     some_mail = shared > 0 and 2 * shared >= min(len(had), len(has))
     its_mail = shared > 0 and 2 * shared >= max(len(had), len(has))
-    is_still_empty = not had and away <= _BLINK_SECONDS
+    is_still_empty = not (had or has or is_mark_listed) and away <= _BLINK_SECONDS
     is_sure = (same_name and (some_mail or same_mark or is_still_empty)) or (
         same_mark and some_mail
     )
     is_likely = away <= _RESTORE_SECONDS and (
         same_name or (old.present and its_mail) or (same_mark and not had)
     )
-    return (is_sure, shared, same_name, -away) if is_sure or is_likely else None
+    return (is_sure, shared, same_mark, same_name, -away) if is_sure or is_likely else None
 
 
 def _doubt(old: Known, scanned: Scanned, is_sure: bool, mail_of: MailOf) -> Doubt | None:

@@ -31,6 +31,7 @@ class Examined(NamedTuple):
     delivery: int
     guid: str
     instance: str
+    links: int
     times: arrival.Times
 
 
@@ -82,7 +83,9 @@ def _list(ledger: Ledger, mailbox: Mailbox, listed: Listed, old: Known | None) -
     if copies is None:
         return Scanned(listed, cursor, None)
     scanned = Scanned(listed, cursor, {copy.ref: copy for copy in copies})
-    if old and (old.folder.kind in _TEACHING or listed.kind not in _TEACHING):
+    if not old or old.mark != listed.mark:  # in a folder that is made anew, so is every copy
+        return scanned
+    if old.folder.kind in _TEACHING or listed.kind not in _TEACHING:
         earlier = ledger.folders.copies(old.folder.id)
         for copy in copies:
             if copy.ref in earlier:
@@ -119,6 +122,7 @@ class _Reader:
             wire.delivery(copy.raw),
             copy.guid,
             copy.instance,
+            copy.links,
             arrival.times_of(copy.raw, copy.stored),
         )
         if len(self._waiting) >= _BATCH:

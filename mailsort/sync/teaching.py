@@ -43,6 +43,8 @@ class Teaching:
                 self._label_if_none(message, event.folders, Origin.FOUND)
             case Case.FOUND_IN_ALL_MAIL if message.sender != self._address:
                 self._label_if_none(message, event.folders, Origin.FOUND)
+            case Case.MARKED_READ if self._messages.memory(message.identity) == Memory():
+                self._messages.remember(message.identity, Memory(muted=True))
             case Case.FOUND_IN_INBOX:
                 self._read_in_inbox.append(message)
 

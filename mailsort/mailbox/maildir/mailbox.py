@@ -127,14 +127,15 @@ class Maildir:
             return Unfetched(ref, "")
         path = entry.path
         try:
-            raw, stored = reading.read(path, whole), path.stat().st_mtime
+            raw, status = reading.read(path, whole), path.stat()
         except FileNotFoundError:
             return Unfetched(ref, "")
         except OSError as error:
             return Unfetched(ref, str(error), isinstance(error, reading.UnreadableFile))
+        stored = status.st_mtime
         if named := _TIME_IN_NAME.match(ref):  # a copy may have lost the file's time
             stored = min(stored, int(named[0]) + 1)
-        return Fetched(ref, raw, stored, guid=ref.partition(",")[0], instance=births.of(path))
+        return Fetched(ref, raw, stored, ref.partition(",")[0], births.of(path), status.st_nlink)
 
     def move(self, source: str, target: str, refs: Sequence[str]) -> None:
         moving.move(self._home, self._doveadm, self._chosen(source, refs), source, target)

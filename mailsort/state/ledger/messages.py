@@ -37,7 +37,12 @@ class Trace(msgspec.Struct, frozen=True, omit_defaults=True):
     """What tells a user's drag from a second delivery, or from a restore."""
 
     deliveries: tuple[int, ...] = ()  # as mail/wire.py tells them apart
-    instances: dict[str, str] = {}  # of each guid that the mailbox has given it
+    guids: tuple[tuple[str, str], ...] = ()  # each after the name that its folder had then
+    instances: tuple[str, ...] = ()  # these and the guids are the mailbox's own
+    visited: tuple[int, ...] = ()  # the folders that have held it
+    vanished: tuple[int, ...] = ()  # those that lost it, and not by a move
+    copied: tuple[int, ...] = ()  # where it was last put while the original stayed
+    ambiguous: tuple[int, ...] = ()  # likewise, where that may have been a restore
 
 
 class KnownMessage(NamedTuple):

@@ -1,0 +1,94 @@
+"""Real re-deliveries and restores are no drags, and real drags after them still are."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from mailsort.learn.examples import Origin
+from mailsort.state import files
+from tests.support import mail
+from tests.support.mail import ANA
+from tests.support.servers import shell
+
+FILE_MARKED_MAIL = """require "fileinto";
+if header :is "X-Bulk" "yes" { fileinto "Junk"; }
+"""
+
+
+def move(stack, raw, source, target):
+    with stack.imap() as imap:
+        imap.select_folder(source)
+        imap.move(imap.search(["HEADER", "Message-ID", mail.parsed(raw)["Message-ID"]]), target)
+
+
+def delete(stack, raw, folder):
+    with stack.imap() as imap:
+        imap.select_folder(folder)
+        imap.delete_messages(imap.search(["HEADER", "Message-ID", mail.parsed(raw)["Message-ID"]]))
+        imap.expunge()
+
+
+def test_mail_that_is_sent_again_and_filed_by_the_users_rule_is_no_drag(stack):
+    ana = stack.ana
+    stack.own_script(ANA, FILE_MARKED_MAIL)
+    ana.folder("Junk")
+    issues = ana.held_in("Invoices")[-3:]
+    for raw in issues:
+        delete(stack, raw, "Invoices")
+    ana.learn()
+    for raw in issues:
+        assert stack.delivered(b"X-Bulk: yes\n" + raw) == ["Junk"]
+    assert ana.learn().history() == []
+    assert stack.delivered(mail.of_kind("invoice")) == ["Invoices"]
+    move(stack, issues[0], "Junk", "INBOX")
+    assert ana.learn().labels(issues[0]) == {"INBOX": Origin.DRAG}
+
+
+def test_no_restore_by_dovecot_is_a_drag(stack):
+    """The backup is on the same disk, so its files are hard links to the mail."""
+    ana, backup = stack.ana, stack.root / "disk/mail/backup"
+    doveadm, place = ("doveadm", "-c", stack.dovecot), f"maildir:{backup}"
+
+    def mirror():  # its first run may only delete what it cannot mend
+        subprocess.run([*doveadm, "backup", "-R", "-u", ANA, place], capture_output=True)
+        shell(*doveadm, "backup", "-R", "-u", ANA, place)
+
+    restores = [
+        mirror,
+        lambda: (shutil.rmtree(ana.root), mirror()),
+        lambda: shell(*doveadm, "import", "-u", ANA, place, "Restored", "all"),
+    ]
+    ana.folder("Kept")
+    ana.learn().tell("discard Büro/Reisen 旅")
+    invoices = [stack.send(mail.of_kind("invoice")) for _ in range(2 * len(restores) + 1)]
+    stack.settle()
+    files.make_folder(backup)
+    shell(*doveadm, "backup", "-u", ANA, place)
+    for drags, restore in enumerate(restores, 1):
+        dragged, deleted = invoices.pop(), invoices.pop()
+        move(stack, dragged, "Invoices", "Kept")
+        delete(stack, deleted, "Invoices")
+        assert len(ana.learn().history()) == 1 + drags
+        restore()
+        assert ana.where(deleted) and ana.where(dragged) != ["Kept"]
+        assert len(ana.learn().history()) == 1 + drags
+        assert ana.labels(dragged) == {"Kept": Origin.DRAG}
+        assert ana.verdict(mail.of_kind("travel")).action == "discard"
+    for source, target in (("Invoices", "Kept"), ("Kept", "Invoices")):
+        move(stack, invoices[0], source, target)
+        assert ana.learn().labels(invoices[0])[target] == Origin.DRAG
+
+
+def without_hard_links(stack):
+    stack.add_to_dovecot("maildir_copy_with_hardlinks = no")
+
+
+@pytest.mark.parametrize("site", [without_hard_links])
+def test_a_server_that_moves_by_copying_still_teaches(stack):
+    raw = stack.send(mail.of_kind("invoice"))
+    stack.settle()
+    for source, target in (("Invoices", "INBOX"), ("INBOX", "Invoices")):
+        stack.ana.learn()
+        move(stack, raw, source, target)
+        assert stack.ana.learn().labels(raw) == {target: Origin.DRAG}
