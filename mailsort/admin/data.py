@@ -74,11 +74,13 @@ def backup(user: User, folder: Path) -> str:
     return holds
 
 
-def restore(config: Config, user: User, source: Path) -> str:
+def restore(config: Config, user: User, source: Path, queued_for: User | None = None) -> str:
     """The admin's word makes it this mailbox's ledger. The one that was there is kept aside."""
     source = source / f"{user.address}.sqlite" if source.is_dir() else source
     holds = check(source)
     with locked(user.lock_path, _LOCK_SECONDS):
+        if queued_for:  # under the lock, or a sync would give it to the ledger that is replaced
+            _copy_queues(queued_for, user)
         _copy(source, draft := user.state / "ledger.restored")
         if user.ledger_path.exists():
             holds += f". The earlier ledger is kept as {ledgers.set_aside(user, 'replaced')}"
@@ -95,10 +97,7 @@ def rename(config: Config, old: User, new: User) -> str:
     if old == new:
         raise Problem("Name the old address, and then the new one.")
     with locked(old.lock_path, _LOCK_SECONDS):
-        for path in spool.outbox(old).waiting():
-            with path.open("rb") as file:
-                spool.outbox(new).put(files.chunks(file), path.name)
-        holds = restore(config, new, old.ledger_path)
+        holds = restore(config, new, old.ledger_path, queued_for=old)
         shutil.rmtree(old.state)
     return holds
 
@@ -106,6 +105,13 @@ def rename(config: Config, old: User, new: User) -> str:
 def erase(user: User) -> None:
     with locked(user.lock_path, _LOCK_SECONDS):
         shutil.rmtree(user.state)
+
+
+def _copy_queues(old: User, new: User) -> None:
+    for queue in (spool.outbox, spool.handed, spool.verdicts, spool.commands):
+        for path in queue(old).waiting():
+            with path.open("rb") as file:
+                queue(new).put(files.chunks(file), path.name)
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -21,6 +21,8 @@ from mailsort.verdict import VerdictRecord
 
 log = logging.getLogger(__name__)
 
+_AHEAD_SECONDS = 3600  # a verdict from later than this was given by a clock that ran ahead
+
 
 def collect(account: Account) -> None:
     """Call after listing the mailbox. A verdict is recorded before its mail is stored, so none is
@@ -31,6 +33,8 @@ def collect(account: Account) -> None:
         for path in recorded:
             try:
                 record = msgspec.json.decode(path.read_bytes(), type=VerdictRecord)
+                if record.time > account.now + _AHEAD_SECONDS:
+                    record = msgspec.structs.replace(record, time=account.now)
                 ledger.verdicts.add(path.name, record)
             except msgspec.DecodeError:
                 log.warning("%s: dropped a verdict that a crash cut short", user.address)

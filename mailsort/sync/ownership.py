@@ -1,7 +1,8 @@
 """Keep a ledger with the mailbox that it was learned from, when an address gets a new owner.
 
 The mailbox is the same if its mark says so, or else if it holds half of the ledger's mail. If not,
-the ledger is set aside whole, and it comes back when its mark or its mail does.
+the ledger is set aside whole, and it comes back when its mark or its mail does. Mail counts only as
+the same delivery: a list's message to the new owner is not the old owner's copy.
 """
 
 import logging
@@ -18,13 +19,16 @@ from mailsort.state.ledger import Ledger
 log = logging.getLogger(__name__)
 
 ASIDE = "other-mailbox"
+_LEAST_SHARED = 3  # one or two messages in common prove nothing
+
+_Mail = dict[str, set[int]]  # each message's deliveries, where they are known
 
 
 def is_same(ledger: Ledger, mailbox: Mailbox) -> bool:
     if not ledger.mailbox_mark or mailbox.has_mark(ledger.mailbox_mark):
         return True
-    known = ledger.folders.all_mail()
-    return bool(known) and _is_mostly_in(known, _all_mail(mailbox))
+    known = _known_mail(ledger)
+    return bool(known) and _is_mostly_in(known, _stored_mail(mailbox))
 
 
 def set_aside(user: User) -> None:
@@ -44,13 +48,14 @@ def returned(user: User, ledger: Ledger, mailbox: Mailbox, by_mail: bool) -> Pat
     for path in reversed(ledgers.kept_aside(user, ASIDE)):
         try:
             with ledgers.read_only(path) as old:
+                if old.secret == ledger.secret:  # the admin has restored it, or a backup of it
+                    continue
                 if old.mailbox_mark and mailbox.has_mark(old.mailbox_mark):
                     return path
-                known = old.folders.all_mail() if by_mail else set()
+                if by_mail and _is_mostly_in_ledger(old, ledger):
+                    return path
         except ledgers.Damaged:
             continue
-        if known and _is_mostly_in(known, ledger.folders.all_mail()):
-            return path
     return None
 
 
@@ -68,15 +73,32 @@ def _outbox_of(aside: Path) -> Path:
     return aside.with_suffix(".outbox")
 
 
-def _is_mostly_in(known: set[str], found: set[str]) -> bool:
-    return 2 * len(known & found) >= len(known)
+def _is_mostly_in_ledger(old: Ledger, ledger: Ledger) -> bool:
+    known = old.folders.all_mail()
+    shared = known & ledger.folders.all_mail()
+    if 2 * len(shared) < len(known):  # the usual answer, which needs no message's trace
+        return False
+    return _is_mostly_in(_known_mail(old), _known_mail(ledger))
 
 
-def _all_mail(mailbox: Mailbox) -> set[str]:
-    found = set()
+def _is_mostly_in(known: _Mail, found: _Mail) -> bool:
+    shared = 0
+    for identity in known.keys() & found.keys():
+        if known[identity] & found[identity] or not (known[identity] and found[identity]):
+            shared += 1
+    return shared >= _LEAST_SHARED and 2 * shared >= len(known)
+
+
+def _known_mail(ledger: Ledger) -> _Mail:
+    identities = ledger.folders.all_mail()
+    return {one: set(ledger.messages.trace(one).deliveries) for one in identities}
+
+
+def _stored_mail(mailbox: Mailbox) -> _Mail:
+    found: _Mail = {}
     for folder in mailbox.folders():
         refs = [copy.ref for copy in mailbox.changes(folder.ref, "").copies or ()]
         for copy in mailbox.fetch(folder.ref, refs):
             if isinstance(copy, Fetched):
-                found.add(wire.identity(copy.raw))
+                found.setdefault(wire.identity(copy.raw), set()).add(wire.delivery(copy.raw))
     return found
