@@ -8,6 +8,7 @@ from mailsort.admin import data
 from mailsort.admin.doctor import host
 from mailsort.feedback import access
 from mailsort.mailbox import users
+from mailsort.mailbox.maildir import births
 from mailsort.state import filters
 from mailsort.state import ledger as ledgers
 from mailsort.sync import ownership
@@ -74,6 +75,20 @@ def test_a_mailbox_that_its_owner_empties_is_the_same(ana):
     shutil.rmtree(ana.path("Travel"))
     assert ana.learn().learn(days_later=100).verdict(mail.written("invoice")).action == "forward"
     assert ana.home.box().secret_address == secret
+    assert not ledgers.kept_aside(ana.user, "*")
+
+
+def test_a_new_mailbox_in_the_old_inodes_is_told_apart_by_dovecots_guid(home, monkeypatch):
+    """As on a filesystem that keeps no times of birth."""
+    monkeypatch.setattr(births, "of", lambda path: str(len(str(path))))
+    ana = home.box().fill()
+    (ana.root / "dovecot-uidlist").write_text(f"3 V1 N1 G{'a' * 32}\n")
+    ana.tell(SAID)
+    new = replaced(ana)
+    new.folder("Invoices")
+    (new.root / "dovecot-uidlist").write_text(f"3 V2 N1 G{'b' * 32}\n")
+    assert new.verdict(mail.written("invoice")).action == "file"
+    assert new.learn().history() == []
 
 
 def test_state_returns_with_its_mail_in_a_slow_restore(ana):

@@ -24,3 +24,8 @@ def of(path: Path) -> str:
         return str(inode)
     seconds, nanoseconds = struct.unpack_from("qI", answer, _BTIME_OFFSET)
     return f"{inode}.{seconds}.{nanoseconds}"
+
+
+def has_time(birth: str) -> bool:
+    """An inode alone may have been given to another file."""
+    return "." in birth

@@ -48,7 +48,8 @@ class Maildir:
         """Dovecot's name for INBOX survives a move to another disk."""
         old_root, old_inbox, old_guid = mark.split(" ")
         root, inbox = self._births()
-        if old_root == root and old_inbox in ("", inbox):
+        is_same_place = old_root == root and old_inbox in ("", inbox)
+        if is_same_place and (births.has_time(root) or not old_guid):
             return True
         return bool(old_guid) and old_guid == self._inbox_guid()
 
