@@ -130,9 +130,11 @@ class World:
     def rename(self):
         self.sync()
         name = self.rng.choice([name for name in self.folders() if name not in SPECIAL])
+        self.deliver()
         self.ana.path(name).rename(self.ana.path(self.new_name()))
         if self.rng.random() < 0.3:
             self.ana.folder(name)
+        self.deliver()
         self.sync()
 
     def jump_clock(self):

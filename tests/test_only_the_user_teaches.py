@@ -6,7 +6,6 @@ import pytest
 
 from mailsort.learn.examples import Origin
 from mailsort.sorter import Sorter
-from mailsort.state import spool
 from mailsort.state.filters import Cache
 from mailsort.verdict import Envelope
 from tests.support import mail
@@ -61,11 +60,12 @@ def test_deleting_a_second_delivery_corrects_nothing(ana):
     assert ana.learn().verdict(mail.of_kind("invoice")).basis == "corrected"
 
 
-def test_a_delivery_just_before_a_folder_is_replaced_is_no_drag(ana):
-    ana.deliver(mail.of_kind("invoice"))
-    assert spool.verdicts(ana.user).waiting()
+def test_deliveries_around_a_folders_replacement_are_no_drags(ana):
+    before = ana.deliver(mail.of_kind("invoice"))
     ana.path("Invoices").rename(ana.path("Old invoices"))
     ana.folder("Invoices")
+    after = ana.deliver(mail.of_kind("invoice"))
+    assert (ana.where(before), ana.where(after)) == (["Old invoices"], ["Invoices"])
     assert ana.learn().history() == []
 
 

@@ -52,6 +52,7 @@ def test_the_last_drags_win_whatever_the_clock_said(ana, days, wrong_for):
             ana.drag(raw, folder)
         assert ana.learn().verdict(mail.of_kind("newsletter")).folder == folder
     ana.clock = 0
+    assert ana.learn().verdict(mail.of_kind("project")).folder == "Work/Project"
     assert ana.learn().verdict(mail.of_kind("newsletter")).folder == "Invoices"
 
 

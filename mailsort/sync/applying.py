@@ -162,7 +162,9 @@ class Applying:
         held_in = frozenset(holder.folder for holder in holders)
         home, examined = message.home, change.examined
         if verdict:
-            home = frozenset({self._folder_of(verdict)} & self._folders.keys()) | (home & held_in)
+            home = frozenset({self._folder_of(verdict, held_in)} & self._folders.keys()) | (
+                home & held_in
+            )
             examined = examined + [(verdict.folder, one.examined) for one in delivered]
         lost, quiet_seconds = frozenset(change.lost), self._now - message.changed
         past = Past(trace, lost, lost <= self._wiped, change.was_absent, quiet_seconds)
@@ -191,11 +193,12 @@ class Applying:
             is_first_start=self._is_first_start,
         )
 
-    def _folder_of(self, verdict: Verdict) -> int:
-        """It may have been given from a ledger that numbered the folders otherwise."""
-        if self._old_names.get(verdict.folder_id) == verdict.folder:
+    def _folder_of(self, verdict: Verdict, holders: frozenset[int]) -> int:
+        """Since the verdict, its folder may have been renamed, or the ledger made anew."""
+        by_name = self._ids.get(verdict.folder, verdict.folder_id)
+        if by_name not in holders and self._old_names.get(verdict.folder_id) == verdict.folder:
             return verdict.folder_id
-        return self._ids.get(verdict.folder, verdict.folder_id)
+        return by_name
 
     def _settle_verdicts(
         self, identity: str, delivered: list[_NewCopy]
@@ -231,7 +234,8 @@ class Applying:
         # Its header tells where delivery put it. If it is not there, the user has moved it.
         if verdict.action == "discard":
             return "delivered" if self._kinds[copy.folder] in BINS else "moved"
-        return "delivered" if copy.folder == self._folder_of(verdict) else "moved"
+        is_in_place = copy.folder == self._folder_of(verdict, frozenset({copy.folder}))
+        return "delivered" if is_in_place else "moved"
 
     def _was_discarded(self, message: KnownMessage, verdict: Verdict | None) -> bool:
         if verdict:
