@@ -10,12 +10,17 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from mailsort import endpoint
+from mailsort.endpoint import Endpoint
 from mailsort.errors import Problem
 
 Share = Annotated[float, msgspec.Meta(ge=0.5, le=1)]
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Names = tuple[str, ...]
+Program = str | Names  # a line for the shell, or a program and its arguments
+
+_ADDRESS = re.compile(r"[^./@\s<>][^/@\s<>]*@[^./@\s<>][^/@\s<>]*")
 
 
 def host_and_port(key: str, text: str) -> tuple[str, int]:
@@ -40,7 +45,7 @@ class Listener(_Section, frozen=True):
                 raise ValueError('listen needs a full path. Write it like "unix:/run/mailsort/x"')
             return
         host, _ = host_and_port("listen", self.listen)
-        if not (self.public or re.fullmatch(r"localhost|127(\.\d+){3}|::1", host)):
+        if not (self.public or endpoint.is_loopback(host)):
             raise ValueError(
                 f'listen = "{self.listen}" can be reached from other hosts, and it has no logins.'
                 ' Use "127.0.0.1:PORT" or "unix:PATH", or add public = true'
@@ -80,13 +85,77 @@ class Learning(_Section, frozen=True):
     doveadm: Names = ("doveadm",)
 
 
-class Forward(_Section, frozen=True):
+class Credentials(_Section, frozen=True, kw_only=True):
+    """Where the secret for a server is, and which certificates vouch for that server."""
+
+    password_file: str = ""
+    password_command: Program = ""
+    token_command: Program = ""  # for XOAUTH2
+    ca_file: str = ""
+
+    def _check_credentials(self, are_needed: bool) -> None:
+        given = sum(map(bool, (self.password_file, self.password_command, self.token_command)))
+        if given and not are_needed:
+            raise ValueError("has a password and no login. Add login")
+        if given != are_needed:
+            raise ValueError("needs one of password_file, password_command and token_command")
+        for key in ("password_file", "ca_file"):
+            if getattr(self, key) and not os.path.isabs(getattr(self, key)):
+                raise ValueError(f"{key} must be a full path. Start it with /")
+
+
+class Imap(Credentials, frozen=True):
+    """Every user of one server, through a master user."""
+
+    server: str
+    master_user: str
+    users: Names | None = None  # their logins; None: ask Dovecot
+    system_users: bool = False  # a name is one user, in each of `domains`
+
+    def __post_init__(self) -> None:
+        endpoint.parse("server", self.server, "imap")
+        if self.token_command or not self.master_user:
+            raise ValueError("needs a master_user, with a password_file or a password_command")
+        self._check_credentials(are_needed=True)
+
+
+class ImapAccount(Credentials, frozen=True):
+    """One mailbox, anywhere."""
+
+    address: str
+    server: str
+    login: str = ""  # if it is not the address
+    relay: str = ""  # for its forwards, with the same login
+
+    def __post_init__(self) -> None:
+        if not _ADDRESS.fullmatch(self.address):
+            raise ValueError('address must be a plain address, like "ana@example.net"')
+        endpoint.parse("server", self.server, "imap")
+        if self.relay:
+            endpoint.parse("relay", self.relay, "smtp")
+        self._check_credentials(are_needed=True)
+
+
+class Forward(Credentials, frozen=True):
     relay: str = "127.0.0.1:25"
+    login: str = ""
     per_hour: Annotated[int, msgspec.Meta(ge=0)] = 100
     allowed_domains: Names = ("*",)
 
     def __post_init__(self) -> None:
-        host_and_port("relay", self.relay)
+        self.relay_endpoint()
+        self._check_credentials(are_needed=bool(self.login))
+
+    def relay_endpoint(self) -> Endpoint:
+        if "://" in self.relay:
+            return endpoint.parse("relay", self.relay, "smtp")
+        return Endpoint(*host_and_port("relay", self.relay), is_tls=False)
+
+    @property
+    def needs_starttls(self) -> bool:
+        """A bare HOST:PORT that takes no login is spoken to in clear."""
+        is_secured = "://" in self.relay or self.login or self.ca_file
+        return bool(is_secured) and self.relay_endpoint().needs_starttls(self.ca_file)
 
     def allows(self, address: str) -> bool:
         allowed = {domain.lower().lstrip("@") for domain in self.allowed_domains}
@@ -119,7 +188,9 @@ class Server(_Section, frozen=True):
 
 class Config(_Section, frozen=True):
     state_dir: str
-    maildir: str
+    maildir: str = ""
+    imap: Imap | None = None
+    account: tuple[ImapAccount, ...] = ()
     feedback_address: str = ""
     domains: Names = ()
     recipient_delimiter: str = "+"
@@ -136,18 +207,33 @@ class Config(_Section, frozen=True):
     @property
     def domains_share_mailboxes(self) -> bool:
         """Whether a name is the same user in each of `domains`."""
+        if not self.maildir:
+            return bool(self.imap and self.imap.system_users)
         return "{domain}" not in self.maildir and "{user}" not in self.maildir
 
+    @property
+    def sorts_after_arrival(self) -> bool:
+        """Whether new mail is moved out of INBOX, since no hook meets it on its way there."""
+        return bool(self.account or (self.imap and not (self.milter or self.sieve)))
+
+    @property
+    def takes_command_mail(self) -> bool:
+        return bool(self.feedback_address) or self.sorts_after_arrival
+
     def __post_init__(self) -> None:
-        for key in ("state_dir", "maildir"):
-            if not os.path.isabs(getattr(self, key)):
-                raise ValueError(f"{key} must be a full path. Start it with /")
-        if re.search(r"[{}%]", re.sub(r"\{(user|local|domain)\}", "", self.maildir)):
-            raise ValueError("maildir has an unknown placeholder. Use {domain}, {local} or {user}")
-        if not re.search(r"\{(user|local)\}", self.maildir):
-            raise ValueError("maildir is the same for every user. Put {local} or {user} in it")
-        if not (self.domains or re.search(r"\{(user|domain)\}", self.maildir)):
-            raise ValueError('maildir names no domain. Add domains = ["example.org"]')
+        if not os.path.isabs(self.state_dir):
+            raise ValueError("state_dir must be a full path. Start it with /")
+        given = sum(map(bool, (self.maildir, self.imap, self.account)))
+        if not given:
+            raise ValueError("maildir is missing. Add it, or [imap], or an [[account]]")
+        if given > 1:
+            raise ValueError("maildir, [imap] and [[account]] rule each other out. Keep one")
+        if self.maildir:
+            self._check_maildir()
+        elif self.imap:
+            self._check_users(self.imap)
+        else:
+            self._check_accounts()
         if self.feedback_address and not re.fullmatch(r"[\w.-]+@[\w.-]+", self.feedback_address):
             raise ValueError('feedback_address must be a plain address, like "sort@example.org"')
         delimiters = set(self.recipient_delimiter)
@@ -159,6 +245,36 @@ class Config(_Section, frozen=True):
             )
         if self.metrics and self.metrics.socket_path:
             raise ValueError('metrics.listen must be TCP. Write it like "127.0.0.1:9425"')
+
+    def _check_maildir(self) -> None:
+        if not os.path.isabs(self.maildir):
+            raise ValueError("maildir must be a full path. Start it with /")
+        if re.search(r"[{}%]", re.sub(r"\{(user|local|domain)\}", "", self.maildir)):
+            raise ValueError("maildir has an unknown placeholder. Use {domain}, {local} or {user}")
+        if not re.search(r"\{(user|local)\}", self.maildir):
+            raise ValueError("maildir is the same for every user. Put {local} or {user} in it")
+        if not (self.domains or re.search(r"\{(user|domain)\}", self.maildir)):
+            raise ValueError('maildir names no domain. Add domains = ["example.org"]')
+
+    def _check_users(self, imap: Imap) -> None:
+        has_bare_names = imap.system_users or any("@" not in name for name in imap.users or ())
+        if has_bare_names and not self.domains:
+            raise ValueError('the users of [imap] have no domain. Add domains = ["example.org"]')
+        for name in imap.users or ():
+            self._check_served(name if "@" in name else f"{name}@{self.domains[0]}")
+
+    def _check_accounts(self) -> None:
+        addresses = [account.address.lower() for account in self.account]
+        for address in addresses:
+            self._check_served(address)
+            if addresses.count(address) > 1:
+                raise ValueError(f"{address} has more than one [[account]]. Keep one")
+
+    def _check_served(self, address: str) -> None:
+        if not _ADDRESS.fullmatch(address):
+            raise ValueError(f'"{address}" is not an address. Write it like "ana@example.org"')
+        if self.domains and address.lower().partition("@")[2] not in map(str.lower, self.domains):
+            raise ValueError(f"{address} is in none of domains. Add its domain there")
 
 
 def server_file(path: Path) -> Path:
@@ -200,9 +316,11 @@ def parse(text: str, path: Path) -> Config:
 
 def _advice(complaint: str) -> str:
     what, _, where = complaint.partition(" - at `$.")
-    where = where.rstrip("`")
+    where = re.sub(r"(?<=^account)\[\d+\]", "", where.rstrip("`"))
     prefix = f"{where}." if where else ""
     if unknown := re.search(r"unknown field `(.*)`", what):
+        if unknown[1] == "password":
+            return f"{prefix}password is not a setting. Use password_file or password_command"
         keys = _keys(Config)
         spellings = {
             key.rpartition(".")[2]: key for key in sorted(keys, key=lambda k: k.startswith(prefix))
@@ -212,6 +330,8 @@ def _advice(complaint: str) -> str:
         return f"{prefix}{unknown[1]} is not a setting. {fix}? See config.example.toml"
     if missing := re.search(r"missing required field `(.*)`", what):
         return f"{prefix}{missing[1]} is missing. Add it, as in config.example.toml"
+    if where == "account" and what.startswith("Expected `array`"):
+        return "[account] needs double brackets. Write [[account]]"
     if what.startswith(("Expected", "Invalid enum")):
         return f"{where}: {what}. Correct it, as in config.example.toml"
     return f"[{where}] {what}" if where else what

@@ -10,25 +10,24 @@ import re
 import smtplib
 import socket
 from collections.abc import Iterable
-from contextlib import suppress
 from email.utils import formatdate
 from itertools import chain
-from pathlib import Path
 
-from mailsort.config import Config, host_and_port
+from mailsort import relay as relays
+from mailsort.config import Config
+from mailsort.errors import Problem
 from mailsort.mail import wire
 from mailsort.state import spool
 from mailsort.state.accounts import User
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.journal import Act
-from mailsort.state.locks import Busy, locked
+from mailsort.state.locks import locked
 from mailsort.verdict import VerdictRecord
 
 log = logging.getLogger(__name__)
 
 MOST_HOPS = 5
 GIVE_UP_SECONDS = 5 * 86400  # as Postfix's maximal_queue_lifetime
-_RELAY_SECONDS = 30
 _MARK = re.compile(rb"\(mailsort forward\)\s+id\s+(\w+)")
 
 
@@ -84,15 +83,17 @@ def _act(record: VerdictRecord) -> Act:
 def send(ledger: Ledger, config: Config, user: User, now: float, wait: float) -> bool:
     """Hand what is owed to the relay. Returns whether nothing is left.
 
-    One process talks to the relay at a time, so a relay that hangs cannot occupy every worker.
+    One process talks to a relay at a time, so a relay that hangs cannot occupy every worker.
     """
     outbox = _Outbox(ledger, config, user, now)
     if acts := outbox.still_owed():
+        relay = relays.of(config, user)
         try:
-            with locked(Path(config.state_dir) / "relay.lock", wait):
-                outbox.send(acts)
-        except (OSError, Busy) as error:
-            log.warning("%s: forwards wait for %s: %s", user.address, config.forward.relay, error)
+            with locked(relay.lock_path, wait), relay.connected() as client:
+                for act in acts:
+                    outbox.send(client, act)
+        except (OSError, Problem) as error:
+            log.warning("%s: forwards wait for %s: %s", user.address, relay.settings.relay, error)
     owed = {act.identity for act in ledger.journal.owed_forwards()}
     for path in spool.outbox(user).folder.glob("*"):
         if path.name not in owed:
@@ -125,18 +126,7 @@ class _Outbox:
             for action in self._ledger.preferences.actions
         )
 
-    def send(self, acts: list[Act]) -> None:
-        host, port = host_and_port("relay", self._config.forward.relay)
-        relay = smtplib.SMTP(host, port, socket.gethostname(), _RELAY_SECONDS)
-        try:
-            for act in acts:
-                self._send_one(relay, act)
-        finally:
-            with suppress(OSError):
-                relay.quit()
-            relay.close()
-
-    def _send_one(self, relay: smtplib.SMTP, act: Act) -> None:
+    def send(self, relay: smtplib.SMTP, act: Act) -> None:
         """The envelope names the user, so SPF passes and a bounce goes to them."""
         copy = (self._folder / act.identity).read_bytes().partition(b"\n")[2]
         options = []

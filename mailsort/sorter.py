@@ -5,6 +5,7 @@ Never raises: whatever goes wrong, the verdict is INBOX, with a log line. Never 
 
 import logging
 import time
+from contextlib import closing
 from dataclasses import dataclass
 
 import msgspec
@@ -24,6 +25,7 @@ from mailsort.verdict import Envelope, Placement, Verdict, VerdictRecord
 log = logging.getLogger(__name__)
 
 _SIEVE_HOOKS = ("milter", "sieve")
+_OTHER_MAILBOX = Placement(Verdict("unsorted", "the mailbox is not the one that was learned"))
 
 
 def thresholds(config: Config) -> Thresholds:
@@ -88,9 +90,9 @@ class Sorter:
         return message or Message(wire.identity(raw)), Placement(Verdict("unsorted", why))
 
     def _place(self, user: User, filter_: Filter, verdict: Verdict) -> Placement:
-        mailbox = mailboxes.of(self.config, user)
+        mailbox = mailboxes.outline(self.config, user)
         if filter_.setup.mailbox and not mailbox.has_mark(filter_.setup.mailbox):
-            return Placement(Verdict("unsorted", "the mailbox is not the one that was learned"))
+            return _OTHER_MAILBOX
         would = verdict.folder + ("" if verdict.action == "file" else f" ({verdict.action})")
         if on_trial(self.config, user):
             return Placement(verdict.in_inbox("trial", would))
@@ -103,6 +105,8 @@ class Sorter:
             names = mailbox.server_names(folder.ref)
             return Placement(verdict, "file", folder.name, folder.ref, names)
         if self.config.sorting.delete_discards:
-            return Placement(verdict, "drop")
+            with closing(mailboxes.of(self.config, user)) as live:  # an outline may be out of date
+                is_same = not filter_.setup.mailbox or live.has_mark(filter_.setup.mailbox)
+            return Placement(verdict, "drop") if is_same else _OTHER_MAILBOX
         trash = mailbox.trash()
         return Placement(verdict, "trash", trash.name, trash.ref, mailbox.server_names(trash.ref))

@@ -10,6 +10,8 @@ from mailsort.state import spool
 from tests.support import mail
 from tests.support.mail import ANA
 
+pytestmark = pytest.mark.back_ends("maildir", "dovecot")
+
 OUT = "books@remote.example"
 
 
@@ -54,7 +56,7 @@ def test_the_admins_cap_and_domains_hold(ana, sink):
 def test_a_relay_that_is_down_loses_nothing(ana, sink):
     ana.tell(f"forward Invoices: {OUT}")
     sink.stop()
-    ana.file(ana.deliver(mail.of_kind("invoice"))).unlink()
+    ana.delete(ana.deliver(mail.of_kind("invoice")))
     assert "1 forwards wait" in ana.home.run("doctor").stdout
     sink.start()
     ana.learn().learn()
@@ -69,11 +71,12 @@ def test_a_forward_needs_one_address_that_is_somewhere_else(ana, address):
     assert not ana.preferences.actions
 
 
-def test_a_discard_goes_to_trash_read_and_on_record_until_keep(ana):
+def test_a_discard_goes_to_trash_and_on_record_until_keep(ana, back_end):
+    """Delivery stores it as read. Mail that has arrived is never marked."""
     ana.folder("Papierkorb")
     ana.tell("discard Invoices")
     raw = ana.deliver(mail.of_kind("invoice"))
-    assert ana.where(raw) == ["Papierkorb"] and ana.file(raw).name.endswith(":2,S")
+    assert ana.where(raw) == ["Papierkorb"] and ana.is_read(raw) == (back_end == "maildir")
     assert "1 discarded" in ana.tell("status")
     ana.tell("keep Invoices")
     assert ana.where(ana.deliver(mail.of_kind("invoice"))) == ["Invoices"]
@@ -105,6 +108,7 @@ def test_mail_that_is_put_in_trash_at_once_is_still_forwarded(ana, sink, monkeyp
     assert len(sink.mail) == 1
 
 
+@pytest.mark.back_ends("maildir")
 def test_a_forward_is_sent_once_though_its_ledger_was_locked_at_first(ana, sink):
     ana.tell(f"forward Invoices: {OUT}")
     with closing(sqlite3.connect(ana.user.ledger_path, isolation_level=None)) as reader:

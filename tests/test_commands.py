@@ -9,6 +9,8 @@ from mailsort.learn.examples import Origin
 from mailsort.state import filters
 from tests.support import mail
 
+pytestmark = pytest.mark.back_ends("maildir", "dovecot")
+
 
 def confirm(box, reply):
     return box.tell(re.search(r"confirm \w{6}$", reply, re.M)[0])
@@ -161,7 +163,7 @@ def test_sweep_files_what_it_showed_but_nothing_that_the_user_placed(ana):
     confirm(ana, preview)
     everywhere = [ana.where(raw)[0] for raw in (unfiled, moved_since, placed, late)]
     assert everywhere == ["Travel", "Work/Project", "INBOX", "INBOX"]
-    assert ana.learn().labels(unfiled) == {} and ana.file(unfiled).parent.name == "new"
+    assert ana.learn().labels(unfiled) == {} and not ana.is_read(unfiled)
     ana.tell("undo")
     assert ana.where(unfiled) == ["INBOX"] and ana.learn().labels(unfiled) == {}
 

@@ -9,26 +9,44 @@ from mailsort.mailbox import users
 from mailsort.mailbox.protocol import UnknownUser
 
 LEAST = 'state_dir = "/s"\nmaildir = "/m/{user}"\n'
+SERVER = 'server = "imaps://imap.example.net"\npassword_file = "/p"\n'
+ACCOUNT = f'state_dir = "/s"\n[[account]]\naddress = "ana@example.net"\n{SERVER}'
+IMAP = f'state_dir = "/s"\n[imap]\nmaster_user = "mailsort"\n{SERVER}'
 EXAMPLE = Path(__file__).parents[1] / "config.example.toml"
 
 
 def test_the_example_shows_every_setting_with_its_true_default():
     text = EXAMPLE.read_text()
     plain = config.load(EXAMPLE)
-    full = config.parse(re.sub(r"(?m)^#(?=\w+ = |\[)", "", text), EXAMPLE)
+    usual, *others = re.sub(r"(?m)^#(?=\w+ = |\[)", "", text).split("# In place of maildir")
+    full = config.parse(usual, EXAMPLE)
+    imap, account = (config.parse(f'state_dir = "/s"\n#{other}', EXAMPLE) for other in others)
+    assert imap.imap.users and account.account
     assert (full.sorting, full.learning, full.forward) == (
         plain.sorting,
         plain.learning,
         plain.forward,
     )
     for key in config._keys(config.Config):
-        assert re.search(rf"(?m)^#?\[?{key.rpartition('.')[2]}\b", text), key
+        assert re.search(rf"(?m)^#?\[*{key.rpartition('.')[2]}\b", text), key
 
 
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
         ('state_dir = "/s"', "maildir is missing"),
+        (LEAST + ACCOUNT.partition("\n")[2], "Keep one"),
+        (ACCOUNT + ACCOUNT.partition("\n")[2], "more than one"),
+        (ACCOUNT.replace("[[account]]", "[account]"), "double brackets"),
+        (ACCOUNT.replace("imaps://", ""), "Write it like"),
+        (ACCOUNT.replace("imaps://", "imaps://ana:secret@"), "Leave only the host"),
+        (ACCOUNT.replace("password_file", "password"), "Use password_file or"),
+        (ACCOUNT.replace("password_file", "pasword_file"), "Did you mean account.password_file"),
+        (ACCOUNT.replace("/p", "~/p"), "full path"),
+        (ACCOUNT + 'token_command = "t"', "needs one of"),
+        (ACCOUNT.replace("ana@", "../ana@"), "plain address"),
+        (IMAP + 'users = ["ana"]', "Add domains"),
+        (LEAST + '[forward]\nlogin = "ana"', "needs one of"),
         (LEAST + "[sorting]\ntreshold = 0.9", "Did you mean sorting.threshold"),
         (LEAST + "[sorting]\nthreshold = 90", "sorting.threshold"),
         (LEAST + '[lmtp]\nlisten = "2424"', "127.0.0.1:2424"),

@@ -56,6 +56,7 @@ def test_mail_parser_has_the_helpers_that_are_used():
     [
         (r"(from|import) mailparser", "mail/recovery.py"),
         (r"\b_(getaddr|reset_timeout|smtp_methods)\b", "hooks/smtp_server.py"),
+        (r"import imaplib|\._imap\b", "mailbox/imap/connection.py"),
     ],
 )
 def test_each_library_is_leaned_on_in_one_module(pattern, module):

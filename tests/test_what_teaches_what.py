@@ -11,6 +11,8 @@ from mailsort.state import filters
 from mailsort.sync import teaching
 from tests.support import mail
 
+pytestmark = pytest.mark.back_ends("maildir", "dovecot")
+
 
 def test_mail_that_is_there_at_the_first_start_is_an_example(home):
     ana = home.box()
@@ -38,7 +40,7 @@ def test_a_drag_before_the_delivery_was_seen_is_still_a_drag(ana):
 @pytest.mark.parametrize("first", ["copy", "delete"])
 def test_a_drag_that_a_scan_catches_half_done_is_one_drag(ana, first):
     raw = ana.held_in("Invoices")[0]
-    steps = [lambda: ana.put("Travel", raw), ana.file(raw).unlink]
+    steps = [lambda: ana.put("Travel", raw), lambda: ana.delete(raw, "Invoices")]
     for step in steps if first == "copy" else reversed(steps):
         step()
         ana.learn()
@@ -48,7 +50,7 @@ def test_a_drag_that_a_scan_catches_half_done_is_one_drag(ana, first):
 def test_trash_and_deletion_teach_nothing_and_keep_what_was_taught(ana):
     trashed, deleted = ana.held_in("Invoices")[:2]
     ana.drag(trashed, "Trash")
-    ana.file(deleted).unlink()
+    ana.delete(deleted)
     assert (
         ana.learn(days_later=400).labels(trashed)
         == ana.labels(deleted)
@@ -75,11 +77,10 @@ def test_archived_mail_is_a_weak_example_of_where_it_lay(ana, kind, place):
 def test_hundreds_of_messages_at_once_are_ordinary_examples(ana):
     many = [ana.put("Old", mail.of_kind("newsletter")) for _ in range(teaching.BULK + 20)]
     assert ana.learn().labels(many[0]) == {"Old": Origin.FOUND}
-    for number, entry in enumerate(maildir.entries(ana.path("Old"))):
-        entry.path.rename(ana.folder("New") / "cur" / entry.file_name)
-        if number == 30:
-            ana.learn()
-    assert {ana.learn().labels(raw)["New"] for raw in many[:40]} == {Origin.BULK}
+    ana.drag_many("Old", "New", most=31)
+    ana.learn().drag_many("Old", "New")
+    ana.learn()
+    assert {ana.labels(raw)["New"] for raw in many} == {Origin.BULK}
 
 
 def test_a_copy_in_two_folders_is_an_example_of_both(ana):
@@ -90,7 +91,7 @@ def test_a_copy_in_two_folders_is_an_example_of_both(ana):
 def test_examples_keywords_and_actions_follow_a_rename(ana):
     raw = ana.held_in("Invoices")[0]
     ana.tell("add Invoices: rehearsal\ndiscard Invoices")
-    ana.path("Invoices").rename(ana.path("Geld/Gebühren"))
+    ana.rename("Invoices", "Geld/Gebühren")
     assert ana.learn().labels(raw) == {"Geld/Gebühren": Origin.FOUND}
     verdict = ana.verdict(mail.of_kind("invoice"))
     assert (verdict.folder, verdict.action) == ("Geld/Gebühren", "discard")
@@ -99,11 +100,11 @@ def test_examples_keywords_and_actions_follow_a_rename(ana):
 
 def test_a_deleted_folder_is_never_created_again(ana):
     ana.tell("discard Invoices")
-    shutil.rmtree(ana.path("Invoices"))
+    ana.delete_folder("Invoices")
     assert ana.where(ana.deliver(mail.of_kind("invoice"))) == ["INBOX"]
     ana.folder("Invoices 2")  # it may get the same inode
     assert ana.learn().where(ana.deliver(mail.of_kind("invoice"))) == ["INBOX"]
-    assert not ana.path("Invoices").exists() and "discards" not in ana.tell("folders")
+    assert "Invoices" not in ana.names() and "discards" not in ana.tell("folders")
 
 
 def test_special_folders_are_no_destinations_but_junk_is(home):
@@ -133,6 +134,7 @@ def test_mailsorts_own_replies_teach_nothing(ana):
 
 
 @pytest.mark.parametrize("layout", ["maildir++", "fs"])
+@pytest.mark.back_ends("maildir")
 def test_both_layouts_with_nested_names_and_compressed_files(home, layout):
     home.layout = layout
     ana = home.box().fill(filed={"invoice": "Büro/請求書 & Co", "personal": "INBOX"})
@@ -141,6 +143,7 @@ def test_both_layouts_with_nested_names_and_compressed_files(home, layout):
     assert ana.learn().where(ana.deliver(mail.of_kind("invoice"))) == ["Büro/請求書 & Co"]
 
 
+@pytest.mark.back_ends("maildir")
 def test_unchanged_files_are_not_read_again(ana, monkeypatch):
     opened, read = [], maildir.read
     ana.put("Invoices", mail.of_kind("invoice"))
@@ -149,6 +152,7 @@ def test_unchanged_files_are_not_read_again(ana, monkeypatch):
     assert len(opened) == 1
 
 
+@pytest.mark.back_ends("maildir")
 def test_a_link_to_another_users_mail_is_not_followed(ana):
     bob = ana.home.box(mail.BOB)
     secret = bob.put("Private", mail.written("secret plans"))
@@ -175,6 +179,7 @@ def test_a_discard_that_is_rescued_into_archive_is_corrected(ana):
     assert ana.learn().labels(raw) == {"INBOX": Origin.DRAG}
 
 
+@pytest.mark.back_ends("maildir")
 def test_a_folder_that_is_restored_bit_by_bit_keeps_its_action(ana, tmp_path):
     ana.tell("discard Travel")
     ana.path("Travel").rename(tmp_path / "backup")
@@ -183,6 +188,7 @@ def test_a_folder_that_is_restored_bit_by_bit_keeps_its_action(ana, tmp_path):
     assert ana.learn().verdict(mail.of_kind("travel")).action == "discard"
 
 
+@pytest.mark.back_ends("maildir")  # mail that is moved after it arrives has no header to tell by
 def test_verdicts_from_a_lost_ledger_are_no_drags(ana):
     ana.folder("Aardvarks")  # a new ledger numbers the folders otherwise
     raw = ana.learn().deliver(mail.of_kind("invoice"))

@@ -6,6 +6,7 @@ cannot be made again.
 
 import shutil
 import sqlite3
+import time
 from collections.abc import Sized
 from pathlib import Path
 
@@ -88,6 +89,7 @@ def restore(config: Config, user: User, source: Path, queued_for: User | None = 
         files.sync_folder(user.state)
         with ledgers.under_lock(user) as ledger:
             ledger.mailbox_mark = ""
+            ledger.arrivals.since = time.time()  # it cannot know what the user has placed since
             publish(ledger, config, user)
     return holds
 

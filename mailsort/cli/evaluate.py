@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from contextlib import closing
 
 from mailsort import mailbox as mailboxes
 from mailsort.cli import progress
@@ -27,7 +28,8 @@ def evaluate(options: Namespace) -> None:
         raise Problem("--newest must be 1 or more.")
     if options.html and not options.html.absolute().parent.is_dir():
         raise Problem(f"{options.html.parent} is not a folder, so the report cannot be written.")
-    destinations, mail = loading.load(mailboxes.at(str(options.maildir), Folders()), options.newest)
+    with closing(mailboxes.at(options.mailbox, Folders())) as source:
+        destinations, mail = loading.load(source, options.newest)
     mailbox = replay.Mailbox(destinations, mail, learns_junk=options.junk)
     results = []
     for filter_, day in progress.shown(replay.filters(mailbox), len(mailbox.days()), "Replaying"):
@@ -35,7 +37,7 @@ def evaluate(options: Namespace) -> None:
     overall = replay.figures(results)
     folders = replay.by_folder(results)
     if options.html:
-        options.html.write_text(report.html(str(options.maildir), results, threshold), "utf-8")
+        options.html.write_text(report.html(options.mailbox, results, threshold), "utf-8")
     if options.json:
         print(json.dumps({**overall, "folders": folders}))
     else:

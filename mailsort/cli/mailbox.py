@@ -28,7 +28,7 @@ from mailsort.verdict import IMPORTANCE, Verdict, importance, percent
 
 def _user(options: Namespace) -> tuple[settings.Config, accounts.User]:
     config = settings.load(options.config)
-    return config, users.find(config, options.user)
+    return config, users.by_login(config, options.user)
 
 
 def learn(options: Namespace) -> None:

@@ -79,7 +79,7 @@ def _mailbox_commands(commands: _Commands) -> None:
 
 def _evaluate_command(commands: _Commands) -> None:
     one = commands.add("evaluate", "evaluate:evaluate", "replay a mailbox, and never write to it")
-    one.add_argument("maildir", type=Path, metavar="MAILDIR")
+    one.add_argument("mailbox", metavar="MAILBOX", help="a Maildir, or imaps://LOGIN@HOST")
     one.add_argument("--json", action="store_true", help="print the figures as fractions")
     one.add_argument("--html", type=Path, metavar="FILE", help="also write a report with plots")
     one.add_argument(

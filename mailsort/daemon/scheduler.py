@@ -35,11 +35,11 @@ class _Worker:
             )
         return self._process
 
-    async def do(self, config: Config, address: str) -> float | None:
+    async def do(self, config: Config, address: str, started: float) -> float | None:
         """Returns the seconds until the user is due again. Raises OSError if the process dies."""
         process = await self.start()
         assert process.stdin and process.stdout
-        process.stdin.write(msgspec.json.encode([config, address]) + b"\n")
+        process.stdin.write(msgspec.json.encode([config, address, started]) + b"\n")
         if not (answer := await process.stdout.readline()):
             raise ChildProcessError(f"its worker ended with status {await process.wait()}")
         again: float | None = msgspec.json.decode(answer)
@@ -59,8 +59,10 @@ class _Job:
 
 
 class Scheduler:
-    def __init__(self, config: Callable[[], Config]) -> None:
-        self._config = config
+    def __init__(self, config: Callable[[], Config], reaches: Callable[[str], bool]) -> None:
+        """A user whom `reaches` denies is passed over. They are woken when it no longer does."""
+        self._config, self._reaches = config, reaches
+        self.started = 0.0  # mail that is older than this is not a new user's new mail
         self._workers = [_Worker() for _ in range(config().learning.workers)]
         self._idle = list(self._workers)
         self._urgent: dict[str, float] = {}  # when each user is due
@@ -107,6 +109,8 @@ class Scheduler:
                 return wait
             del due[address]
             self._routine.pop(address, None)
+            if not self._reaches(address):
+                continue
             task = asyncio.create_task(self._do(self._idle.pop(), address))
             self._running[address] = _Job(urgent, task)
         return inf
@@ -117,7 +121,7 @@ class Scheduler:
 
     async def _do(self, worker: _Worker, address: str) -> None:
         try:
-            again = await worker.do(self._config(), address)
+            again = await worker.do(self._config(), address, self.started)
             self._crashes.pop(address, None)
         except OSError as error:
             log.error("%s: learning will be tried again: %s", address, error)

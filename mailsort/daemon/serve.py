@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import os
 import signal
 import time
@@ -32,6 +33,7 @@ _SECTIONS = ("lmtp", "milter", "sieve", "metrics")
 _DRAIN_SECONDS = 20  # well inside the 90 that systemd gives a service to stop
 _DRAIN_POLL_SECONDS = 0.02
 _HEARTBEAT_SECONDS = 10  # well inside the unit's WatchdogSec
+_CLOCK_GRAIN_SECONDS = 0.02  # a file's time may lag by a tick
 _EXPIRY_SECONDS = 60  # between looks for old tickets
 _FORWARD_SECONDS = 0.5  # the mail server has usually stored the message by then
 
@@ -45,9 +47,13 @@ def serve(path: Path) -> None:
     files.make_folder(accounts.states(config))
     try:
         with locked(Path(config.state_dir) / "daemon.lock", wait=1):
-            asyncio.run(Daemon(path, config).run())
+            asyncio.run(_run(path, config))
     except Busy:
         raise Problem(f"Another `mailsort serve` uses {config.state_dir}. Stop it first.") from None
+
+
+async def _run(path: Path, config: Config) -> None:
+    await Daemon(path, config).run()
 
 
 def _keep_freed_memory() -> None:
@@ -63,9 +69,13 @@ class Daemon:
     def __init__(self, path: Path, config: Config) -> None:
         self._path = path
         self._service = Service(config, self)
-        self._scheduler = Scheduler(lambda: self._service.config)
+        self._watcher = Watcher(lambda: self._service.config, self._wake)
+        self._scheduler = Scheduler(lambda: self._service.config, self._watcher.reaches)
         self._metrics = Metrics(lambda: self._scheduler.backlog)
         self._listening: dict[tuple[str, Listener], Callable[[], None]] = {}  # and what stops each
+
+    def _wake(self, address: str, after: float, urgent: bool) -> None:
+        self._scheduler.wake(address, after, urgent)
 
     def sorted(self, user: User, hook: str, verdict: Verdict, seconds: float) -> None:
         self._metrics.count(hook, verdict, seconds)
@@ -82,10 +92,10 @@ class Daemon:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
         await self._listen(self._service.config)
-        watcher = Watcher(lambda: self._service.config, self._scheduler.wake)
+        await self._begin(self._service.config)
         async with asyncio.TaskGroup() as group:
-            jobs = (self._scheduler.run(), watcher.run(), _heartbeat(), self._expire_tickets())
-            tasks = [group.create_task(job) for job in jobs]
+            jobs = (self._scheduler.run(), self._watcher.run(), self._expire_tickets())
+            tasks = [group.create_task(job) for job in (*jobs, _heartbeat())]
             log.info("ready")
             sockets.tell_systemd("READY=1")
             while await signals.get() == signal.SIGHUP:
@@ -94,6 +104,12 @@ class Daemon:
             for task in tasks:
                 task.cancel()
         log.info("stopped")
+
+    async def _begin(self, config: Config) -> None:
+        """A server tells a message's arrival to the second, so sorting begins on a whole one."""
+        if config.sorts_after_arrival:
+            self._scheduler.started = math.ceil(time.time())
+            await asyncio.sleep(self._scheduler.started - time.time() + _CLOCK_GRAIN_SECONDS)
 
     async def _expire_tickets(self) -> None:
         while True:
@@ -111,6 +127,7 @@ class Daemon:
             log.error("the old config stays in use: %s", problem)
             await self._listen(old)
             return
+        await self._begin(config)
         self._service.config = config
         log.info("reloaded %s", self._path)
 

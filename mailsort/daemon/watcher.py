@@ -7,7 +7,7 @@ from collections.abc import Callable
 from mailsort import mailbox
 from mailsort.config import Config
 from mailsort.mailbox import users
-from mailsort.mailbox.protocol import Watch
+from mailsort.mailbox.protocol import Sign, Watch
 
 DRAG_SECONDS = 0.2  # long enough for both halves of a move
 DELIVERY_SECONDS = 5.0  # so that a burst of mail costs one sync
@@ -19,6 +19,7 @@ class Watcher:
     def __init__(self, config: Callable[[], Config], wake: Callable[[str, float, bool], None]):
         self._config, self._wake = config, wake
         self._loop = asyncio.get_running_loop()
+        self._watch: Watch | None = None
         self._known: set[str] = set()
         self._may_be_new_user = False
         self._scanned = -float("inf")
@@ -26,7 +27,7 @@ class Watcher:
     async def run(self) -> None:
         while True:
             config = self._config()
-            watch = mailbox.store(config).watch(self._on_change)
+            watch = self._watch = mailbox.store(config).watch(self._on_change)
             try:
                 while config == self._config():
                     await self._look(config, watch)
@@ -34,6 +35,9 @@ class Watcher:
                     await asyncio.sleep(min(learning.poll_seconds, learning.scan_seconds))
             finally:
                 await asyncio.to_thread(watch.stop)
+
+    def reaches(self, address: str) -> bool:
+        return not self._watch or self._watch.reaches(address)
 
     async def _look(self, config: Config, watch: Watch) -> None:
         may_have_missed = await asyncio.to_thread(watch.renew)
@@ -49,9 +53,9 @@ class Watcher:
         if scan_all:
             self._scanned = time.monotonic()
 
-    def _on_change(self, address: str | None, is_delivery: bool) -> None:
+    def _on_change(self, address: str | None, sign: Sign) -> None:
         self._may_be_new_user |= address not in self._known
         if address:
-            is_urgent = address in self._known and not is_delivery
-            after = DRAG_SECONDS if is_urgent else DELIVERY_SECONDS
+            is_urgent = address in self._known and sign == "urgent"
+            after = DRAG_SECONDS if is_urgent or sign == "missed" else DELIVERY_SECONDS
             self._loop.call_soon_threadsafe(self._wake, address, after, is_urgent)

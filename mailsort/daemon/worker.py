@@ -13,24 +13,35 @@ import time
 
 import msgspec
 
-from mailsort import logs
+from mailsort import logs, sync
 from mailsort.config import Config
 from mailsort.errors import Problem
 from mailsort.feedback import upkeep
+from mailsort.hooks import arrival
 from mailsort.mailbox import users
 from mailsort.mailbox.protocol import UnknownUser
+from mailsort.state.accounts import User
 from mailsort.state.locks import Busy
 
 log = logging.getLogger(__name__)
 
+_WAIT_SECONDS = 2.0  # for a lock
 _BUSY_SECONDS = 2.0
 _RETRY_SECONDS = 30.0
 
 
-def _work(config: Config, address: str) -> float | None:
+def attend(config: Config, user: User, now: float, started: float) -> bool:
+    """Returns whether nothing is left to try again. `started` is when the daemon did."""
+    with sync.synced(config, user, now, _WAIT_SECONDS) as account:
+        if config.sorts_after_arrival:
+            arrival.sort(account, started)
+        return upkeep.after_sync(account, _WAIT_SECONDS, welcome=True)
+
+
+def _work(config: Config, address: str, started: float) -> float | None:
     try:
         user = users.find(config, address)
-        return None if upkeep.run(config, user, time.time(), welcome=True) else _RETRY_SECONDS
+        return None if attend(config, user, time.time(), started) else _RETRY_SECONDS
     except UnknownUser:
         return None
     except Busy as error:
@@ -49,7 +60,7 @@ def main() -> None:
     os.nice(10)
     logs.start(logging.INFO)
     for line in sys.stdin.buffer:
-        again = _work(*msgspec.json.decode(line, type=tuple[Config, str]))
+        again = _work(*msgspec.json.decode(line, type=tuple[Config, str, float]))
         try:
             os.write(1, msgspec.json.encode(again) + b"\n")
         except BrokenPipeError:

@@ -6,12 +6,13 @@ Mail that is neither is dropped with a log line. It gets no reply and no bounce.
 import hmac
 import logging
 from contextlib import suppress
+from email.utils import parseaddr
 
 from mailsort import limits
 from mailsort.config import Config
 from mailsort.errors import Problem
 from mailsort.mail import wire
-from mailsort.mail.message import read
+from mailsort.mail.message import Message, read
 from mailsort.mail.mime import Unreadable
 from mailsort.mailbox import users
 from mailsort.mailbox.protocol import UnknownUser
@@ -31,30 +32,36 @@ def take(
     except Unreadable as error:
         log.warning("%s: command refused: %s", envelope.queue_id, error)
         return None
-    if envelope.sender == "" or message.automatic or message.report or message.own:
+    if envelope.sender == "" or _is_automatic(message):
         log.warning("%s: command refused: it is automatic mail", envelope.queue_id)
         return None
     user = _by_secret(config, cache, to) or _by_login(config, login, message.sender)
     if not user:
         log.warning("%s: command refused: no login of its own, and no secret", envelope.queue_id)
         return None
-    spool.commands(user).put([raw[: limits.READ_BYTES]])
-    log.info("%s: hook=%s user=%s command taken", envelope.queue_id, envelope.hook, user.address)
+    queue(user, raw, envelope)
     return user
 
 
-def own_address_in(config: Config, cache: filters.Cache, user: User, raw: bytes) -> str:
-    """The user's secret address, if the message is to that address alone."""
+def queue(user: User, raw: bytes, envelope: Envelope) -> None:
+    spool.commands(user).put([raw[: limits.READ_BYTES]])
+    log.info("%s: hook=%s user=%s command taken", envelope.queue_id, envelope.hook, user.address)
+
+
+def is_to_secret_address(config: Config, cache: filters.Cache, user: User, raw: bytes) -> bool:
+    """Whether a person has written to the user's secret address, and to nobody else."""
     if accounts.hint(user.address).encode() not in wire.split(raw)[0].lower():
-        return ""
+        return False
     with suppress(filters.NoFilter, Unreadable):
-        address, message = (
-            accounts.secret_address(config, user, cache.get(user).setup.secret),
-            read(raw),
-        )
-        if message.recipients == (address,) and not (message.automatic or message.report):
-            return address
-    return ""
+        secret, message = cache.get(user).setup.secret, read(raw)
+        address = parseaddr(accounts.secret_address(config, user, secret))[1]
+        if message.recipients == (address,) and not _is_automatic(message):
+            return secret in wire.first_field(raw, "to").lower()
+    return False
+
+
+def _is_automatic(message: Message) -> bool:
+    return message.automatic or message.report or message.own
 
 
 def _by_secret(config: Config, cache: filters.Cache, to: str) -> User | None:

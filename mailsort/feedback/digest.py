@@ -19,7 +19,7 @@ _FILED, _FORWARDED, _DISCARDED, _CLOSE = range(4)  # the order of the sections
 def write_if_due(account: Account) -> None:
     ledger, now = account.ledger, account.now
     how_often, since = ledger.preferences.digest, ledger.meta.get("digested", now)
-    if how_often == "off" or not account.config.feedback_address:
+    if how_often == "off" or not account.config.takes_command_mail:
         return
     if abs(now - since) < _PERIOD_SECONDS[how_often]:
         return

@@ -17,7 +17,7 @@ _SHOWN = 10
 
 def welcome(account: Account) -> None:
     config, user, ledger = account.config, account.user, account.ledger
-    wanted = config.learning.welcome and config.feedback_address and not on_trial(config, user)
+    wanted = config.learning.welcome and config.takes_command_mail and not on_trial(config, user)
     if not wanted or ledger.meta.get("welcomed", False):
         return
     page = Page()

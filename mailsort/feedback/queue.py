@@ -7,7 +7,7 @@ and is answered. The reply is written straight into the user's own INBOX, and go
 import logging
 import sqlite3
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from mailsort import limits, sync
 from mailsort import mailbox as mailboxes
@@ -50,8 +50,10 @@ def _report(config: Config, user: User, lines: Sequence[str], now: float) -> lis
     wait = 0 if user.ledger_path.exists() else 120
     with suppress(Busy), sync.synced(config, user, now, wait) as account:
         publish(account.ledger, config, user)
-    mailbox = mailboxes.of(config, user)
-    with ledgers.read_only(user.ledger_path) as ledger:
+    with (
+        closing(mailboxes.of(config, user)) as mailbox,
+        ledgers.read_only(user.ledger_path) as ledger,
+    ):
         if not ownership.is_same(ledger, mailbox):
             raise Problem(f"{user.address} has another mailbox now. Try again in a moment.")
         return run.run(Context(Account(config, user, ledger, mailbox, now), "admin"), lines)

@@ -9,10 +9,10 @@ from mailsort.sync.account import Account
 from mailsort.training import publish
 
 
-def run(config: Config, user: User, now: float, wait: float = 2, welcome: bool = False) -> bool:
+def run(config: Config, user: User, now: float, wait: float = 2) -> bool:
     """Returns whether nothing is left to try again."""
     with sync.synced(config, user, now, wait) as account:
-        return after_sync(account, wait, welcome)
+        return after_sync(account, wait)
 
 
 def after_sync(account: Account, wait: float, welcome: bool = False) -> bool:

@@ -50,8 +50,9 @@ def _sort(config: Config, user: User, raw: bytes, envelope: Envelope) -> Placeme
     from mailsort.state.filters import Cache
 
     cache = Cache()
-    if to := access.own_address_in(config, cache, user, raw):
-        _command(config, to, raw, envelope)
+    if access.is_to_secret_address(config, cache, user, raw) and envelope.sender != "":
+        access.queue(user, raw, envelope)
+        _follow_up(config, user)
         return None
     return Sorter(config, cache).sort(user, raw, envelope)
 

@@ -9,6 +9,7 @@ import os
 import secrets
 import socket
 from collections.abc import Iterator
+from contextlib import closing
 from email.utils import formatdate
 from typing import IO
 
@@ -41,15 +42,16 @@ class Incoming:
 def store(
     config: Config, user: User, message: Incoming, envelope: Envelope, placement: Placement
 ) -> None:
-    mailbox, trace = mailboxes.of(config, user), _trace(user, envelope, placement.verdict.folder)
-    try:
-        _obey(mailbox, message.with_trace(trace), placement)
-    except OSError as error:
-        if placement.ref == INBOX_REF:
-            raise
-        log.error("%s: trying INBOX of %s: %s", envelope.queue_id, user.address, error)
-        mailbox.append(INBOX_REF, message.with_trace(_trace(user, envelope, "INBOX")))
-        return
+    trace = _trace(user, envelope, placement.verdict.folder)
+    with closing(mailboxes.of(config, user)) as mailbox:
+        try:
+            _obey(mailbox, message.with_trace(trace), placement)
+        except OSError as error:
+            if placement.ref == INBOX_REF:
+                raise
+            log.error("%s: trying INBOX of %s: %s", envelope.queue_id, user.address, error)
+            mailbox.append(INBOX_REF, message.with_trace(_trace(user, envelope, "INBOX")))
+            return
     if placement.is_handed_over:
         try:
             spool.handed(user).put(message.with_trace(trace))

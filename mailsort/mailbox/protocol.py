@@ -6,10 +6,11 @@ made one reads it. A failure that may pass is an OSError.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from mailsort.errors import Problem
 from mailsort.learn.filter import Kind
+from mailsort.mail import wire
 from mailsort.state.accounts import User
 
 INBOX_REF = ""
@@ -21,6 +22,10 @@ class UnknownUser(Problem):
 
 class StoreMissing(Problem):
     """Nobody can tell who is a user now, so mail must wait."""
+
+
+class Declined(OSError):
+    """The server said no, for a reason that will not pass by itself."""
 
 
 class Listed(NamedTuple):
@@ -43,6 +48,7 @@ class Copy(NamedTuple):
 class Changes(NamedTuple):
     cursor: str
     copies: list[Copy] | None  # all that the folder holds, or None if nothing has changed
+    is_sure: bool = True  # if not, None may hide that a copy has been flagged as deleted
 
 
 class Fetched(NamedTuple):
@@ -55,6 +61,11 @@ class Fetched(NamedTuple):
     guid: str = ""
     instance: str = ""
     links: int = 1  # the places that share the instance, of which a backup may be one
+    is_unguarded: bool = False  # a sender may have written its X-Mailsort-* headers
+
+    @property
+    def trusted(self) -> bytes:
+        return wire.with_trace(self.raw, []) if self.is_unguarded else self.raw
 
 
 class Unfetched(NamedTuple):
@@ -63,24 +74,27 @@ class Unfetched(NamedTuple):
     is_lasting: bool = False  # it is encrypted or damaged, so fetching it again will not help
 
 
-class Mailbox(Protocol):
-    def mark(self) -> str:
-        """Tells this mailbox from a later one with the same address."""
+class Outline(Protocol):
+    """What delivery needs to know of a mailbox."""
 
     def has_mark(self, mark: str) -> bool:
-        """Whether it is surely the mailbox that had this mark. Delivery asks, so it is quick."""
+        """Whether it is surely the mailbox that had this mark."""
 
-    def folders(self) -> list[Listed]:
-        """INBOX first."""
-
-    def has(self, folder: str) -> bool:
-        """Delivery asks, so it is quick."""
+    def has(self, folder: str) -> bool: ...
 
     def trash(self) -> Listed:
         """The folder for discards. It may not exist yet."""
 
     def server_names(self, folder: str) -> tuple[str, ...]:
         """What Sieve and IMAP call a folder; two guesses, if the server is not known."""
+
+
+class Mailbox(Outline, Protocol):
+    def mark(self) -> str:
+        """Tells this mailbox from a later one with the same address."""
+
+    def folders(self) -> list[Listed]:
+        """INBOX first."""
 
     def changes(self, folder: str, cursor: str) -> Changes:
         """An empty cursor always gets the copies."""
@@ -104,6 +118,9 @@ class Mailbox(Protocol):
     ) -> None:
         """Returns only once the message is safely stored."""
 
+    def close(self) -> None:
+        """Let go of its connection, if it has one. It never raises."""
+
 
 class Watch(Protocol):
     def renew(self) -> bool:
@@ -113,12 +130,16 @@ class Watch(Protocol):
     def is_watching(self) -> bool:
         """If not, every mailbox must be polled."""
 
+    def reaches(self, address: str) -> bool:
+        """If not, work on that mailbox would only wait. A change is reported when it is back."""
+
     def stop(self) -> None: ...
 
 
-# Called from any thread, with the user's address and whether the change is a plain delivery.
-# The address is None where the change may be a new user's.
-OnChange = Callable[[str | None, bool], None]
+# urgent: the user may be waiting for it. delivery: a hook has sorted it. missed: it may be any.
+Sign = Literal["urgent", "delivery", "missed"]
+# Called from any thread, with the user's address. That is None where it may be a new user's change.
+OnChange = Callable[[str | None, Sign], None]
 
 
 class Fault(NamedTuple):
@@ -127,6 +148,8 @@ class Fault(NamedTuple):
 
 
 class Store(Protocol):
+    kind: str  # references and folders' marks from a store of another kind mean nothing
+
     @property
     def description(self) -> str:
         """Completes "Three users have ..."."""
@@ -136,6 +159,9 @@ class Store(Protocol):
     def absence(self, address: str) -> Problem:
         """UnknownUser where that is sure, and otherwise StoreMissing."""
 
+    def admit(self, user: User) -> bool:
+        """Take the server's or the admin's word for a user, if users cannot be listed."""
+
     def everyone(self) -> list[User]: ...
 
     def newcomer(self, address: str, absence: Problem, create: bool) -> User:
@@ -143,6 +169,9 @@ class Store(Protocol):
 
     def open(self, user: User) -> Mailbox:
         """It does no I/O yet."""
+
+    def outline(self, user: User) -> Outline:
+        """It answers quickly, and so perhaps as of the last sync."""
 
     def watch(self, on_change: OnChange) -> Watch: ...
 

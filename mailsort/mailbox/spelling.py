@@ -31,12 +31,12 @@ def of_directory(server: Server, place: PurePath) -> Levels:
     stored = list(place.parts)
     if place.name.startswith("."):
         stored = place.name[1:].split(".")
-    return tuple(_decoded(_unescaped(server, level)) for level in stored)
+    return tuple(decoded(_unescaped(server, level)) for level in stored)
 
 
 def directory(server: Server, levels: Levels, nested: bool) -> PurePath:
     """Where Dovecot would make a folder. `nested` is its LAYOUT=fs."""
-    stored = [_escaped(server, _encoded(level), "/" if nested else "./") for level in levels]
+    stored = [_escaped(server, encoded(level), "/" if nested else "./") for level in levels]
     if nested:
         return PurePath(*stored)
     return PurePath("." + ".".join(stored))
@@ -78,20 +78,20 @@ def _escaped(server: Server, level: str, reserved: str) -> str:
     return special.sub(lambda found: f"{server.escape}{ord(found[0]):02x}", level)
 
 
-def _decoded(level: str) -> str:
+def decoded(level: str) -> str:
     """Modified UTF-7 (RFC 3501 §5.1.3), or UTF-8 as it stands."""
     if "&" not in level or not level.isascii():
         return level
     from imapclient import imap_utf7  # slow to import, and most deliveries never need it
 
     try:
-        decoded: str = imap_utf7.decode(level.encode())
-        return decoded if _encoded(decoded) == level else level
+        text: str = imap_utf7.decode(level.encode())
+        return text if encoded(text) == level else level
     except UnicodeError:
         return level
 
 
-def _encoded(level: str) -> str:
+def encoded(level: str) -> str:
     if "&" not in level and level.isascii():
         return level
     from imapclient import imap_utf7

@@ -17,11 +17,20 @@ def find(config: Config, address: str) -> User:
 
 
 def by_login(config: Config, login: str) -> User:
-    """A login without a domain names a user only where the config leaves no doubt which."""
+    """For a name that the server or the admin gives, and never a sender.
+
+    A login without a domain names a user only where the config leaves no doubt which.
+    """
     is_clear = len(config.domains) == 1 or config.domains_share_mailboxes
     if "@" not in login and is_clear:
         login = f"{login}@{config.domains[0]}"
-    return find(config, login)
+    try:
+        return find(config, login)
+    except (UnknownUser, StoreMissing):
+        user = accounts.named(config, login)
+        if user and mailbox.store(config).admit(user):
+            return user
+        raise
 
 
 def recipient(config: Config, address: str, create: bool) -> User:

@@ -69,10 +69,14 @@ def named(config: Config, address: str) -> User | None:
 
 
 def secret_address(config: Config, user: User, secret: str) -> str:
-    """Empty where there is no feedback address."""
-    local, _, domain = config.feedback_address.lower().partition("@")
-    tag = config.recipient_delimiter[:1] + hint(user.address) + secret
-    return f"{local}{tag}@{domain}" if local else ""
+    """Empty where no mail reaches mailsort. With no feedback address, it is the user's own."""
+    if not config.takes_command_mail:
+        return ""
+    local, _, domain = (config.feedback_address.lower() or user.address).partition("@")
+    token = hint(user.address) + secret
+    if not config.recipient_delimiter:  # the server takes no tags, so the name carries it
+        return f"mailsort-{token} <{user.address}>"
+    return f"{local}{config.recipient_delimiter[0]}{token}@{domain}"
 
 
 def hint(address: str) -> str:

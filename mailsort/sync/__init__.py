@@ -5,7 +5,7 @@ killed, the next sync finds the same changes.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from mailsort import mailbox as mailboxes
 from mailsort.config import Config
@@ -20,6 +20,7 @@ from mailsort.sync.applying import Applying
 from mailsort.sync.scan import Progress, scan
 
 _TRIES = 3
+_MOVE_TRIES = 2  # the second finds a folder that was renamed, and an original that was left
 _RIPEN_SECONDS = 3600  # weak examples come in batches, since each batch costs a fit
 
 
@@ -33,8 +34,7 @@ def synced(
     progress: Progress | None = None,
 ) -> Iterator[Account]:
     """Sole use of the ledger that belongs to the user's mailbox, up to date."""
-    mailbox = mailboxes.of(config, user)
-    with locked(user.lock_path, wait):
+    with locked(user.lock_path, wait), closing(mailboxes.of(config, user)) as mailbox:
         with ledgers.under_lock(user, afresh) as ledger:
             is_same = ownership.is_same(ledger, mailbox)
         if not is_same:
@@ -69,16 +69,29 @@ def sync(account: Account, progress: Progress | None = None) -> bool:
 
 def finish_moves(account: Account) -> None:
     """Do the moves that the journal owes, and record what became of each."""
-    if acts := account.ledger.journal.owed_moves():
+    for _ in range(_MOVE_TRIES):
+        if not (acts := account.ledger.journal.owed_moves()):
+            return
         moves.carry_out(account, acts)
         sync(account)
-        moves.give_up(account)
+    moves.give_up(account)
+
+
+def _follow_store(account: Account) -> None:
+    """Through another back end, folders are known by their names, and all mail is read again."""
+    ledger, kind = account.ledger, mailboxes.store(account.config).kind
+    if ledger.meta.get("store", "") != kind:
+        for known in ledger.folders.known():
+            ledger.folders.put(known._replace(mark="", cursor=""), known)
+        ledger.meta.set("reading again", True)
+        ledger.meta.set("store", kind)
 
 
 def _sync(account: Account, progress: Progress | None) -> bool:
     ledger, mailbox, now = account.ledger, account.mailbox, account.now
     with ledger.transaction():
         retention.follow_clock(ledger.db, ledger.meta, now)
+        _follow_store(account)
     mark, known = mailbox.mark(), ledger.folders.known()
     found = scan(ledger, mailbox, account.user.address, now, progress)
     matches = folders.match(known, found, ledger.folders.mail_in, now)

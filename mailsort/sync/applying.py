@@ -1,12 +1,13 @@
 """Write what a scan found into the ledger. The caller holds one transaction around all of it."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from mailsort.learn.filter import BINS
 from mailsort.mail import arrival
 from mailsort.state.ledger.folders import Holder, KnownCopy
+from mailsort.state.ledger.journal import Act
 from mailsort.state.ledger.messages import KnownMessage
 from mailsort.sync import causes, deliveries, drags, moves
 from mailsort.sync.account import Account
@@ -47,6 +48,7 @@ class Applying:
         self._folders |= {match.new.folder.id: match.new.folder for match in matches}
         self._kinds = {id: folder.kind for id, folder in self._folders.items()}
         self._ids = {match.new.folder.name: match.new.folder.id for match in matches}
+        self._renumbered = {m.new.folder.id for m in matches if m.old and m.old.mark != m.new.mark}
         self.teaching = Teaching(self._ledger, self._folders, account.user.address, self._now)
 
     def apply(self) -> bool:
@@ -135,11 +137,23 @@ class Applying:
     def _see(self, message: KnownMessage, change: _Change) -> Sighting:
         holders = self._ledger.folders.holding(message.identity)
         seen = self._sighting(message, change, holders)
+        act = self._owed.get(message.identity)
+        if act and act.verdict and self._was_taken_back(act, change, seen):
+            moves.settle_done(self._ledger, act, self._now)
+            back = Arrival(act.source, "moved")
+            seen = replace(seen, home=frozenset({act.verdict.folder_id}), arrivals=(back,))
+            act = None
         event = drags.name_case(seen, self._kinds)
         is_drag = event.case in (Case.DRAG, Case.RESCUE)
         self.teaching.take(message, event)
-        if act := self._owed.get(message.identity):
-            moves.settle_if_seen(self._ledger, act, holders, is_drag, self._now)
+        if act:
+            if act.source in self._renumbered:
+                act = moves.follow_copy(self._ledger, act, holders)
+            is_done = moves.settle_if_seen(self._ledger, act, holders, is_drag, self._now)
+            if is_done and act.verdict and act.verdict.action == "discard":  # for a rescue's sake
+                event = event._replace(home=frozenset({act.verdict.folder_id}))
+        if self._account.config.sorts_after_arrival:
+            self._note_arrival(message.identity, change, seen, message.placed or is_drag)
         deleted = None
         if all(self._kinds[holder.folder] in BINS for holder in holders):
             deleted = self._now if message.deleted is None else message.deleted
@@ -152,6 +166,24 @@ class Applying:
             )
         )
         return seen
+
+    def _was_taken_back(self, act: Act, change: _Change, seen: Sighting) -> bool:
+        """New mail was filed, and the user had it back in INBOX before any sync saw that."""
+        is_another_copy = act.source in change.lost and act.source not in self._renumbered
+        has_come = [copy.folder for copy in change.new] == [act.source]
+        return (
+            act.kind == "file" and is_another_copy and has_come and act.target not in seen.holders
+        )
+
+    def _note_arrival(self, identity: str, change: _Change, seen: Sighting, placed: bool) -> None:
+        """Only what was delivered to INBOX, and lies nowhere else, waits for a verdict."""
+        held_as = {self._kinds[folder] for folder in seen.holders} - {"all", "sent"}
+        if placed or held_as != {"inbox"}:
+            self._ledger.arrivals.drop(identity)
+            return
+        for copy, one in zip(change.new, seen.arrivals, strict=True):
+            if one.cause == "delivered" and self._kinds[one.folder] == "inbox":
+                self._ledger.arrivals.add(identity, copy.examined.times.stored)
 
     def _sighting(self, message: KnownMessage, change: _Change, holders: list[Holder]) -> Sighting:
         trace = self._ledger.messages.trace(message.identity)

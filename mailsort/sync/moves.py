@@ -9,7 +9,9 @@ from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.folders import Holder
 from mailsort.state.ledger.journal import Act
 from mailsort.state.ledger.messages import Memory
+from mailsort.state.ledger.verdicts import Recorded
 from mailsort.sync.account import Account
+from mailsort.verdict import VerdictRecord
 
 
 def owe(ledger: Ledger, act: Act) -> Act | None:
@@ -27,7 +29,7 @@ def owe(ledger: Ledger, act: Act) -> Act | None:
 def carry_out(account: Account, acts: list[Act]) -> None:
     """Call right after a sync, and outside any transaction."""
     ledger, mailbox = account.ledger, account.mailbox
-    refs = {folder.id: folder.ref for folder in ledger.folders.destinations()}
+    refs = {folder.id: folder.ref for folder in ledger.folders.present()}
     moving: dict[tuple[int, int], list[str]] = defaultdict(list)
     for act in acts:
         if act.source not in refs or act.target not in refs:
@@ -41,17 +43,52 @@ def carry_out(account: Account, acts: list[Act]) -> None:
         mailbox.move(refs[source], refs[target], copies)
 
 
+def follow_copy(ledger: Ledger, act: Act, holders: list[Holder]) -> Act:
+    """The folder that it leaves has been made anew, so its copy has another reference."""
+    for holder in holders:
+        if holder.folder == act.source:
+            return ledger.journal.point_to(act, holder.ref)
+    return act
+
+
 def settle_if_seen(
     ledger: Ledger, act: Act, holders: list[Holder], was_dragged: bool, now: float
-) -> None:
-    has_left = all((holder.folder, holder.ref) != (act.source, act.copy) for holder in holders)
+) -> bool:
+    """Returns whether it is done."""
+    original = [one for one in holders if (one.folder, one.ref) == (act.source, act.copy)]
+    has_arrived = any(holder.folder == act.target for holder in holders)
     if was_dragged:
-        ledger.journal.settle(act, "refused", now, "you moved it first")
-    elif has_left and any(holder.folder == act.target for holder in holders):
-        ledger.journal.settle(act, "done", now)
-        if act.kind == "sweep":  # a guess teaches nothing, until it is read where it lies
-            muted = ledger.messages.memory(act.identity).muted
-            ledger.messages.remember(act.identity, Memory(muted=muted))
+        _refuse(ledger, act, now, "you moved it first")
+    elif act.kind == "file" and not has_arrived and any(one.is_read for one in original):
+        _refuse(ledger, act, now, "you read it first")
+    elif has_arrived and not original:
+        settle_done(ledger, act, now)
+        return True
+    return False
+
+
+def settle_done(ledger: Ledger, act: Act, now: float) -> None:
+    ledger.journal.settle(act, "done", now)
+    record(ledger, act)
+    memory = ledger.messages.memory(act.identity)
+    # A guess teaches nothing, until it is read where it lies.
+    if act.kind == "sweep" or (act.kind == "file" and memory.labels):
+        ledger.messages.remember(act.identity, Memory(muted=memory.muted))
+
+
+def record(ledger: Ledger, act: Act, why_not: str = "") -> None:
+    """The verdict on mail that is sorted after it arrives, once it is known what came of it."""
+    if act.kind == "file" and act.verdict:
+        verdict = act.verdict.in_inbox("unsorted", why_not) if why_not else act.verdict
+        known, name = ledger.messages.known(act.identity), f"arrival {act.identity}"
+        made = VerdictRecord(act.identity, act.time, known.subject, known.sender, verdict)
+        ledger.verdicts.add(name, made)
+        ledger.verdicts.settle(Recorded(name, "unknown", False, made), "obeyed", seen=True)
+
+
+def _refuse(ledger: Ledger, act: Act, now: float, reason: str) -> None:
+    ledger.journal.settle(act, "refused", now, reason)
+    record(ledger, act, reason)
 
 
 def give_up(account: Account) -> None:
@@ -59,4 +96,4 @@ def give_up(account: Account) -> None:
     ledger = account.ledger
     with ledger.transaction():
         for act in ledger.journal.owed_moves():
-            ledger.journal.settle(act, "refused", account.now, "it could not be moved")
+            _refuse(ledger, act, account.now, "it could not be moved")

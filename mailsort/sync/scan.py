@@ -40,12 +40,17 @@ class Scanned:
     listed: Listed
     cursor: str
     copies: dict[str, Copy] | None  # by reference; None if nothing has changed
+    is_sure: bool = True  # that nothing has
     identities: dict[str, str | None] = field(default_factory=dict)  # by reference
     examined: dict[str, Examined] = field(default_factory=dict)
 
     @property
     def mail(self) -> set[str]:
         return {identity for identity in self.identities.values() if identity}
+
+    @property
+    def unknown(self) -> list[str]:
+        return [ref for ref in self.copies or () if ref not in self.identities]
 
 
 def scan(
@@ -55,15 +60,20 @@ def scan(
     known = sorted(ledger.folders.known(), key=lambda old: old.gone or float("inf"))
     by_ref = {old.folder.ref: old for old in known}
     found = [_list(ledger, mailbox, listed, by_ref.get(listed.ref)) for listed in mailbox.folders()]
-    wanted = [
-        (one, [ref for ref in one.copies or () if ref not in one.identities]) for one in found
-    ]
+    wanted = [(one, one.unknown) for one in found]
     fetched: Iterable[_Item] = _fetch(mailbox, wanted)
     if progress:
         fetched = progress(fetched, sum(len(refs) for _, refs in wanted))
     reader = _Reader(ledger, now)
     for scanned, copy in fetched:
         reader.take(scanned, copy)
+    for index in _may_have_lost_mail(ledger, found, by_ref):
+        listed = found[index].listed
+        again = found[index] = _list(
+            ledger, mailbox, listed, by_ref[listed.ref]._replace(cursor="")
+        )
+        for scanned, copy in _fetch(mailbox, [(again, again.unknown)]):
+            reader.take(scanned, copy)
     reader.store()
     if reader.unreadable:
         log.warning(
@@ -79,9 +89,9 @@ def _list(ledger: Ledger, mailbox: Mailbox, listed: Listed, old: Known | None) -
     if listed.kind == "copies":
         return Scanned(listed, "", {})
     is_same = old and old.present and (old.mark, old.folder.kind) == (listed.mark, listed.kind)
-    cursor, copies = mailbox.changes(listed.ref, old.cursor if old and is_same else "")
+    cursor, copies, is_sure = mailbox.changes(listed.ref, old.cursor if old and is_same else "")
     if copies is None:
-        return Scanned(listed, cursor, None)
+        return Scanned(listed, cursor, None, is_sure)
     scanned = Scanned(listed, cursor, {copy.ref: copy for copy in copies})
     if not old or old.mark != listed.mark:  # in a folder that is made anew, so is every copy
         return scanned
@@ -94,6 +104,16 @@ def _list(ledger: Ledger, mailbox: Mailbox, listed: Listed, old: Known | None) -
                 if old.present or not (identity and _needs_text(ledger, listed, identity)):
                     scanned.identities[copy.ref] = identity
     return scanned
+
+
+def _may_have_lost_mail(ledger: Ledger, found: list[Scanned], known: dict[str, Known]) -> list[int]:
+    """The indexes of folders that only seem unchanged, and hold mail that has a new copy."""
+    unsure = {known[one.listed.ref].folder.id: i for i, one in enumerate(found) if not one.is_sure}
+    if not unsure:
+        return []
+    copied = {one.identities[ref] or "" for one in found for ref in one.examined}
+    holding = {holder.folder for one in copied for holder in ledger.folders.holding(one)}
+    return [index for folder, index in unsure.items() if folder in holding]
 
 
 def _needs_text(ledger: Ledger, listed: Listed, identity: str) -> bool:
@@ -116,9 +136,10 @@ class _Reader:
         if isinstance(copy, Unfetched):
             self._miss(scanned, copy)
             return
-        scanned.identities[copy.ref] = self._identify(scanned.listed, copy.raw)
+        raw = copy.trusted
+        scanned.identities[copy.ref] = self._identify(scanned.listed, raw)
         scanned.examined[copy.ref] = Examined(
-            mime.sorted_to(copy.raw),
+            mime.sorted_to(raw),
             wire.delivery(copy.raw),
             copy.guid,
             copy.instance,

@@ -3,12 +3,21 @@ import os
 import pytest
 
 from tests.support import servers
+from tests.support.proxy import Proxy
 
 
 @pytest.fixture(autouse=True, scope="session")
 def _servers_are_there():
     if reason := servers.unavailable():
         (pytest.fail if os.environ.get("MAILSORT_REQUIRE_SERVERS") else pytest.skip)(reason)
+
+
+@pytest.fixture
+def proxy(home):
+    """Between mailsort and Ana's IMAP server."""
+    with Proxy(home.server.port) as proxy:
+        home.account(server=proxy.url)
+        yield proxy
 
 
 @pytest.fixture

@@ -43,8 +43,10 @@ class Daemon:
         return self._log.read_text(errors="replace")
 
     def start(self, **changes):
-        """With an LMTP hook on a free port, unless the config has one."""
-        if changes or not self.home.config.lmtp:
+        """With an LMTP hook on a free port, unless the config has one or needs no hook."""
+        if self.home.config.sorts_after_arrival:
+            self.home.configure(**changes)
+        elif changes or not self.home.config.lmtp:
             listen = (
                 self.home.config.lmtp.listen
                 if self.home.config.lmtp
@@ -107,8 +109,9 @@ def transact(client, raw, to, sender="kim@elsewhere.example"):
 
 
 class Sink:
-    def __init__(self):
-        self.port, self.mail, self._controller = free_port(), [], None
+    def __init__(self, **options):
+        """The options are those of aiosmtpd's Controller."""
+        self.port, self.mail, self._controller, self._options = free_port(), [], None, options
 
     async def handle_DATA(self, server, session, envelope):
         self.mail.append(envelope)
@@ -116,7 +119,7 @@ class Sink:
 
     def start(self):
         self._controller = Controller(
-            self, "127.0.0.1", self.port, server_hostname="sink", ready_timeout=30
+            self, "127.0.0.1", self.port, server_hostname="sink", ready_timeout=30, **self._options
         )
         self._controller.start()
         return self

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -41,6 +42,14 @@ def wait_until(condition, seconds=60):
     return result
 
 
+def _toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {_toml(one)}" for key, one in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    return json.dumps(value)
+
+
 class Home:
     def __init__(self, root):
         self.root, self.path = root, root / "config.toml"
@@ -61,9 +70,9 @@ class Home:
         lines = []
         for key, value in sorted(settings.items(), key=lambda pair: isinstance(pair[1], dict)):
             if isinstance(value, dict):
-                lines += [f"[{key}]", *(f"{k} = {json.dumps(v)}" for k, v in value.items())]
+                lines += [f"[{key}]", *(f"{k} = {_toml(v)}" for k, v in value.items())]
             elif value is not None:
-                lines.append(f"{key} = {json.dumps(value)}")
+                lines.append(f"{key} = {_toml(value)}")
         self.path.write_text("\n".join(lines) + "\n")
 
     def serve(self, **settings):
@@ -172,6 +181,26 @@ class Box:
     def read(self, raw):
         source = self.file(raw)
         source.rename(source.parent.with_name("cur") / f"{source.name.partition(':')[0]}:2,S")
+
+    def is_read(self, raw):
+        return "S" in self.file(raw).name.partition(":2,")[2]
+
+    def drag_many(self, source, target, most=None):
+        for entry in maildir.entries(self.path(source))[:most]:
+            entry.path.rename(self.folder(target) / "cur" / entry.file_name)
+
+    def delete(self, raw, name=None):
+        [entry] = [entry for found, entry in self.copies(raw) if name in (None, found)]
+        entry.path.unlink()
+
+    def rename(self, old, new):
+        self.path(old).rename(self.path(new))
+
+    def delete_folder(self, name):
+        shutil.rmtree(self.path(name))
+
+    def names(self):
+        return list(places.folders(self.place))
 
     @property
     def now(self):

@@ -186,7 +186,7 @@ def shell(*command, input=None):
     return done.stdout
 
 
-def _answers(port):
+def answers(port):
     with suppress(OSError), socket.create_connection(("127.0.0.1", port), 5) as connection:
         return connection.recv(1)
 
@@ -298,7 +298,7 @@ class Stack:
         shell("postfix", "-c", self.postfix, "start")
         self._processes.append(subprocess.Popen(["dovecot", "-F", "-c", self.dovecot]))
         self.sink.start()
-        wait_until(lambda: _answers(self.imap_port) and _answers(self.smtp_port))
+        wait_until(lambda: answers(self.imap_port) and answers(self.smtp_port))
 
     def reload(self):
         """Returns when both servers have read their settings again."""
@@ -312,7 +312,7 @@ class Stack:
         shell("postfix", "-c", self.postfix, "reload")
         shell("doveadm", "-c", self.dovecot, "reload")
         wait_until(lambda: all(reloads(log) > before[log] for log in marks))
-        wait_until(lambda: _answers(self.imap_port) and _answers(self.smtp_port))
+        wait_until(lambda: answers(self.imap_port) and answers(self.smtp_port))
 
     def _age_settings(self):
         """Postfix waits for a fresh file to settle."""

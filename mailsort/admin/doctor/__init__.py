@@ -13,6 +13,7 @@ def examine(site: Site) -> Iterator[Finding]:
     yield Finding("ok", f"{site.path} is valid")
     yield from host.sqlite()
     yield from host.folders(site.config, everyone)
+    yield from host.relays(site.config, everyone)
     listeners = list(host.listeners(site.config))
     yield from listeners
     daemon_answers = all(finding.status == "ok" for finding in listeners)

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from mailsort import mailbox
+from mailsort import mailbox, relay
 from mailsort.admin.doctor.finding import REWIRE, Finding, expect
 from mailsort.config import Config
 from mailsort.daemon import sockets
-from mailsort.state import accounts
+from mailsort.errors import Problem
+from mailsort.state import accounts, files
 from mailsort.state.accounts import User
 from mailsort.state.ledger.version import OldSqlite, check_sqlite
 
@@ -19,8 +20,11 @@ _PROBES = {"lmtp": b"", "sieve": b"", "milter": b"\0\0\0\15O\0\0\0\6\0\0\1\xff\0
 
 def folders(config: Config, everyone: list[User]) -> Iterator[Finding]:
     found = f"{len(everyone)} users have {mailbox.store(config).description}"
-    yield expect(everyone, found, found, "Correct maildir in the config, or mount the mail root.")
+    fix = "Correct maildir in the config, or mount the mail root."
+    yield expect(everyone, found, found, fix if config.maildir else "List the users in [imap].")
     state = Path(config.state_dir)
+    if config.sorts_after_arrival:  # no script of `init` makes it
+        files.make_folder(state)
     if not state.is_dir():
         yield Finding("FAIL", f"{state} is missing", REWIRE)
         return
@@ -41,6 +45,19 @@ def folders(config: Config, everyone: list[User]) -> Iterator[Finding]:
         if user not in everyone:
             fix = f"Run `mailsort rename {user.address} NEW`, or `mailsort erase {user.address}`."
             yield Finding("note", f"{user.address} has state, and no mailbox", fix)
+
+
+def relays(config: Config, everyone: list[User]) -> Iterator[Finding]:
+    """Those that take a login."""
+    for one in dict.fromkeys(relay.of(config, user) for user in everyone):
+        if one.settings.login and Path(config.state_dir).is_dir():
+            one.guard.forget()
+            try:
+                with one.connected():
+                    finding = Finding("ok", f"{one.settings.relay} takes {one.settings.login}")
+            except (OSError, Problem) as error:
+                finding = Finding("FAIL", f"forwards cannot go to {one.settings.relay}: {error}")
+            yield finding
 
 
 def sqlite() -> Iterator[Finding]:

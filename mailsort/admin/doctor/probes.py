@@ -10,7 +10,7 @@ import smtplib
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from email.utils import formatdate, make_msgid
 from pathlib import Path
 
@@ -157,15 +157,15 @@ def _message(to: str, header: str) -> tuple[str, str]:
 
 def _is_discarded(site: Site, way_in: route.Lmtp | route.Lda, user: User, header: str) -> bool:
     message_id, text = _message(user.address, header)
-    mailbox = mailboxes.of(site.config, user)
-    before = _copies(mailbox)
-    try:
-        _hand_over(site, way_in, user, text)
-    finally:
-        if copies := _left_behind(mailbox, message_id, before):
-            _expunge(site, user, message_id)
-            for folder, ref in _left_behind(mailbox, message_id, before):  # as lazy_expunge does
-                mailbox.remove(folder, [ref])
+    with closing(mailboxes.of(site.config, user)) as mailbox:
+        before = _copies(mailbox)
+        try:
+            _hand_over(site, way_in, user, text)
+        finally:
+            if copies := _left_behind(mailbox, message_id, before):
+                _expunge(site, user, message_id)
+                for folder, ref in _left_behind(mailbox, message_id, before):  # by lazy_expunge
+                    mailbox.remove(folder, [ref])
     return not copies
 
 

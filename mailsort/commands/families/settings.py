@@ -42,7 +42,7 @@ def junk(context: Context, command: Command) -> Change:
 
 def digest(context: Context, command: Command) -> Change:
     how_often = cast(Digest, command.text)
-    if how_often != "off" and not context.config.feedback_address:
+    if how_often != "off" and not context.config.takes_command_mail:
         raise Refused("A digest needs a feedback_address in the server's config.")
     preferences = replace(context.ledger.preferences, digest=how_often)
     return Change([outcomes.DigestSet(how_often)], preferences)
@@ -57,7 +57,7 @@ def resume(context: Context, _: Command) -> Change:
 
 
 def new_address(context: Context, _: Command) -> list[Outcome]:
-    if not context.config.feedback_address:
+    if not context.config.takes_command_mail:
         raise Refused("This server has no feedback_address in its config.")
     context.ledger.new_secret()
     address = accounts.secret_address(context.config, context.account.user, context.ledger.secret)

@@ -167,5 +167,8 @@ class Maildir:
         if arrived is not None:
             os.utime(stored, (arrived, arrived))
 
+    def close(self) -> None:
+        pass
+
     def _path(self, folder: str) -> Path:
         return places.path(self._home, folder)

@@ -14,6 +14,8 @@ from mailsort.state.accounts import User
 
 
 class Maildirs:
+    kind = ""
+
     def __init__(self, config: Config) -> None:
         self._config = config
 
@@ -34,6 +36,9 @@ class Maildirs:
             f"{address} is not a user: no Maildir like {self._config.maildir} exists for it."
         )
 
+    def admit(self, user: User) -> bool:
+        return False
+
     def everyone(self) -> list[User]:
         found = []
         for path in sorted(homes.maildirs(self._config)):
@@ -50,6 +55,8 @@ class Maildirs:
 
     def open(self, user: User) -> Mailbox:
         return Maildir(self._home(user), self._config.folders, self._config.learning.doveadm)
+
+    outline = open
 
     def watch(self, on_change: OnChange) -> Watch:
         from mailsort.mailbox.maildir.watching import Inotify  # delivery never needs watchdog

@@ -9,7 +9,7 @@ from watchdog.observers.api import BaseObserver
 
 from mailsort.config import Config
 from mailsort.mailbox.maildir import births, homes
-from mailsort.mailbox.protocol import OnChange
+from mailsort.mailbox.protocol import OnChange, Sign
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +34,9 @@ class Inotify(events.FileSystemEventHandler):
     @property
     def is_watching(self) -> bool:
         return self._observer is not None
+
+    def reaches(self, address: str) -> bool:
+        return True
 
     def renew(self) -> bool:
         roots = homes.roots(self._config)
@@ -80,7 +83,6 @@ class Inotify(events.FileSystemEventHandler):
         if not (event.is_directory or {"new", "cur"} & set(boxes)):
             return
         is_linked_in = event.event_type == "created" and boxes[0] == "new"
+        sign: Sign = "delivery" if is_linked_in or boxes == ["tmp", "new"] else "urgent"
         for path in filter(None, (source, target)):
-            self._on_change(
-                homes.owner(self._config, path), is_linked_in or boxes == ["tmp", "new"]
-            )
+            self._on_change(homes.owner(self._config, path), sign)

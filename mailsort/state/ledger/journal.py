@@ -11,7 +11,8 @@ import msgspec
 
 from mailsort.verdict import Verdict
 
-Kind = Literal["sweep", "return", "forward"]  # return: the undoing of a sweep
+# file: new mail, where it is sorted after it arrives. return: the undoing of a sweep.
+Kind = Literal["file", "sweep", "return", "forward"]
 State = Literal["owed", "done", "refused", "unknown"]  # unknown: its result was not recorded
 
 
@@ -49,6 +50,10 @@ class Journal:
     ) -> None:
         query = "UPDATE journal SET state = ?, settled = ?, reason = ?, untold = ? WHERE id = ?"
         self._db.execute(query, (state, now, reason, tell, act.id))
+
+    def point_to(self, act: Act, copy: str) -> Act:
+        self._db.execute("UPDATE journal SET copy = ? WHERE id = ?", (copy, act.id))
+        return act._replace(copy=copy)
 
     def told(self, act: Act) -> None:
         self._db.execute("UPDATE journal SET untold = 0 WHERE id = ?", (act.id,))

@@ -76,7 +76,7 @@ CREATE INDEX verdicts_by_identity ON verdicts (identity);
 
 -- mailsort's own acts. A row is committed before the act, and settled after it.
 CREATE TABLE journal (
-    kind TEXT NOT NULL,  -- sweep, return or forward
+    kind TEXT NOT NULL,  -- file, sweep, return or forward
     identity TEXT NOT NULL,
     time REAL NOT NULL,
     source INTEGER NOT NULL DEFAULT 0,  -- the folder that it leaves, or that forwards it
@@ -84,7 +84,7 @@ CREATE TABLE journal (
     copy TEXT NOT NULL DEFAULT '',  -- the reference of the copy that moves
     address TEXT NOT NULL DEFAULT '',
     entry INTEGER NOT NULL DEFAULT 0,  -- in history
-    verdict BLOB,  -- the Verdict that a sweep obeys
+    verdict BLOB,  -- the Verdict that a move obeys
     state TEXT NOT NULL DEFAULT 'owed',  -- or done, refused or unknown
     reason TEXT NOT NULL DEFAULT '',
     settled REAL NOT NULL DEFAULT 0,
@@ -93,6 +93,9 @@ CREATE TABLE journal (
 );
 CREATE INDEX journal_by_identity ON journal (identity);
 CREATE INDEX journal_by_state ON journal (state);
+
+-- Mail in INBOX that waits for a verdict, where it is sorted after it arrives.
+CREATE TABLE arrivals (identity TEXT PRIMARY KEY, stored REAL NOT NULL) WITHOUT ROWID;
 
 -- Command mails that were run, and notices. `reply` is cleared once it is in the user's INBOX.
 CREATE TABLE requests (identity TEXT PRIMARY KEY, time REAL NOT NULL, reply BLOB);

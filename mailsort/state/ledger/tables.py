@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from mailsort.learn.preferences import Preferences
+from mailsort.state.ledger.arrivals import Arrivals
 from mailsort.state.ledger.folders import Folders
 from mailsort.state.ledger.history import History
 from mailsort.state.ledger.journal import Journal
@@ -24,6 +25,7 @@ class Ledger:
         self.history = History(db)
         self.verdicts = Verdicts(db)
         self.journal = Journal(db)
+        self.arrivals = Arrivals(db, self.meta)
         self.requests = Requests(db)
 
     @contextmanager

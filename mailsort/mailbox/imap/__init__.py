@@ -1,0 +1,1 @@
+"""The back end for mailboxes that are reached over IMAP."""

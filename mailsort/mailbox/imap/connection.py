@@ -1,0 +1,331 @@
+"""One IMAP connection, logged in. Only this module speaks to IMAPClient, and to imaplib under it.
+
+Every failure is an OSError or a Problem. There is no way here to send a bare EXPUNGE or a CLOSE,
+or to fetch without PEEK. Mailboxes are named as the server spells them, and are always quoted.
+"""
+
+import imaplib
+import re
+import socket
+import ssl
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from imapclient import IMAPClient
+from imapclient.exceptions import LoginError
+
+from mailsort import credentials
+from mailsort.errors import Problem
+from mailsort.mail import wire
+from mailsort.mailbox.imap import idling, responses
+from mailsort.mailbox.imap.login import Login
+from mailsort.mailbox.imap.responses import Entry, Status
+from mailsort.mailbox.protocol import Declined
+from mailsort.state.refusals import LoginRefused
+
+TIMEOUT_SECONDS = 60  # of silence from the server
+
+_EVENTS = "(MessageNew MessageExpunge FlagChange)"
+_FOLDER_EVENTS = "(MessageNew MessageExpunge FlagChange MailboxName)"
+# RFC 5530's codes, Gmail's, and the words of servers that give none.
+_PASSING_CODE = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT|THROTTLED)\]", re.I)
+_PASSING = re.compile(rf"{_PASSING_CODE.pattern}|too many|try again|throttl", re.I)
+_WRONG_LOGIN = re.compile(r"(authentication|authorization|login) ?fail|password|credential", re.I)
+
+imaplib._MAXLINE = 2**26  # type: ignore[attr-defined]  # a search lists a folder on one line
+
+
+class Message(NamedTuple):
+    raw: bytes
+    stored: float
+
+
+class Namespaces(NamedTuple):
+    own: str  # the prefix of the user's folders
+    others: tuple[str, ...]  # of shared, public and virtual ones
+
+
+class Connection:
+    def __init__(self, login: Login) -> None:
+        self._login, self.is_open = login, False
+        self.selected: tuple[str, bool] | None = None  # a mailbox, and whether it can be changed
+        self._validity = ""
+        with login.guard.attempt() if login.guard else nullcontext():
+            secret = login.secret()
+            try:
+                self._connect()
+                self._log_in(secret)
+            except BaseException:
+                self.abandon()
+                raise
+
+    def _connect(self) -> None:
+        endpoint, ca_file = self._login.endpoint, self._login.credentials.ca_file
+        needs_starttls = endpoint.needs_starttls(ca_file)
+        context = credentials.tls_context(ca_file) if endpoint.is_tls or needs_starttls else None
+        with self._failures():
+            self._client = IMAPClient(
+                endpoint.host,
+                endpoint.port,
+                ssl=endpoint.is_tls,
+                ssl_context=context,
+                timeout=TIMEOUT_SECONDS,
+            )
+            self.is_open, self._imap = True, self._client._imap
+            self._imap.debug = 0  # or it hands every line to a logger, the password's too
+            self._client.folder_encode = self._client.normalise_times = False
+            self._client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if needs_starttls and "STARTTLS" not in self._imap.capabilities:
+                raise Problem(
+                    f"{endpoint} offers no STARTTLS, so the password is not sent. Use imaps://."
+                )
+            if needs_starttls:
+                self._client.starttls(context)
+
+    def _log_in(self, secret: str) -> None:
+        login = self._login
+        with self._failures():
+            try:
+                self._authenticate(secret)
+            except LoginError as error:
+                said = _said(error).replace(secret, "...")
+                if _may_pass(said, has_hung_up=isinstance(error.__context__, imaplib.IMAP4.abort)):
+                    raise ConnectionError(said) from None
+                what = "token" if login.credentials.token_command else "password"
+                raise LoginRefused(
+                    f"The login of {login} was refused: {said.rstrip('.')}. Correct the {what}."
+                ) from None
+            self._imap.untagged_responses.clear()  # capabilities from before the login
+            [offered, *_] = self._run("CAPABILITY")["CAPABILITY"]
+            self._capabilities = set(offered.decode(errors="replace").upper().split())
+
+    def _authenticate(self, secret: str) -> None:
+        client, login = self._client, self._login
+        if login.credentials.token_command:
+            answers = iter([credentials.xoauth2(login.name, secret)])
+            client.sasl_login("XOAUTH2", lambda _: next(answers, ""))
+        elif login.master_user:
+            client.plain_login(login.master_user, secret, login.name)
+        elif "AUTH=PLAIN" in self._imap.capabilities:
+            client.plain_login(login.name, secret)
+        elif (login.name + secret).isascii() and (login.name + secret).isprintable():
+            client.login(responses.quoted(login.name.encode()).decode(), secret)
+        else:
+            raise Problem(f"{login.endpoint} takes only logins and passwords in plain ASCII.")
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        """After any failure but a plain NO, the connection is given up."""
+        try:
+            yield
+        except ssl.SSLCertVerificationError as error:
+            self.abandon()
+            raise Problem(
+                f"The certificate of {self._login.endpoint} is not trusted: {error.verify_message}."
+                " Check the server's name, or name its issuer in ca_file."
+            ) from None
+        except (OSError, ValueError, LookupError, imaplib.IMAP4.error) as error:
+            said = f"IMAP for {self._login}: {_said(error)}"
+            is_no = type(error) is imaplib.IMAP4.error and re.match(r"\w+ failed: ", str(error))
+            if is_no and self.is_open and not _PASSING.search(said):
+                raise Declined(said) from None
+            self.abandon()
+            if isinstance(error, TimeoutError):
+                raise TimeoutError(said) from None
+            raise ConnectionError(said) from None
+
+    def _run(self, verb: str, *arguments: str | bytes) -> dict[str, Any]:
+        """Returns the untagged responses that have come since they were last taken."""
+        imaplib.Commands.setdefault(verb, ("AUTH", "SELECTED"))
+        result, [text] = self._imap._simple_command(verb, *arguments)
+        if result != "OK":
+            raise imaplib.IMAP4.error(f"{verb} failed: {text.decode(errors='replace')}")
+        found = dict(self._imap.untagged_responses)
+        self._imap.untagged_responses.clear()
+        return found
+
+    def offers(self, capability: str) -> bool:
+        return capability in self._capabilities
+
+    def namespaces(self) -> Namespaces:
+        if not self.offers("NAMESPACE"):
+            return Namespaces("", ())
+        with self._failures():
+            kinds = self._client.namespace()
+            own, other, shared = (
+                [prefix.decode(errors="replace") for prefix, _ in kind or ()] for kind in kinds
+            )
+        first = min(own, key=lambda prefix: prefix[:-1].upper() not in ("", "INBOX"), default="")
+        return Namespaces(first, tuple(p for p in (*own, *other, *shared) if len(p) > len(first)))
+
+    @property
+    def _status_items(self) -> str:
+        modseq = " HIGHESTMODSEQ" if self.offers("CONDSTORE") else ""
+        return f"(UIDVALIDITY UIDNEXT MESSAGES UNSEEN{modseq})"
+
+    def mailboxes(self) -> tuple[list[Entry], dict[str, Status]]:
+        """With the statuses, where they come in the same round trip (RFC 5819)."""
+        options = []
+        if self.offers("LIST-EXTENDED") and self.offers("SPECIAL-USE"):
+            options.append("SPECIAL-USE")
+        if self.offers("LIST-STATUS"):
+            options.append(f"STATUS {self._status_items}")
+        returning = [f"RETURN ({' '.join(options)})"] if options else []
+        with self._failures():
+            found = self._run("LIST", '""', '"*"', *returning)
+            return responses.entries(found["LIST"]), responses.statuses(found.get("STATUS", ()))
+
+    def status(self, mailbox: str) -> Status:
+        with self._failures():
+            found = self._run("STATUS", _quoted(mailbox), self._status_items)
+            statuses = responses.statuses(found["STATUS"])
+            return statuses.get(mailbox) or statuses.popitem()[1]
+
+    def inbox_guid(self) -> str:
+        """Empty where the server does not know the item."""
+        with self._failures():
+            try:
+                found = self._run("STATUS", "INBOX", "(X-GUID)")
+            except imaplib.IMAP4.error as error:
+                if "command error: BAD" in str(error):
+                    return ""
+                raise
+            return responses.statuses(found["STATUS"])["INBOX"].get("X-GUID", "")
+
+    def select(self, mailbox: str, to_change: bool = False) -> str:
+        """Returns its UIDVALIDITY."""
+        self.selected = None
+        with self._failures():
+            try:
+                found = self._client.select_folder(mailbox, readonly=not to_change)
+            except imaplib.IMAP4.readonly:
+                self._imap.untagged_responses.clear()
+                raise imaplib.IMAP4.error("SELECT failed: the folder is read-only") from None
+            self._imap.untagged_responses.clear()
+            self.selected, self._validity = (mailbox, to_change), str(found[b"UIDVALIDITY"])
+        return self._validity
+
+    def keep_selected(self, mailbox: str) -> str:
+        """To read from it. Returns its UIDVALIDITY."""
+        if self.selected and self.selected[0] == mailbox:
+            return self._validity
+        return self.select(mailbox)
+
+    def unselect(self) -> None:
+        """The status of a selected mailbox may be out of date (RFC 3501 §6.3.10)."""
+        with self._failures():
+            if self.selected and self.offers("UNSELECT"):
+                self._client.unselect_folder()
+            elif self.selected:
+                self._run("NOOP")
+        self.selected = None
+
+    def search(self, flag: str) -> set[int]:
+        with self._failures():
+            lines = self._run("UID", "SEARCH", flag).get("SEARCH", ())
+            return {int(uid) for line in lines for uid in line.partition(b"(")[0].split()}
+
+    def fetch(self, uids: Sequence[int], most_bytes: int | None) -> dict[int, Message]:
+        """Those that are gone are left out."""
+        part = f"<0.{most_bytes}>" if most_bytes else ""
+        messages = {}
+        with self._failures():
+            found = self._client.fetch(uids, ["INTERNALDATE", f"BODY.PEEK[]{part}"])
+            for uid, items in found.items():
+                raw, stored = items.get(b"BODY[]<0>") or items.get(b"BODY[]"), 0.0
+                if items.get(b"INTERNALDATE"):
+                    stored = items[b"INTERNALDATE"].timestamp()
+                if raw:  # one that another client has just expunged may come back empty
+                    messages[uid] = Message(raw, stored)
+        return messages
+
+    def transfer(self, verb: str, uids: Sequence[int], mailbox: str) -> tuple[str, dict[int, int]]:
+        """MOVE or COPY. Returns the target's UIDVALIDITY and each new UID, if the server tells."""
+        with self._failures():
+            found = self._run("UID", verb, _joined(uids), _quoted(mailbox))
+            validity, new_uids = "", dict[int, int]()
+            for line in found.get("COPYUID", ()):  # RFC 4315 §3
+                validity, old, new = line.decode().split()
+                new_uids.update(zip(_members(old), _members(new), strict=True))
+            return validity, new_uids
+
+    def flag_deleted(self, uids: Sequence[int]) -> None:
+        with self._failures():
+            self._run("UID", "STORE", _joined(uids), "+FLAGS.SILENT", "(\\Deleted)")
+
+    def expunge(self, uids: Sequence[int]) -> None:
+        """Those of these that are flagged as deleted, and no others."""
+        with self._failures():
+            self._run("UID", "EXPUNGE", _joined(uids))
+
+    def create(self, mailbox: str) -> None:
+        with self._failures():
+            self._client.create_folder(mailbox)
+            self._client.subscribe_folder(mailbox)
+
+    def append(self, mailbox: str, raw: bytes, read: bool, arrived: float | None) -> None:
+        time = None if arrived is None else datetime.fromtimestamp(arrived, UTC)
+        with self._failures():
+            self._client.append(mailbox, raw, ["\\Seen"] if read else [], time)
+
+    def notify(self) -> bool:
+        """Ask to hear of changes in every folder (RFC 5465). Returns whether the server will."""
+        if not self.offers("NOTIFY"):
+            return False
+        with suppress(Declined), self._failures():
+            self._run("NOTIFY", f"SET (selected {_EVENTS}) (personal {_FOLDER_EVENTS})")
+            return True
+        return False
+
+    def idle(self, seconds: float, on_news: Callable[[bytes], None]) -> None:
+        with self._failures():
+            idling.idle(self._client.socket(), seconds, TIMEOUT_SECONDS, on_news)
+
+    def interrupt(self) -> None:
+        """From any thread. Whatever the connection is waiting for fails."""
+        with suppress(OSError):
+            socket.socket.shutdown(self._client.socket(), socket.SHUT_RDWR)
+
+    def abandon(self) -> None:
+        if self.is_open:
+            self.is_open = False
+            with suppress(OSError):
+                self._client.shutdown()
+
+    def close(self) -> None:
+        with suppress(OSError), self._failures():
+            if self.is_open:
+                self._client.logout()
+        self.abandon()
+
+
+def _may_pass(said: str, has_hung_up: bool) -> bool:
+    """Of a login that has failed. In doubt it was refused, and so is not tried again soon."""
+    if _PASSING_CODE.search(said):
+        return True
+    return not _WRONG_LOGIN.search(said) and bool(has_hung_up or _PASSING.search(said))
+
+
+def _quoted(mailbox: str) -> bytes:
+    if not mailbox.isprintable():
+        raise ValueError("a folder's name has a control character")
+    return responses.quoted(mailbox.encode("ascii"))
+
+
+def _joined(uids: Sequence[int]) -> str:
+    if not uids:
+        raise ValueError("no message is named")
+    return ",".join(map(str, uids))
+
+
+def _members(uid_set: str) -> Iterator[int]:
+    for part in uid_set.split(","):
+        ends = [int(end) for end in part.split(":")]
+        yield from range(min(ends), max(ends) + 1)
+
+
+def _said(error: Exception) -> str:
+    text = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return wire.one_line(re.sub(r"^b(['\"])(.*)\1$", r"\2", text))[:300]

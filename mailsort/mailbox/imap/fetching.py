@@ -1,0 +1,69 @@
+"""Fetch messages in batches. One that the server cannot send holds up no other.
+
+The latest are kept in memory, so that a sync, a verdict and the sync after the move share a fetch.
+"""
+
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+
+from mailsort import limits
+from mailsort.mailbox.imap.connection import Message
+from mailsort.mailbox.imap.session import Session, ref_of, uids_of
+from mailsort.mailbox.protocol import Fetched, Unfetched
+
+_BATCH = 50  # messages; each may take READ_BYTES of memory
+_KEPT_BYTES = 16 * 2**20
+_MOST_FAILURES = 20  # each may cost a login
+
+
+class Fetcher:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._kept: OrderedDict[tuple[str, str], Message] = OrderedDict()
+        self._kept_bytes = self._failures = 0
+
+    def fetch(self, folder: str, refs: Sequence[str], whole: bool) -> Iterator[Fetched | Unfetched]:
+        for start in range(0, len(refs), _BATCH):
+            batch = refs[start : start + _BATCH]
+            found: dict[str, Message | str] = {}  # or why it could not be fetched
+            for ref in batch:
+                kept = self._kept.get((folder, ref))
+                if kept and not (whole and len(kept.raw) >= limits.READ_BYTES):
+                    found[ref] = kept
+            if wanted := [ref for ref in batch if ref not in found]:
+                found |= self._download(folder, wanted, whole)
+            for ref in batch:
+                one = found.get(ref, "")
+                yield Unfetched(ref, one) if isinstance(one, str) else Fetched(ref, *one)
+
+    def follow(self, source: tuple[str, str], target: tuple[str, str]) -> None:
+        """A copy has been moved. Each is a folder's reference and the copy's."""
+        if source in self._kept:
+            self._kept[target] = self._kept.pop(source)
+
+    def _download(self, folder: str, refs: Sequence[str], whole: bool) -> dict[str, Message | str]:
+        try:
+            mark = self._session.enter(folder)
+        except FileNotFoundError:
+            return {}
+        uids, most = uids_of(mark, refs), None if whole else limits.READ_BYTES
+        try:
+            messages = self._session.connection().fetch(uids, most)
+        except TimeoutError:
+            raise
+        except OSError as error:  # Dovecot hangs up at a message that it cannot read
+            self._failures += 1
+            if len(refs) == 1 or self._failures > _MOST_FAILURES:
+                return dict.fromkeys(refs, str(error))
+            half = len(refs) // 2
+            first = self._download(folder, refs[:half], whole)
+            return first | self._download(folder, refs[half:], whole)
+        for uid, message in messages.items() if not whole else ():
+            self._keep((folder, ref_of(mark, uid)), message)
+        return {ref_of(mark, uid): message for uid, message in messages.items()}
+
+    def _keep(self, place: tuple[str, str], message: Message) -> None:
+        self._kept[place] = message
+        self._kept_bytes += len(message.raw)
+        while self._kept and self._kept_bytes > _KEPT_BYTES:
+            self._kept_bytes -= len(self._kept.popitem(last=False)[1].raw)

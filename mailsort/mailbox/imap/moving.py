@@ -1,0 +1,93 @@
+"""Move mail with MOVE, or with COPY and UID EXPUNGE. With neither, nothing is moved.
+
+An original is deleted only after the server has said that it is copied. If the connection ends
+between the two, the journal finds both copies, and has the original removed. If it ends after the
+original is flagged, no sync would see that any more, so a note in the user's state remembers it.
+"""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from mailsort.mailbox.imap.connection import Connection
+from mailsort.mailbox.imap.listing import mailbox_of
+from mailsort.mailbox.imap.session import Session, ref_of, uids_of
+from mailsort.mailbox.protocol import Declined
+from mailsort.state import files
+
+log = logging.getLogger(__name__)
+
+_BATCH = 200  # UIDs in a command (RFC 7162 §4 advises lines under 8,192 bytes)
+
+
+def is_possible(connection: Connection) -> bool:
+    return connection.offers("MOVE") or connection.offers("UIDPLUS")
+
+
+def move(session: Session, source: str, target: str, refs: Sequence[str]) -> dict[str, str]:
+    """Returns the new reference of each that has moved, where the server tells it."""
+    connection, moved = session.connection(), {}
+    try:
+        if not is_possible(connection):
+            raise Declined("the server has neither MOVE nor UIDPLUS")
+        mark = session.mark(connection.select(mailbox_of(source), to_change=True))
+        verb = "MOVE" if connection.offers("MOVE") else "COPY"
+        for uids in _batches(uids_of(mark, refs)):
+            validity, new_uids = connection.transfer(verb, uids, mailbox_of(target))
+            if verb == "COPY":
+                _delete(session, source, mark, [u for u in uids if u in new_uids or not new_uids])
+            for old, new in new_uids.items():
+                moved[ref_of(mark, old)] = ref_of(session.mark(validity), new)
+    except Declined as error:
+        log.warning("%s: mail stays where it is: %s", session.login.name, error)
+    return moved
+
+
+def remove(session: Session, folder: str, refs: Sequence[str]) -> None:
+    connection = session.connection()
+    try:
+        if not connection.offers("UIDPLUS"):
+            raise Declined("the server has no UIDPLUS")
+        mark = session.mark(connection.select(mailbox_of(folder), to_change=True))
+        for uids in _batches(uids_of(mark, refs)):
+            _delete(session, folder, mark, uids)
+    except Declined as error:
+        log.warning("%s: a second copy stays: %s", session.login.name, error)
+
+
+def finish(session: Session, marks: dict[str, str]) -> None:
+    """Expunge the originals that an earlier connection had only flagged. `marks` is by folder."""
+    note = _note(session)
+    if not (note and note.exists()):
+        return
+    folder, refs = msgspec.json.decode(note.read_bytes(), type=tuple[str, list[str]])
+    if folder not in marks:  # it may have been renamed
+        alike = [other for other, mark in marks.items() if uids_of(mark, refs)]
+        folder = alike[0] if len(alike) == 1 else folder
+    connection = session.connection()
+    with suppress(Declined):
+        mark = session.mark(connection.select(mailbox_of(folder), to_change=True))
+        if uids := uids_of(mark, refs):
+            connection.expunge(uids)
+    note.unlink(missing_ok=True)
+
+
+def _delete(session: Session, folder: str, mark: str, uids: list[int]) -> None:
+    connection, note = session.connection(), _note(session)
+    if note:
+        files.write(note, [msgspec.json.encode([folder, [ref_of(mark, uid) for uid in uids]])])
+    connection.flag_deleted(uids)
+    connection.expunge(uids)
+    if note:
+        note.unlink(missing_ok=True)
+
+
+def _note(session: Session) -> Path | None:
+    return session.login.state / "imap-expunge.json" if session.login.state else None
+
+
+def _batches(uids: list[int]) -> Iterator[list[int]]:
+    return (uids[start : start + _BATCH] for start in range(0, len(uids), _BATCH))

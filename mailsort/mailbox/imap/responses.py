@@ -1,0 +1,73 @@
+"""Read LIST and STATUS responses (RFC 3501 §7.2), as imaplib hands them over. No I/O.
+
+IMAPClient's parser would take a folder called NIL, 2026 or a[b for something else.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+# A line; or the line up to a literal with that literal, and then the rest as the next item.
+Lines = Sequence[bytes | tuple[bytes, bytes] | None]
+Status = dict[str, str]
+
+_NAME = rb'("(?:[^"\\]|\\.)*"|[^ "]+)'
+_LIST = re.compile(rb'\(([^)]*)\) +(?:NIL|"\\?(.)") +' + _NAME, re.I | re.S)
+_STATUS = re.compile(_NAME + rb" +\((.*)\)", re.S)
+_NO_MAIL = {"\\noselect", "\\nonexistent"}
+
+
+class Entry(NamedTuple):
+    mailbox: str  # as the server spells it, in modified UTF-7
+    separator: str
+    attributes: tuple[str, ...]  # in lower case
+
+    @property
+    def holds_mail(self) -> bool:
+        """A name that no command could carry is left alone."""
+        is_sound = self.mailbox.isascii() and self.mailbox.isprintable()
+        return is_sound and not _NO_MAIL.intersection(self.attributes)
+
+
+def entries(lines: Lines) -> list[Entry]:
+    """Raises ValueError, since a folder that is passed over would seem to be deleted."""
+    return [
+        Entry(_name(found[3]), _text(found[2] or b""), tuple(_text(found[1]).lower().split()))
+        for found in _matches(_LIST, lines)
+    ]
+
+
+def statuses(lines: Lines) -> dict[str, Status]:
+    """Of several about one mailbox, the later ones count."""
+    merged: dict[str, Status] = {}
+    for found in _matches(_STATUS, lines):
+        words = _text(found[2]).split()
+        items = zip(map(str.upper, words[::2]), words[1::2], strict=True)
+        merged.setdefault(_name(found[1]), {}).update(items)
+    return merged
+
+
+def quoted(text: bytes) -> bytes:
+    return b'"' + re.sub(rb'[\\"]', rb"\\\g<0>", text) + b'"'
+
+
+def _matches(pattern: re.Pattern[bytes], lines: Lines) -> Iterator[re.Match[bytes]]:
+    start = b""
+    for line in lines:
+        if isinstance(line, tuple):
+            start += line[0].rpartition(b"{")[0] + quoted(line[1])
+        elif start or line:
+            if not (found := pattern.match(start + (line or b""))):
+                raise ValueError("a response about a folder cannot be read")
+            yield found
+            start = b""
+
+
+def _name(spelt: bytes) -> str:
+    if spelt.startswith(b'"'):
+        spelt = re.sub(rb"\\(.)", rb"\1", spelt[1:-1], flags=re.S)
+    return "INBOX" if spelt.upper() == b"INBOX" else _text(spelt)
+
+
+def _text(raw: bytes) -> str:
+    return raw.decode(errors="replace")
