@@ -2,23 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import msgspec
 
 from mailsort.learn.confidence import PRIOR, Prior
 from mailsort.learn.keywords import Weighed
+from mailsort.learn.kinds import Kind as Kind
 from mailsort.learn.model import Model
 from mailsort.learn.preferences import Preferences, Vote
 from mailsort.learn.profiles.profile import Profile
 from mailsort.learn.scores import Scores
 from mailsort.mail.message import Message
 
-# all: a copy of every message, like Gmail's All Mail. copies: of some, like its Starred.
-# expunged: where the server keeps deleted mail, which clients may not list.
-Kind = Literal[
-    "inbox", "plain", "junk", "archive", "all", "copies", "sent", "trash", "expunged", "other"
-]
 DESTINATIONS = ("inbox", "plain", "junk")
 BINS = ("trash", "expunged")
 

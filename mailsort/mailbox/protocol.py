@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from mailsort.errors import Problem
-from mailsort.learn.filter import Kind
+from mailsort.learn.kinds import Kind
 from mailsort.mail import wire
 from mailsort.state.accounts import User
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection
 
 from mailsort.config import Folders, Server
-from mailsort.learn.filter import Kind
+from mailsort.learn.kinds import Kind
 from mailsort.mail.words import fold
 from mailsort.mailbox import folder_names, spelling
 

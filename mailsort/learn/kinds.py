@@ -1,0 +1,9 @@
+"""What a folder is for. Apart from the filter, since storing mail must not need numpy."""
+
+from typing import Literal
+
+# all: a copy of every message, like Gmail's All Mail. copies: of some, like its Starred.
+# expunged: where the server keeps deleted mail, which clients may not list.
+Kind = Literal[
+    "inbox", "plain", "junk", "archive", "all", "copies", "sent", "trash", "expunged", "other"
+]
