@@ -54,9 +54,12 @@ def test_no_restore_by_dovecot_is_a_drag(stack):
         subprocess.run([*doveadm, "backup", "-R", "-u", ANA, place], capture_output=True)
         shell(*doveadm, "backup", "-R", "-u", ANA, place)
 
+    def merge():
+        shell(*doveadm, "sync", "-1", "-R", "-u", ANA, place)
+
     restores = [
         mirror,
-        lambda: (shutil.rmtree(ana.root), mirror()),
+        lambda: (shutil.rmtree(ana.root), merge()),
         lambda: shell(*doveadm, "import", "-u", ANA, place, "Restored", "all"),
     ]
     ana.folder("Kept")
