@@ -17,6 +17,7 @@ from mailsort.training import Taught
 from tests.support import mail
 from tests.support.home import DAY, FILED
 
+SEEDS = sorted({*range(int(os.environ.get("MAILSORT_SEEDS", 3))), 10, 20, 246})
 STEPS = 50
 KINDS = ("invoice", "travel", "project", "personal", "newsletter")
 SPECIAL = ("INBOX", "Junk", "Archive", "Trash")
@@ -224,7 +225,7 @@ WEIGHTS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("MAILSORT_SEEDS", 5))))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_history_holds_exactly_the_real_drags_and_no_action_moves(home, sink, monkeypatch, seed):
     monkeypatch.setattr(pipe, "_follow_up", lambda *_: None)
     world = World(home, seed)

@@ -228,9 +228,11 @@ class Applying:
     def _folder_of(self, verdict: Verdict, holders: frozenset[int]) -> int:
         """Since the verdict, its folder may have been renamed, or the ledger made anew."""
         by_name = self._ids.get(verdict.folder, verdict.folder_id)
-        if by_name not in holders and self._old_names.get(verdict.folder_id) == verdict.folder:
-            return verdict.folder_id
-        return by_name
+        once_named = [id for id, name in self._old_names.items() if name == verdict.folder]
+        for folder in (by_name, *once_named):
+            if folder in holders:
+                return folder
+        return verdict.folder_id if verdict.folder_id in once_named else by_name
 
     def _settle_verdicts(
         self, identity: str, delivered: list[_NewCopy]
