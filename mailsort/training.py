@@ -45,6 +45,7 @@ class Taught:
     doubted: frozenset[int]  # folders whose actions are switched off
     examples: list[Example]
     texts: Texts
+    sent: bytes
     secret: str
     mailbox: str
     revision: str
@@ -57,6 +58,7 @@ class Taught:
             doubted=frozenset(known.folder.id for known in ledger.folders.known() if known.doubt),
             examples=ledger.messages.examples(),
             texts=Texts(ledger.messages) if texts is None else texts,
+            sent=ledger.sent.hashes(),
             secret=ledger.secret,
             mailbox=ledger.mailbox_mark,
             revision=ledger.meta.revision,
@@ -121,6 +123,7 @@ def train(taught: Taught, config: Config, previous: Filter | None) -> Training:
     setup = Setup(
         folders=tuple(taught.folders.values()),
         preferences=preferences,
+        sent=taught.sent,
         secret=taught.secret,
         mailbox=taught.mailbox,
         learns_junk=_learns_junk(config, taught, preferences),

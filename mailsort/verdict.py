@@ -7,7 +7,7 @@ import msgspec
 Basis = Literal[
     "model", "keyword", "drags", "rule", "profile",  # why it goes where it goes
     "unsure", "strange", "corrected", "never", "gone", "paused", "trial", "unsorted",  # why not
-    "spam", "forged", "junk",
+    "spam", "forged", "junk", "new", "answer", "correspondent", "untried",
 ]  # fmt: skip
 
 IMPORTANCE = ("very low", "low", "medium", "high", "very high")
@@ -25,6 +25,11 @@ _BASES: dict[Basis, str] = {
     "spam": "It looks like {best}, but the server marked it as spam.",
     "forged": "It looks like {best}, but it failed DMARC, so its sender may be forged.",
     "junk": "It looks like {best}, but that is left to the server's spam filter.",
+    "new": "It looks like {best}, but it is unlike the mail from this sender that you keep there.",
+    "answer": "It looks like {best}, but it answers mail that you wrote.",
+    "correspondent": "It looks like {best}, but you write to its sender.",
+    "untried": "It has your keyword {detail}, but one word is too little until {best} holds mail"
+    " with it.",
     "gone": "It looks like {best}, but that folder is no longer there.",
     "paused": "Sorting is paused. It would have gone to {detail}.",
     "trial": "mailsort is on trial, and moves nothing. It would have gone to {detail}.",
@@ -54,6 +59,7 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
     runner_up: str = ""
     reasons: tuple[Reason, ...] = ()
     forward_to: str = ""
+    drag: str = ""  # the identity of the dragged message that a drag rule rests on
 
     @property
     def explanation(self) -> str:
@@ -68,6 +74,7 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
             confidence=self.confidence,
             runner_up=self.runner_up,
             reasons=self.reasons,
+            drag=self.drag,
         )
 
 

@@ -74,7 +74,7 @@ def test_a_forward_needs_one_address_that_is_somewhere_else(ana, address):
 def test_a_discard_goes_to_trash_and_on_record_until_keep(ana, back_end):
     """Delivery stores it as read. Mail that has arrived is never marked."""
     ana.folder("Papierkorb")
-    ana.tell("discard Invoices")
+    ana.confirmed("discard Invoices")
     raw = ana.deliver(mail.of_kind("invoice"))
     assert ana.where(raw) == ["Papierkorb"] and ana.is_read(raw) == (back_end == "maildir")
     assert "1 discarded" in ana.tell("status")

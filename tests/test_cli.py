@@ -98,7 +98,8 @@ def test_evaluate_needs_no_config_and_never_writes(home, tmp_path_factory):
     home.path.unlink()
     before, report = snapshot(home.root), tmp_path_factory.mktemp("out") / "report.html"
     figures = json.loads(home.run("evaluate", ana.root, "--json", "--html", report).stdout)
-    assert figures["accuracy"] == pytest.approx(34 / 36)  # nothing is known on the first day
+    assert figures["accuracy"] == pytest.approx(32 / 36)  # the first drags come on the second day
+    assert figures["saved"] == pytest.approx(figures["coverage"])
     assert 0.5 < figures["coverage"] < 1 and (figures["precision"], figures["inbox_errors"]) == (
         1,
         0,

@@ -64,7 +64,7 @@ def test_a_name_that_would_break_the_stamp_keeps_mail_in_inbox_and_says_so(home,
 def test_a_trash_that_is_missing_is_named_with_the_servers_prefix(home):
     home.serve(separator=".", prefix="INBOX.")
     ana = home.box().fill().learn()
-    ana.tell("discard Invoices")
+    ana.confirmed("discard Invoices")
     assert stamped(ana, mail.of_kind("invoice"))[:2] == ["trash", "INBOX.Trash"]
 
 

@@ -85,7 +85,7 @@ def test_discards_go_to_the_servers_trash_and_never_where_it_expunges(
     home.serve(**server)
     ana = home.box().fill()
     ana.folder(existing)
-    ana.learn().tell("discard Invoices")
+    ana.learn().confirmed("discard Invoices")
     assert ana.file(ana.deliver(mail.of_kind("invoice"))).parents[1] == ana.path(trash)
 
 
@@ -109,7 +109,7 @@ def test_mail_seen_in_all_mail_before_its_folder_was_not_dragged(ana):
 
 
 def test_a_discards_copy_in_all_mail_is_no_rescue(ana):
-    ana.tell("discard Travel")
+    ana.confirmed("discard Travel")
     raw = ana.deliver(mail.of_kind("travel"))
     ana.put(ALL_MAIL, ana.file(raw).read_bytes())
     assert ana.learn().labels(raw) == {}

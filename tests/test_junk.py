@@ -19,7 +19,7 @@ def next_one(ana):
 
 def test_only_a_command_or_the_setting_lets_the_model_file_in_junk(ana):
     assert (next_one(ana).folder, next_one(ana).basis) == ("INBOX", "junk")
-    ana.tell("discard Junk")
+    ana.confirmed("discard Junk")
     assert (next_one(ana).folder, next_one(ana).action) == ("Junk", "discard")
     ana.confirmed("keep Junk")
     assert next_one(ana).folder == "INBOX"

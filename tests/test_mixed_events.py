@@ -44,7 +44,7 @@ class World:
             self.ana.folder(name)
         for name, action in CHOSEN.items():
             (self.ana.path(name) / TAG).write_text(action)
-        self.ana.tell("discard Travel\nforward Invoices: books@remote.example")
+        self.ana.confirmed("discard Travel\nforward Invoices: books@remote.example")
         self.back_up()
 
     def new_message(self, kind):

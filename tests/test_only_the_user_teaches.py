@@ -47,7 +47,7 @@ def test_the_end_of_a_second_delivery_in_junk_is_no_rescue(ana, end):
 def test_a_discard_of_mail_that_is_also_archived_is_no_rescue(ana):
     raw = ana.held_in("Travel")[0]
     ana.drag(raw, "Archive")
-    ana.tell("discard Travel")
+    ana.confirmed("discard Travel")
     assert ana.where(ana.deliver(raw)) == ["Archive", "Trash"]
     assert ana.learn().history() == ["discard Travel"]
 

@@ -60,7 +60,7 @@ def test_a_new_folder_with_an_old_name_discards_nothing_and_the_user_is_told(ana
     verdict = ana.learn().learn().verdict(mail.written(sender="rail@example.net"))
     [notice] = told(ana)
     assert verdict.action == "file" and "discard Travel" in notice
-    ana.tell("discard Travel")
+    ana.confirmed("discard Travel")
     assert ana.verdict(mail.written(sender="rail@example.net")).action == "discard"
 
 

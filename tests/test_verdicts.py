@@ -51,7 +51,7 @@ def test_the_reasons_add_up_to_the_score(ana):
     scores = filter_.scores(read(mail.of_kind("invoice")))
     best = scores.chance.argmax()
     parts = dict(zip(SIGNALS, scores.signals[best] * filter_.prior.signals, strict=True))
-    from_the_message = parts["terms"] + parts["name"] + parts["sender"]
+    from_the_message = parts["terms"] + parts["name"]
     assert sum(scores.reasons(best, 10**6).values()) == pytest.approx(from_the_message, rel=1e-3)
 
 

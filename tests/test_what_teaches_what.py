@@ -99,7 +99,7 @@ def test_examples_keywords_and_actions_follow_a_rename(ana):
 
 
 def test_a_deleted_folder_is_never_created_again(ana):
-    ana.tell("discard Invoices")
+    ana.confirmed("discard Invoices")
     ana.delete_folder("Invoices")
     assert ana.where(ana.deliver(mail.of_kind("invoice"))) == ["INBOX"]
     ana.folder("Invoices 2")  # it may get the same inode
@@ -174,14 +174,14 @@ def test_a_second_delivery_is_no_drag(ana):
 
 
 def test_a_discard_that_is_rescued_into_archive_is_corrected(ana):
-    ana.tell("discard Travel")
+    ana.confirmed("discard Travel")
     ana.drag(raw := ana.deliver(mail.of_kind("travel")), "Archive")
     assert ana.learn().labels(raw) == {"INBOX": Origin.DRAG}
 
 
 @pytest.mark.back_ends("maildir")
 def test_a_folder_that_is_restored_bit_by_bit_keeps_its_action(ana, tmp_path):
-    ana.tell("discard Travel")
+    ana.confirmed("discard Travel")
     ana.path("Travel").rename(tmp_path / "backup")
     ana.learn().folder("Travel")
     shutil.copytree(tmp_path / "backup", ana.learn().path("Travel"), dirs_exist_ok=True)

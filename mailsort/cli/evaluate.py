@@ -3,18 +3,22 @@
 import json
 from argparse import Namespace
 from contextlib import closing
+from itertools import chain
 
 from mailsort import mailbox as mailboxes
 from mailsort.cli import progress
 from mailsort.config import Folders, Sorting
 from mailsort.errors import Problem
 from mailsort.evaluation import loading, replay, report
+from mailsort.evaluation.figures import Figures, by_folder, figures
+from mailsort.evaluation.user import CASUAL, DILIGENT
 from mailsort.learn.decide import Thresholds
 
-_FIGURES = ("accuracy", "coverage", "precision", "inbox_errors")
-_HEADING = "messages   accuracy  coverage  precision  INBOX errors  folder"
-_ROW = "{:>8}  {:>9}{:>10}{:>11}{:>14}  {}"
+_FIGURES = ("saved", "accuracy", "coverage", "precision", "inbox_errors")
+_HEADING = "messages  drags saved  accuracy  coverage  precision  INBOX errors  folder"
+_ROW = "{:>8}{:>13}{:>10}{:>10}{:>11}{:>14}  {}"
 _LEGEND = (
+    "drags saved: of those that you would make without mailsort, less those that put it right.",
     "accuracy: the likeliest folder was right.  coverage: mail for a folder was moved.",
     "precision: moved mail went to the right folder.  INBOX errors: INBOX's mail was moved.",
 )
@@ -30,12 +34,13 @@ def evaluate(options: Namespace) -> None:
         raise Problem(f"{options.html.parent} is not a folder, so the report cannot be written.")
     with closing(mailboxes.at(options.mailbox, Folders())) as source:
         destinations, mail = loading.load(source, options.newest)
-    mailbox = replay.Mailbox(destinations, mail, learns_junk=options.junk)
-    results = []
-    for filter_, day in progress.shown(replay.filters(mailbox), len(mailbox.days()), "Replaying"):
-        results += replay.outcomes(filter_, day, Thresholds(threshold, 1))
-    overall = replay.figures(results)
-    folders = replay.by_folder(results)
+        sent = loading.load_sent(source)
+    mailbox = replay.Mailbox(destinations, mail, sent, options.junk)
+    learner = mailbox.learner(Thresholds(threshold, 1))
+    days = replay.closed_loop(mailbox, learner, CASUAL if options.casual else DILIGENT)
+    results = list(chain.from_iterable(progress.shown(days, len(mailbox.days()), "Replaying")))
+    overall = figures(results)
+    folders = by_folder(results)
     if options.html:
         options.html.write_text(report.html(options.mailbox, results, threshold), "utf-8")
     if options.json:
@@ -44,8 +49,10 @@ def evaluate(options: Namespace) -> None:
         print(_table(overall, folders))
 
 
-def _table(overall: dict[str, float | None], folders: dict[str, dict[str, float | None]]) -> str:
+def _table(overall: Figures, folders: dict[str, Figures]) -> str:
     lines = [_HEADING]
+    if overall["saved"] is not None:
+        lines = [f"mailsort would have saved {overall['saved']:.1%} of the drags.", "", _HEADING]
     for name, row in (*folders.items(), ("(all)", overall)):
         shares = ["-" if row[key] is None else f"{row[key]:.1%}" for key in _FIGURES]
         lines.append(_ROW.format(row["messages"], *shares, name))

@@ -87,6 +87,7 @@ def _evaluate_command(commands: _Commands) -> None:
     )
     one.add_argument("--newest", type=int, metavar="N", help="replay only the newest N messages")
     one.add_argument("--junk", action="store_true", help="as for a user with no spam filter")
+    one.add_argument("--casual", action="store_true", help="as for one who makes 70%% of the drags")
 
 
 def _data_commands(commands: _Commands) -> None:

@@ -22,6 +22,7 @@ class Change:
     summary: str = ""  # for history, where it is not the command itself
     about: str | None = None  # the message whose subject that summary quotes
     hold: Hold | None = None  # why it needs `confirm`, whatever its preview shows
+    if_not_made: Sequence[Outcome] = ()  # said only while it is tried or held
     explain: Callable[[Filter], Sequence[Outcome]] | None = None  # given the filter that results
 
     def applied_to(self, taught: Taught) -> Taught:

@@ -12,7 +12,7 @@ from mailsort.state.ledger.journal import Act
 from mailsort.verdict import Reason, Verdict
 
 # Why a change waits for `confirm`.
-Hold = Literal["forward", "wall of red", "sweep"]
+Hold = Literal["forward", "discard", "wall of red", "sweep"]
 
 
 class Outcome:
@@ -114,6 +114,7 @@ class KeywordsChanged(Outcome):
     standings: Sequence[Standing]
     profile: ProfileKind | None  # that decides
     can_step: bool  # whether `more` and `less` make sense next
+    can_try_words: bool  # whether the mailbox has enough mail to show that a word is rare
 
 
 # Actions and settings
@@ -126,6 +127,16 @@ class ActionSet(Outcome):
     replaced: Action | None
     discard_threshold: float
     deletes_for_good: bool
+
+
+@dataclass(frozen=True)
+class WouldDiscard(Outcome):
+    """Of the newest mail in the mailbox, each judged as if it were new."""
+
+    folder: str
+    tried: int  # of the folder's own
+    own: Sequence[Named]
+    from_elsewhere: Sequence[tuple[Named, str]]  # each with the folder that it lies in
 
 
 @dataclass(frozen=True)
@@ -272,6 +283,7 @@ class Explanation(Outcome):
     forward: Act | None
     text: str
     can_compare: bool  # whether its text is kept, for another folder's reasons
+    drag: Named | None = None  # the dragged message that the verdict rests on
 
 
 @dataclass(frozen=True)

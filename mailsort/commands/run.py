@@ -101,7 +101,7 @@ class _Request:
                 compared = panel.compare(before, Sample.of(after))
                 hold = hold or ("wall of red" if panel.is_wall_of_red(compared) else None)
                 if command.is_preview or hold:
-                    said.append(compared)
+                    said += [*change.if_not_made, compared]
         if command.is_preview:
             return [outcomes.NotMade(said, command.line, None)]
         if hold and not confirmed:

@@ -1,9 +1,12 @@
 """Read a mailbox that is already filed, for a replay. It is never written to."""
 
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from mailsort.errors import Problem
+from mailsort.learn import sent
 from mailsort.learn.examples import Example, Origin
 from mailsort.learn.filter import DESTINATIONS, Folder
 from mailsort.mail import arrival, wire
@@ -27,6 +30,22 @@ class Filed:
     def example(self) -> Example:
         identity, sender = self.message.identity, self.message.sender
         return Example(self.time, Origin.FOUND, identity, self.folder.id, sender)
+
+
+class Written(NamedTuple):
+    time: float
+    hashes: bytes
+
+
+def load_sent(mailbox: Mailbox) -> list[Written]:
+    times, hashes = [], []
+    for folder in (folder for folder in mailbox.folders() if folder.kind == "sent"):
+        for copy in mailbox.fetch(folder.ref, _refs(mailbox, folder)):
+            with suppress(Unreadable):
+                if isinstance(copy, Fetched):
+                    hashes.append(sent.hashes(read(copy.raw)))
+                    times.append(arrival.times_of(copy.raw, copy.stored))
+    return list(map(Written, arrival.arrivals(times, now=float("inf")), hashes))
 
 
 def load(mailbox: Mailbox, newest: int | None = None) -> tuple[tuple[Folder, ...], list[Filed]]:

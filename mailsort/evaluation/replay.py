@@ -1,11 +1,22 @@
-"""Replay a mailbox: sort each day's mail with what was filed on earlier days, then learn it."""
+"""Replay a mailbox: sort each day's mail with what had been taught by then.
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+In the closed loop a simulated user teaches, by reading mail and dragging some of it. In the open
+replay every message's true folder is learned at once, which no user does but which compares
+learners fairly.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 
-from mailsort.evaluation.loading import Filed
+import msgspec
+
+from mailsort.evaluation.figures import Outcome
+from mailsort.evaluation.loading import Filed, Written
+from mailsort.evaluation.user import DAY, SimulatedUser
+from mailsort.learn import sent
+from mailsort.learn.confidence import PRIOR, Prior
 from mailsort.learn.decide import Thresholds, decide
 from mailsort.learn.examples import Example, working_set
 from mailsort.learn.filter import Filter, Folder, Setup
@@ -13,75 +24,66 @@ from mailsort.learn.fit import fit
 from mailsort.mail.keyword import Searchable
 from mailsort.verdict import Verdict
 
+Judge = Callable[[Filed], Verdict]
+Learner = Callable[[Sequence[Example]], Judge]
+
 
 @dataclass(frozen=True)
 class Mailbox:
     folders: tuple[Folder, ...]
     mail: list[Filed]  # oldest first
+    sent: list[Written]
     learns_junk: bool = False
 
+    @cached_property
+    def terms(self) -> dict[str, bytes]:
+        return {filed.message.identity: filed.terms for filed in self.mail}
+
     def days(self) -> list[list[Filed]]:
-        return [list(day) for _, day in groupby(self.mail, lambda filed: filed.time // 86400)]
+        return [list(day) for _, day in groupby(self.mail, lambda filed: filed.time // DAY)]
 
-    def learn(self, examples: Iterable[Example]) -> Filter:
+    def learn(self, examples: Iterable[Example], prior: Prior = PRIOR) -> Filter:
         chosen = working_set(list(examples))
-        terms = {filed.message.identity: filed.terms for filed in self.mail}
         names = {folder.id: folder.name for folder in self.folders}
-        model = fit(names, chosen, [terms[e.identity] for e in chosen], hold_out=False)
-        return Filter(Setup(self.folders, learns_junk=self.learns_junk), model)
+        model = fit(names, chosen, [self.terms[e.identity] for e in chosen], hold_out=False)
+        return Filter(Setup(self.folders, learns_junk=self.learns_junk), model, prior)
+
+    def at(self, time: float, filter_: Filter) -> Filter:
+        """The filter, knowing of the mail that had been sent by then."""
+        hashes = sent.joined(one.hashes for one in self.sent if one.time < time)
+        return replace(filter_, setup=msgspec.structs.replace(filter_.setup, sent=hashes))
+
+    def learner(self, thresholds: Thresholds, prior: Prior = PRIOR) -> Learner:
+        def learn(examples: Sequence[Example]) -> Judge:
+            filter_ = self.learn(examples, prior)
+
+            def judge(filed: Filed) -> Verdict:
+                message = Searchable(filed.message)
+                return decide(self.at(filed.time, filter_), message, thresholds, explain=False)
+
+            return judge
+
+        return learn
 
 
-@dataclass(frozen=True)
-class Outcome:
-    time: float
-    truth: str
-    verdict: Verdict
+def closed_loop(mailbox: Mailbox, learner: Learner, diligence: float) -> Iterator[list[Outcome]]:
+    """Each day's outcomes, for a user who drags this share of the mail that lies wrongly."""
+    with SimulatedUser.of(mailbox.folders, diligence) as user:
+        for day in mailbox.days():
+            judge = learner(user.taught_by(day[0].time // DAY * DAY))
+            outcomes = [_outcome(filed, judge) for filed in day]
+            for filed, outcome in zip(day, outcomes, strict=True):
+                user.receive(filed, outcome.verdict.folder_id)
+            yield outcomes
 
 
-def filters(mailbox: Mailbox) -> Iterator[tuple[Filter, list[Filed]]]:
-    """Each day's mail, with the filter that earlier days give."""
+def open_replay(mailbox: Mailbox, learner: Learner) -> Iterator[list[Outcome]]:
     examples: list[Example] = []
     for day in mailbox.days():
-        yield mailbox.learn(examples), day
-        examples += [filed.example() for filed in day]
+        judge = learner(examples)
+        yield [_outcome(filed, judge) for filed in day]
+        examples = examples + [filed.example() for filed in day]
 
 
-def outcomes(filter_: Filter, mail: Sequence[Filed], thresholds: Thresholds) -> list[Outcome]:
-    return [
-        Outcome(
-            filed.time,
-            filed.folder.name,
-            decide(filter_, Searchable(filed.message), thresholds, explain=False),
-        )
-        for filed in mail
-    ]
-
-
-def figures(results: Sequence[Outcome], folder: str | None = None) -> dict[str, float | None]:
-    """The four figures, as fractions, overall or for one folder. None: nothing to count."""
-    belongs = [o for o in results if folder in (None, o.truth)]
-    moved = [o for o in results if o.verdict.folder != "INBOX"]
-    return {
-        "messages": len(belongs),
-        "accuracy": _share(o.verdict.best == o.truth for o in belongs),
-        "coverage": _share(o.verdict.folder != "INBOX" for o in belongs if o.truth != "INBOX"),
-        "precision": _share(
-            o.verdict.folder == o.truth for o in moved if folder in (None, o.verdict.folder)
-        ),
-        "inbox_errors": _share(
-            o.verdict.folder != "INBOX" and folder in (None, "INBOX", o.verdict.folder)
-            for o in results
-            if o.truth == "INBOX"
-        ),
-    }
-
-
-def by_folder(results: Sequence[Outcome]) -> dict[str, dict[str, float | None]]:
-    """The largest folder first."""
-    sizes = Counter(outcome.truth for outcome in results)
-    return {name: figures(results, name) for name, _ in sizes.most_common()}
-
-
-def _share(cases: Iterable[bool]) -> float | None:
-    counted = list(cases)
-    return sum(counted) / len(counted) if counted else None
+def _outcome(filed: Filed, judge: Judge) -> Outcome:
+    return Outcome(filed.time, filed.folder.name, judge(filed))

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import msgspec
 
 from mailsort import templates
-from mailsort.evaluation.replay import Outcome, by_folder, figures
+from mailsort.evaluation.figures import Outcome, by_folder, figures
 
-THRESHOLDS = (0.5, 0.6, 0.7, 0.75, 0.8, 0.87, 0.9, 0.93, 0.95, 0.97, 0.99)
+THRESHOLDS = (0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.99)
 _CURVE_POINTS = 12
 _CONFUSIONS = 15
 
@@ -22,11 +22,13 @@ class Point:
 
 
 def at_threshold(results: Sequence[Outcome], threshold: float) -> list[Outcome]:
-    """What a replay learns does not depend on the threshold, so one replay serves all."""
+    """An estimate from one replay: under another threshold the user would drag other mail."""
 
     def judged(outcome: Outcome) -> Outcome:
         verdict = outcome.verdict
-        moves = verdict.confidence >= threshold and verdict.basis != "strange"
+        if verdict.basis not in ("model", "unsure"):
+            return outcome
+        moves = verdict.confidence >= threshold
         folder = verdict.best if moves else "INBOX"
         return Outcome(outcome.time, outcome.truth, msgspec.structs.replace(verdict, folder=folder))
 

@@ -15,18 +15,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mailsort.learn.habits import Habits
 from mailsort.learn.model import INBOX_POSITION, Array, Evidence, Model
 
 # These were chosen by trial on the benchmark mailboxes. The weights are fitted with them in place,
 # so a change here needs `make bench ONLY=prior`.
 _RIDGE_FLOOR = 0.015  # a ridge score below this says next to nothing
-_HABIT_DAYS = 30  # a sender's older mail fades at this rate,
-_HABIT_LASTING = 0.1  # down to this part of its weight
-_HABIT_SMOOTHING = 0.5  # in messages, so that a single one is not yet a habit
 _SIZE_SMOOTHING = 0.5  # in examples; this and the next two keep a logarithm finite
 _ACTIVITY_SMOOTHING = 0.1
 _LIKENESS_SMOOTHING = 0.02
 _LEAST_CHANCE = 1e-4
+_NEARNESS_SMOOTHING = 0.003
+_NEIGHBOURS = 5
+_ROUTINE_LIKENESS = 0.5
+_AMPLE_LEAD = 3  # in log-odds; with one folder, the lead over the others would be endless
 
 # The likeness under which mail is strange. Also chosen by trial on the benchmark mailboxes.
 _STRANGE_ALWAYS = 0.02
@@ -39,27 +41,31 @@ class Signals(NamedTuple):
 
     terms: Array  # the ridge score
     name: Array  # the words of the folder's name that the message has
-    sender: Array  # the share of this sender's mail that went there
     size: Array
     activity: Array
     inbox: Array  # 1 for INBOX, else 0
 
 
 class Features(NamedTuple):
-    """What bears on the claim that a message belongs in one folder."""
+    """What bears on the claim that a message belongs in one folder other than INBOX."""
 
-    log_odds: float  # of the folder's chance
-    inbox_chance: float
-    ridge: float
-    likeness: float  # to the folder's nearest example
-    rival_likeness: float  # to the nearest example in any other folder
-    folder_surprise: float  # see Model.surprise
-    mailbox_surprise: float
-    folder_smallness: float
     intercept: float
-    log_examples: float
-    log_likeness: float
-    inbox_doubt: float  # the user leaves mail in INBOX, but too little is known to rule it out
+    # the message
+    log_odds: float  # of the folder's chance
+    log_odds_if_filed: float  # the same, with INBOX left out of the contest
+    ridge: float
+    log_likeness: float  # to the folder's nearest example
+    unanimity: float  # the likeness to the fifth nearest example, if all five lie in the folder
+    dragged_share: float  # of like mail, what was dragged here against what stayed in INBOX
+    # the user: see habits.Habits
+    inbox_share_lately: float
+    inbox_kept: float
+    inbox_distinct: float
+    drags_back: float  # this and the next count for less, the more routine the message is
+    folder_drags_back: float
+    # how much it means, with this user, that the message is like mail in INBOX
+    inbox_chance_by_share: float
+    inbox_ridge_by_kept: float
 
 
 SIGNALS = Signals._fields
@@ -103,7 +109,7 @@ PRIOR = parse_weights(WEIGHTS_FILE.read_text("utf-8"))
 WEIGHTS_HASH = PRIOR.digest()
 
 
-def signals(model: Model, evidence: Evidence, sender: int, counted: Array) -> Array:
+def signals(model: Model, evidence: Evidence, counted: Array) -> Array:
     """Folders by SIGNALS. `counted` says how much each word of a folder's name still counts."""
     sizes = model.sizes + _SIZE_SMOOTHING
     if evidence.left_out is not None:
@@ -113,7 +119,6 @@ def signals(model: Model, evidence: Evidence, sender: int, counted: Array) -> Ar
     columns = Signals(
         terms=np.log1p(np.maximum(evidence.ridge, 0) / _RIDGE_FLOOR),
         name=_name_shares(model, evidence, counted),
-        sender=_sender_shares(model, evidence, sender),
         size=np.log(sizes),
         activity=np.log(model.activity + _ACTIVITY_SMOOTHING),
         inbox=is_inbox,
@@ -127,17 +132,6 @@ def _name_shares(model: Model, evidence: Evidence, counted: Array) -> Array:
     in_message = keys.take(places, mode="clip") == model.name_keys
     shares = in_message * model.name_share * counted
     return np.bincount(model.name_folder, shares, model.folder_count)
-
-
-def _sender_shares(model: Model, evidence: Evidence, sender: int) -> Array:
-    from_sender = (model.sender == sender).nonzero()[0]
-    if evidence.left_out is not None:
-        from_sender = from_sender[from_sender != evidence.left_out]
-    fading = np.exp(model.age[from_sender] / -_HABIT_DAYS)
-    recency = _HABIT_LASTING + (1 - _HABIT_LASTING) * fading
-    habit = np.bincount(model.label[from_sender], recency, model.folder_count)
-    shares: Array = habit / (habit.sum() + _HABIT_SMOOTHING)
-    return shares
 
 
 def chances(sizes: Array, scores: Array) -> Array:
@@ -160,39 +154,54 @@ def nearest(model: Model, evidence: Evidence) -> Array:
     return near
 
 
-def log_odds(chance: Array, folder: int) -> float:
-    share = min(max(chance[folder], _LEAST_CHANCE), 1 - _LEAST_CHANCE)
+def of_chances(chance: Array, folder: int, inbox_share: float) -> dict[str, float]:
+    """The features that depend on the weights of the signals."""
+    if_filed = chance[folder] / max(chance[1:].sum(), np.finfo(float).tiny)
+    return {
+        "log_odds": _log_odds(chance[folder]),
+        "log_odds_if_filed": min(_log_odds(if_filed), _AMPLE_LEAD),
+        "inbox_chance_by_share": sqrt(chance[INBOX_POSITION]) * inbox_share,
+    }
+
+
+def _log_odds(chance: float) -> float:
+    share = min(max(chance, _LEAST_CHANCE), 1 - _LEAST_CHANCE)
     return log(share / (1 - share))
 
 
-def inbox_chance(chance: Array, folder: int) -> float:
-    """How strong a rival INBOX is."""
-    if folder == INBOX_POSITION:
-        return 0.0
-    return sqrt(chance[INBOX_POSITION])
-
-
-def features(model: Model, evidence: Evidence, chance: Array, near: Array, folder: int) -> Features:
-    rivals = near.tolist()
-    likeness = rivals.pop(folder)
-    inbox_size = model.sizes[INBOX_POSITION]
-    inbox_doubt = 0.0
-    if folder != INBOX_POSITION and inbox_size > 0:
-        inbox_doubt = (1 - likeness) / sqrt(inbox_size + 1)
+def features(model: Model, ridges: Array, likeness: Array, chance: Array, folder: int) -> Features:
+    habits = Habits(*model.habits.tolist())
+    inside, in_inbox = model.label == folder, model.label == INBOX_POSITION
+    ridge, inbox_ridge = ridges[[folder, INBOX_POSITION]].clip(0).tolist()
+    nearness = likeness**3 * model.recency
+    dragged_here = float(nearness @ (inside & model.dragged))
+    unanimity = _unanimity(likeness, inside)
+    doubt = max(1 - (unanimity / _ROUTINE_LIKENESS) ** 2, 0)
     return Features(
-        log_odds=log_odds(chance, folder),
-        inbox_chance=inbox_chance(chance, folder),
-        ridge=sqrt(min(max(evidence.ridge[folder], 0), 1)),
-        likeness=likeness,
-        rival_likeness=max(rivals, default=0),
-        folder_surprise=model.surprise[folder],
-        mailbox_surprise=model.surprise[-1],
-        folder_smallness=1 / sqrt(model.sizes[folder] + 1),
         intercept=1,
-        log_examples=log(len(model.label) + 1),
-        log_likeness=log(likeness + _LIKENESS_SMOOTHING),
-        inbox_doubt=inbox_doubt,
+        ridge=sqrt(min(ridge, 1)),
+        log_likeness=log(likeness[inside].max(initial=0) + _LIKENESS_SMOOTHING),
+        unanimity=unanimity,
+        dragged_share=dragged_here / (dragged_here + nearness @ in_inbox + _NEARNESS_SMOOTHING),
+        inbox_share_lately=habits.inbox_share_lately,
+        inbox_kept=habits.inbox_kept,
+        inbox_distinct=habits.inbox_distinct,
+        drags_back=doubt * habits.drags_back,
+        folder_drags_back=doubt * model.drags_back[folder],
+        inbox_ridge_by_kept=habits.inbox_kept * inbox_ridge / (inbox_ridge + ridge + _RIDGE_FLOOR),
+        **of_chances(chance, folder, habits.inbox_share),
     )
+
+
+def is_routine(likeness: Array, inside: Array) -> bool:
+    return _unanimity(likeness, inside) >= _ROUTINE_LIKENESS
+
+
+def _unanimity(likeness: Array, inside: Array) -> float:
+    if inside.sum() < _NEIGHBOURS:
+        return 0.0
+    last = np.partition(likeness[inside], -_NEIGHBOURS)[-_NEIGHBOURS]
+    return float(last) if last > likeness[~inside].max(initial=0) else 0.0
 
 
 def is_strange(model: Model, near: Array, folder: int) -> bool:

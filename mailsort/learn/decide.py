@@ -1,26 +1,27 @@
-"""The one decision path: a user's hard rules, then their profile or their drags, then the model."""
+"""The one decision path: a user's hard rules, then their profile or their drags, then the model.
+
+Guards then hold back what must not be hidden.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from math import exp, log
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
 
+from mailsort.learn import guards
 from mailsort.learn.filter import Filter
-from mailsort.learn.keywords import FLOOR, Weighed
+from mailsort.learn.keywords import FLOOR, Weighed, lifted
 from mailsort.learn.model import INBOX_POSITION
 from mailsort.learn.preferences import Rule
 from mailsort.learn.profiles.profile import Profile
 from mailsort.learn.scores import UNSURE, Scores
 from mailsort.mail.keyword import Searchable
-from mailsort.mail.message import Message
 from mailsort.verdict import Basis, Reason, Verdict
 
 REASONS = 10  # recorded with a verdict
 _LEAST_REASON = 0.001  # any smaller weight is lost in the rounding
 _ONLY_A_RULE_IS_SURE = 0.9999  # the highest confidence below 1 that a verdict's four places hold
-_LARGEST_LEAD = 30  # in log-odds: far past certainty
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class _Choice:
     basis: Basis
     detail: str = ""
     reasons: tuple[Reason, ...] | None = None  # None: the model's and the keywords'
+    drag: str = ""
 
     @property
     def moves(self) -> bool:
@@ -54,22 +56,22 @@ def decide(
     folders = filter_.setup.folders
     always, never = ruling(filter_.setup.preferences.rules, message)
     keywords = [k for k in filter_.setup.keywords if message.has(k.vote.keyword)]
-    boosts = np.zeros(len(folders))
+    boosts, sways = np.zeros(len(folders)), np.zeros(len(folders))
     for keyword in keywords:
         boosts[filter_.position[keyword.vote.folder]] += keyword.boost
-    ranking = np.argsort(-np.log(scores.chance + FLOOR) - boosts, kind="stable").tolist()
+        sways[filter_.position[keyword.vote.folder]] += keyword.sway
+    ranking = np.argsort(-np.log(scores.chance + FLOOR) - sways, kind="stable").tolist()
 
     if always:
         choice = _by_rule(filter_, always)
     elif filter_.profile:
         choice = _by_profile(filter_, filter_.profile, message, scores)
     else:
-        choice = _by_model(scores, ranking[0], boosts, thresholds.file)
+        choice = _by_model(scores, ranking[0], boosts, min(thresholds.file, _ONLY_A_RULE_IS_SURE))
     if rule := never.get(folders[choice.best].id):
-        said = rule.said(folders[choice.best].name)
-        choice = _Choice(choice.best, choice.confidence, "never", said, choice.reasons)
-    elif choice.moves and (doubt := _doubt(filter_, message, scores, choice, always)):
-        choice = _Choice(choice.best, choice.confidence, doubt, "", choice.reasons)
+        choice = replace(choice, basis="never", detail=rule.said(folders[choice.best].name))
+    elif choice.moves and choice.best != INBOX_POSITION:
+        choice = _guarded(filter_, message, scores, choice, always, keywords)
 
     reasons = choice.reasons
     if reasons is None:
@@ -85,6 +87,7 @@ def decide(
         confidence=round(choice.confidence, 4),
         runner_up=folders[rivals[0]].name if rivals else "",
         reasons=reasons,
+        drag=choice.drag,
     )
     action = filter_.setup.preferences.action(folder.id)
     if action is None:
@@ -92,9 +95,12 @@ def decide(
     if action.kind == "discard":
         # Neither a keyword, a few drags nor a profile is sure enough to throw mail away.
         sure = 1.0 if always else min(choice.confidence, scores.confidence(choice.best))
-        if sure >= thresholds.discard:
+        is_of_its_kind = always or guards.may_be_discarded(
+            filter_, message.message, scores, choice.best
+        )
+        if sure >= thresholds.discard and is_of_its_kind:
             return msgspec.structs.replace(verdict, action="discard")
-    elif _may_be_forwarded(message.message) and folders[choice.best].kind != "junk":
+    elif guards.may_be_forwarded(message.message) and folders[choice.best].kind != "junk":
         return msgspec.structs.replace(verdict, action="forward", forward_to=action.address)
     return verdict
 
@@ -125,40 +131,33 @@ def reasons_for(
     return _reasons(filter_, scores, keywords, filter_.position[folder])
 
 
-def _doubt(
-    filter_: Filter, message: Searchable, scores: Scores, choice: _Choice, rule: Rule | None
-) -> Basis | None:
-    """Why a message must not go where it seems to belong."""
-    folder, mail = filter_.setup.folders[choice.best], message.message
-    if folder.kind == "junk":
-        is_asked_for = choice.basis in ("rule", "keyword", "drags") or scores.is_like_a_drag(
-            choice.best
-        )
-        return None if is_asked_for or filter_.setup.learns_junk else "junk"
-    action = filter_.setup.preferences.action(folder.id)
-    if folder.kind == "inbox" or (action and action.kind == "discard"):
-        return None  # a sender's own mark must not get them past a discard
-    if mail.spam:
-        return "spam"
-    if mail.forged and not _holds_without_sender(filter_, mail, choice, rule):
-        return "forged"
-    return None
-
-
-def _holds_without_sender(
-    filter_: Filter, mail: Message, choice: _Choice, rule: Rule | None
-) -> bool:
-    """Lists break DMARC as a matter of course, and a rule may not care who sent the mail."""
+def _guarded(
+    filter_: Filter,
+    message: Searchable,
+    scores: Scores,
+    choice: _Choice,
+    rule: Rule | None,
+    keywords: list[Weighed],
+) -> _Choice:
+    """The choice, or the same findings with the basis on which the message stays in INBOX."""
+    mail, folder = message.message, filter_.setup.folders[choice.best]
+    if basis := guards.about_spam(filter_, mail, scores, choice.best, choice.basis, rule):
+        return replace(choice, basis=basis, detail="")
     if rule:
-        return all(keyword.field != "from" for keyword in rule.keywords)
-    if not mail.list_id:
-        return False
-    anonymous = filter_.scores(msgspec.structs.replace(mail, sender="", sender_name=""))
-    return anonymous.confidence(choice.best) > UNSURE
-
-
-def _may_be_forwarded(mail: Message) -> bool:
-    return not (mail.report or mail.spam or mail.forged)
+        return choice
+    if guards.is_an_answer(filter_, mail):
+        return replace(choice, basis="answer", detail="")
+    own = [keyword for keyword in keywords if keyword.vote.folder == folder.id]
+    if choice.basis == "keyword" and guards.is_by_one_untried_word(filter_, message, own):
+        return replace(choice, basis="untried", confidence=UNSURE, detail=str(own[0].vote.keyword))
+    # A profile is printed whole, and a keyword that the folder's mail lacks asks for a new kind.
+    if choice.basis == "profile" or any(not (k.inside or k.is_overruled) for k in own):
+        return choice
+    if scores.standing(choice.best) == "new":
+        return replace(choice, basis="new", confidence=min(choice.confidence, UNSURE))
+    if guards.is_from_a_correspondent_among_strangers(filter_, mail, choice.best):
+        return replace(choice, basis="correspondent")
+    return choice
 
 
 def _by_rule(filter_: Filter, rule: Rule) -> _Choice:
@@ -179,33 +178,32 @@ def _by_profile(filter_: Filter, profile: Profile, message: Searchable, scores: 
 
 
 def _by_model(scores: Scores, best: int, boosts: np.ndarray, threshold: float) -> _Choice:
-    learned = scores.confidence(best)
-    confidence = min(_with_keywords(learned, best, boosts), _ONLY_A_RULE_IS_SURE)
-    by_keyword = learned < threshold <= confidence
+    def confidence_in(folder: int) -> float:
+        with_keywords = lifted(scores.confidence(folder), folder, boosts, threshold)
+        return min(with_keywords, _ONLY_A_RULE_IS_SURE)
+
+    # Most mail like this may lie in INBOX only because the user did not get round to dragging it.
+    if best == INBOX_POSITION and confidence_in(scores.likeliest_folder) >= threshold:
+        best = scores.likeliest_folder
+    confidence = confidence_in(best)
+    is_sure = scores.confidence(best) >= threshold and not scores.is_strange(best)
+    by_keyword = confidence >= threshold and confidence > scores.confidence(best) and not is_sure
 
     # The drag rules outrank the model, but not a keyword that tipped the balance.
-    if scores.dragged_to is not None and scores.dragged_to != best and not by_keyword:
-        best, confidence = scores.dragged_to, 0.0
-    if scores.is_corrected(best):
-        return _Choice(best, min(confidence, UNSURE), "corrected")
-    if best == scores.dragged_to and confidence < threshold:
-        return _Choice(best, threshold, "drags")
-
-    is_usual_for_inbox = best == INBOX_POSITION and not scores.is_strange(best)
-    if confidence >= threshold or is_usual_for_inbox:
+    drag = scores.drag_to_follow
+    if drag and not (drag.is_beyond_doubt or scores.confidence(drag.folder) > UNSURE):
+        drag = None
+    if drag and drag.folder != best and not by_keyword:
+        best, confidence, is_sure = drag.folder, 0.0, False
+    if correction := scores.correction(best):
+        return _Choice(best, min(confidence, UNSURE), "corrected", drag=correction.identity)
+    if by_keyword or (is_sure and confidence >= threshold):
         return _Choice(best, confidence, "keyword" if by_keyword else "model")
-    return _Choice(best, confidence, "strange" if scores.is_strange(best) else "unsure")
-
-
-def _with_keywords(confidence: float, folder: int, boosts: np.ndarray) -> float:
-    """Move the log-odds by as much as the folder's keywords lead those of any other folder."""
-    if not boosts.any():
-        return confidence
-    best_rival = np.delete(boosts, folder).max(initial=0)
-    lead = min(float(boosts[folder] - best_rival), _LARGEST_LEAD)
-    confidence = min(max(confidence, FLOOR), _ONLY_A_RULE_IS_SURE)
-    log_odds = log(confidence / (1 - confidence)) + lead
-    return 1 / (1 + exp(-log_odds))
+    if drag and drag.folder == best:
+        return _Choice(best, threshold, "drags", drag=drag.identity)
+    if scores.is_strange(best):
+        return _Choice(best, confidence, "strange")
+    return _Choice(best, confidence, "model" if best == INBOX_POSITION else "unsure")
 
 
 def _reasons(

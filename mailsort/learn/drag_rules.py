@@ -5,9 +5,12 @@ drags to outweigh years of mail, so these rules stand above it. Examples are old
 slice from one example on is that example and the newer ones.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from mailsort.learn.model import Array, Model
+from mailsort.learn.model import Array, Evidence, Model
+from mailsort.mail.terms import VIEW_MASK, View
 
 DRAGS_TO_FOLLOW = 3  # a promise to the user, not a tuned number: see docs/learning.md
 
@@ -16,10 +19,48 @@ _LEAST_LIKENESS = 0.2  # less alike than this is never "like"
 _SURE_LIKENESS = 0.5  # more alike than this always is
 _SLACK = 0.7  # between the two, this part of the likeness that is usual for such mail
 _TYPICAL_EXAMPLES = 5  # the nearest ones in a folder, which say what is usual there
+_TEMPLATE_SHARE = 0.97  # of a kind of mail has each term of its template
+_LACKING_SHARE = 0.04  # of that template; a message that lacks more is of another kind
+_KIND_SIZE = 5  # fewer examples show no template
+_ADDRESSED_SHARE = 0.25  # of a sender's mail is addressed in a way that marks a kind
 
 
-def folder_to_follow(model: Model, likeness: Array) -> int | None:
-    """The folder that the last three examples like this message were all dragged to.
+class Drag(NamedTuple):
+    """The one that a rule rests on."""
+
+    identity: str
+    folder: int
+    is_beyond_doubt: bool  # it is surely like the message, or it corrected mailsort
+
+
+def without_other_kinds(model: Model, evidence: Evidence, sender: int) -> Array:
+    """The likeness to each example, but 0 to drags of another kind of this sender's mail.
+
+    A tracker's mentions are nearly the same as its other notices. What tells them apart is that a
+    mention lacks part of what the others all have. A message that has that part is no mention.
+    """
+    likeness = evidence.likeness.copy()
+    rows = np.flatnonzero((model.sender == sender) & (likeness > 0))
+    is_drag, label = model.dragged[rows], model.label[rows]
+    sizes = np.bincount(label)
+    kinds = [f for f in np.flatnonzero(sizes >= _KIND_SIZE) if (is_drag & (label != f)).any()]
+    if not kinds:
+        return likeness
+    has = model.table(evidence.keys, rows)
+    is_address = np.isin(evidence.keys & VIEW_MASK, (View.CORRESPONDENT, View.LIST))
+    for folder in kinds:
+        share = has[:, label == folder].mean(1)
+        lacks_template = ~has[share >= _TEMPLATE_SHARE]
+        by_chance = max(_LACKING_SHARE, 1 / sizes[folder]) * len(lacks_template)
+        lacks_address = ~has[is_address & (share >= _ADDRESSED_SHARE)]
+        is_apart = lacks_address.any(0) | (lacks_template.sum(0) > max(by_chance, 2))
+        is_apart &= _SLACK * likeness[rows] < evidence.likeness[rows[label == folder]].max()
+        likeness[rows[is_apart & is_drag & (label != folder)]] = 0
+    return likeness
+
+
+def to_follow(model: Model, likeness: Array) -> Drag | None:
+    """The newest of the last three examples like this message, if all were dragged to one folder.
 
     "Like" means about as like the drags as they are like one another. So three issues of a
     newsletter speak for its other issues, while three of a colleague's reports do not speak for
@@ -40,7 +81,8 @@ def folder_to_follow(model: Model, likeness: Array) -> int | None:
     closer_drags = like_but_elsewhere & model.dragged & (likeness > likeness[drags].max())
     if closer_drags[first:].any():
         return None
-    return folder
+    is_beyond_doubt = likeness[drags].min() >= _SURE_LIKENESS or (model.source[drags] > 0).any()
+    return _drag(model, last, bool(is_beyond_doubt))
 
 
 def is_like_a_drag(model: Model, likeness: Array, folder: int) -> bool:
@@ -49,17 +91,22 @@ def is_like_a_drag(model: Model, likeness: Array, folder: int) -> bool:
     return bool((likeness[dragged_in] >= _SURE_LIKENESS).any())
 
 
-def is_corrected(model: Model, likeness: Array, folder: int) -> bool:
-    """Whether mail like this was dragged out of the folder, and none has been dragged in since."""
+def correction(model: Model, likeness: Array, folder: int) -> Drag | None:
+    """The drag of mail like this out of the folder, unless such mail has been dragged in since."""
     if not (likeness[model.drags] >= _LEAST_LIKENESS).any():
-        return False
+        return None
     dragged_out = (model.source == folder) & (likeness >= _LEAST_LIKENESS)
     inside = model.label == folder
     typical = np.sort(likeness[inside])[-_TYPICAL_EXAMPLES:].mean() if inside.any() else 0
     like = likeness >= min(_SLACK * typical, _SURE_LIKENESS)
     corrections = np.flatnonzero(dragged_out & like)
     if not len(corrections):
-        return False
+        return None
     latest = corrections[-1]
     dragged_in = inside & model.dragged & (likeness >= _SLACK * likeness[latest])
-    return not dragged_in[latest:].any()
+    return None if dragged_in[latest:].any() else _drag(model, latest, True)
+
+
+def _drag(model: Model, row: int, is_beyond_doubt: bool) -> Drag:
+    identity = model.drag_identity[model.drags.searchsorted(row)].decode()
+    return Drag(identity, int(model.label[row]), is_beyond_doubt)

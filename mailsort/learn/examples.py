@@ -32,6 +32,13 @@ class Example(NamedTuple):
     sender: str
     source: int = 0  # the folder that it was dragged out of
 
+    @property
+    def was_moved(self) -> bool:
+        """Whether it had been filed for the user, and so gave them no choice to leave it be."""
+        if self.origin == Origin.DRAG:
+            return self.source > INBOX
+        return self.origin == Origin.READ and self.folder != INBOX
+
 
 def working_set(examples: Sequence[Example], size: int = WORKING_SET) -> list[Example]:
     """At most `size` examples, oldest first, so that a fit takes the same time in any mailbox.

@@ -12,6 +12,7 @@ from mailsort.learn.model import Model
 from mailsort.learn.preferences import Preferences, Vote
 from mailsort.learn.profiles.profile import Profile
 from mailsort.learn.scores import Scores
+from mailsort.learn.sent import Sent
 from mailsort.mail.message import Message
 
 DESTINATIONS = ("inbox", "plain", "junk")
@@ -33,6 +34,7 @@ class Setup(msgspec.Struct, frozen=True):
     preferences: Preferences = Preferences()  # about those folders only
     keywords: tuple[Weighed, ...] = ()
     profile: Profile | None = None  # as learned, before the user's edits
+    sent: bytes = b""  # see sent.py
     secret: str = ""  # of the user's address for commands
     mailbox: str = ""  # the mark of the mailbox that it was learned from
     learns_junk: bool = False  # or else only the user's own drags and rules file in Junk
@@ -49,6 +51,10 @@ class Filter:
     @cached_property
     def position(self) -> dict[int, int]:
         return {folder.id: index for index, folder in enumerate(self.setup.folders)}
+
+    @cached_property
+    def sent(self) -> Sent:
+        return Sent(self.setup.sent)
 
     @cached_property
     def lowered(self) -> dict[int, list[Vote]]:

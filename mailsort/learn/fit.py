@@ -1,8 +1,8 @@
 """Fit a model: one-against-all ridge regression, solved exactly.
 
 With the examples in time order, the one Cholesky factor also gives what each example would have
-scored from earlier mail alone. That is the track record which confidence rests on, so confidence
-needs no history of verdicts.
+scored from earlier mail alone. The user's habits are read from that, so confidence needs no
+history of verdicts.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import linalg, sparse
 
+from mailsort.learn import habits, novelty
 from mailsort.learn.drag_rules import DRAGS_TO_FOLLOW
 from mailsort.learn.examples import STRENGTH, Example, Origin
 from mailsort.learn.model import VALUE_SCALE, Array, Model, term_weights
@@ -18,12 +19,9 @@ from mailsort.mail.words import words
 
 # Chosen by trial on the benchmark mailboxes.
 _PENALTY = 0.11  # the ridge penalty of an ordinary example
-_LASTING = 0.5  # the part of a likeness that does not fade with time
-_FADE_DAYS = 45  # how fast the rest does
+_LASTING = 0.4  # the part of a likeness that does not fade with time
+_FADING = ((0.45, 45), (0.15, 3))  # the other parts, each with the days in which it fades
 _LONGEST_GAP_DAYS = 1  # a holiday or an old archive does not make everything stale
-_RECORD_DAYS = 60  # how fast a mistake fades from the track record
-_WRONG_AT_BEST = 0.02  # how often a guess with a ridge score of 1 is expected to be wrong,
-_WRONG_AT_WORST = 0.6  # and how much more often one with a score of 0
 
 # These bear only on the speed and the memory of a fit.
 _COMMON = 120  # terms in more examples than this are multiplied as a dense block
@@ -43,6 +41,9 @@ def fit(
     position = {folder: index for index, folder in enumerate(folders)}
     label = np.array([position[e.folder] for e in examples], np.int32)
     dragged = np.array([e.origin == Origin.DRAG for e in examples], bool)
+    source = np.array([position.get(e.source, -1) for e in examples], np.int32)
+    sender = np.array([key(View.SENDER, e.sender) for e in examples], np.uint32)
+    was_moved = np.array([e.was_moved for e in examples], bool)
     age = _ages(examples)
     keys, index = _index(terms)
     kernel = _likeness(index)
@@ -51,6 +52,7 @@ def fit(
     noise = np.array([_PENALTY / STRENGTH[Origin(e.origin)] for e in examples], np.float32)
     pull, from_earlier, left_out_ridge = _solve(kernel, age, noise, targets, hold_out)
     name_keys, name_folder, name_share = _names(list(folders.values()))
+    measures = novelty.measure(keys, index.indptr, index.indices, sender, label)
     return Model(
         keys=keys,
         starts=index.indptr.astype(np.int32),
@@ -59,12 +61,18 @@ def fit(
         pull=np.ascontiguousarray(pull.T * _fade(age)),
         label=label,
         age=age,
-        sender=np.array([key(View.SENDER, e.sender) for e in examples], np.uint32),
+        sender=sender,
         dragged=dragged,
-        source=np.array([position.get(e.source, -1) for e in examples], np.int32),
+        source=source,
         kin=kin,
         left_out_ridge=left_out_ridge.astype(np.float16),
-        surprise=_surprise(from_earlier, label, age),
+        novelty=measures.novelty,
+        missing=measures.missing,
+        word_count=measures.word_count,
+        template_size=measures.template_size,
+        drag_identity=np.array([e.identity for e in examples if e.origin == Origin.DRAG], "S"),
+        habits=np.array(habits.of(from_earlier, label, dragged, was_moved, age)),
+        drags_back=habits.drags_back_by_folder(label, source, age, len(folders)),
         name_keys=name_keys,
         name_folder=name_folder,
         name_share=name_share * _telling(name_keys, name_folder, keys, index, label),
@@ -130,7 +138,9 @@ def _kin(kernel: Array, label: Array, dragged: Array) -> Array:
 
 
 def _fade(days: Array) -> Array:
-    faded: Array = _LASTING + (1 - _LASTING) * np.exp(days * np.float32(-1 / _FADE_DAYS))
+    faded = np.full_like(days, _LASTING)
+    for part, within in _FADING:
+        faded += part * np.exp(days * np.float32(-1 / within))
     return faded
 
 
@@ -154,21 +164,6 @@ def _solve(
     inverse_diagonal = np.einsum("ij,ij->i", inverse, inverse)  # of the kernel's inverse
     from_others = targets - pull / inverse_diagonal[:, None]
     return pull, from_earlier, from_others
-
-
-def _surprise(from_earlier: Array, label: Array, age: Array) -> Array:
-    """Whether strong scores for each folder have lately been wrong more often than is usual."""
-    folders = from_earlier.shape[1]
-    guess, score = from_earlier.argmax(1), from_earlier.max(1).clip(0, 1)
-    weight = np.exp(-age / _RECORD_DAYS) * score
-    wrong = np.bincount(guess, weight * (guess != label), folders)
-    chance_wrong = _WRONG_AT_BEST + _WRONG_AT_WORST * (1 - score) ** 2
-    expected = np.bincount(guess, weight * chance_wrong, folders)
-    # The last entry is for all folders together.
-    wrong = np.append(wrong, wrong.sum())
-    expected = np.append(expected, expected.sum())
-    ratio: Array = (wrong + 1) / (expected + 1)
-    return np.log(ratio)
 
 
 def _telling(

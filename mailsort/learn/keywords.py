@@ -1,6 +1,7 @@
 """Added keywords, each weighed against the mailbox; and learned words that a user turned down."""
 
 from collections.abc import Iterable, Sequence
+from math import exp, log
 
 import msgspec
 import numpy as np
@@ -10,17 +11,21 @@ from mailsort.learn.model import Array
 from mailsort.learn.preferences import Vote
 from mailsort.mail.keyword import Keyword, Searchable
 from mailsort.mail.terms import VIEW_MASK, View
-from mailsort.mail.words import holds
+from mailsort.mail.words import holds, written
 
 # The model never gives a folder less than FLOOR, and a trusted keyword of weight 1 adds enough
-# log-odds to lift it from there past the default threshold.
+# log-odds to lift it from there to 90%. Under a higher threshold the floor rises along with it.
 FLOOR = 0.002
 _LOG_ODDS = 8.5
+_FLOOR_UNDER_THRESHOLD = 7.9  # in log-odds
+_LARGEST_LEAD = 30  # far past certainty
+_MOST = 0.9999  # keeps log-odds finite
 
 # Set by the keywords benchmark. With 1 and 2 in their place, wrong keywords cost 2 points of
 # accuracy at ten examples a folder.
 _OUTSIDE_WEIGHT = 2
 _TRUST_POWER = 3
+_LEARNED_AT = 1.0  # examples in its folder, by which the model has half learned a keyword
 _LEAST_TRUST = 0.2  # chosen by trial on the benchmark mailboxes
 
 _FIELD: dict[int, str] = {
@@ -51,6 +56,18 @@ class Weighed(msgspec.Struct, frozen=True):
     def boost(self) -> float:
         return _LOG_ODDS * self.vote.weight * self.trust
 
+    @property
+    def sway(self) -> float:
+        """Its say in which folder is likeliest. What the model has learned is not counted twice."""
+        return self.boost / (1 + (self.inside / _LEARNED_AT) / max(self.vote.weight, 1) ** 3)
+
+    @property
+    def is_untried(self) -> bool:
+        """One plain word, which may mean many things, and which no mail in its folder has yet."""
+        keyword = self.vote.keyword
+        is_one_word = keyword.field in ("", "subject") and " " not in written(keyword.text)
+        return is_one_word and not self.inside and self.vote.weight <= 1
+
     def without(self, holder: Example, since: float) -> "Weighed":
         """As if one example that has the keyword were not there."""
         if holder.folder == self.vote.folder:
@@ -66,6 +83,21 @@ def weighed(vote: Vote, filed: Iterable[tuple[Example, Searchable]], since: floa
     inside = {e.identity for e in holders if e.folder == vote.folder}
     outside = {e.identity for e in holders if e.time >= since} - inside
     return Weighed(vote, len(inside), len(outside))
+
+
+def lifted(confidence: float, folder: int, boosts: Array, threshold: float) -> float:
+    """Move the log-odds by as much as the folder's keywords lead those of any other folder."""
+    if not boosts.any():
+        return confidence
+    lead = float(boosts[folder] - np.delete(boosts, folder).max(initial=0))
+    start = max(_log_odds(confidence), _log_odds(threshold) - _FLOOR_UNDER_THRESHOLD)
+    moved = start + min(max(lead, -_LARGEST_LEAD), _LARGEST_LEAD)
+    return 1 / (1 + exp(-moved)) if lead else confidence
+
+
+def _log_odds(share: float) -> float:
+    share = min(max(share, FLOOR), _MOST)
+    return log(share / (1 - share))
 
 
 def as_keyword(key: int, text: str, sender: str) -> Keyword:

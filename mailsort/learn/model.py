@@ -19,8 +19,10 @@ Array = NDArray[Any]
 INBOX_POSITION = 0  # among a model's folders
 VALUE_SCALE = 0xFFFF  # the index stores a weight from 0 to 1 as a whole number up to this
 
-# These two were chosen by trial on the benchmark mailboxes.
+# These were chosen by trial on the benchmark mailboxes.
 _ACTIVITY_DAYS = 14  # how fast an example stops counting as recent use of its folder
+_RECENCY_DAYS = 30  # what an example says of the user's present ways fades at this rate,
+_RECENCY_LASTING = 0.1  # down to this part
 _VIEW_WEIGHT = {
     View.WORD: 1.0,
     View.PAIR: 0.25,
@@ -71,8 +73,14 @@ class Model:
     source: Array  # the folder that it was dragged out of, or -1
     kin: Array  # of a drag: its likeness to the second nearest drag into the same folder
     left_out_ridge: Array  # examples by folders: its ridge scores, had it been left out
+    novelty: Array  # these four are novelty.Measures
+    missing: Array
+    word_count: Array
+    template_size: Array
+    drag_identity: Array  # per drag
+    habits: Array  # the fields of habits.Habits
     # per folder
-    surprise: Array  # log of recent mistakes over expected ones; one more entry for all folders
+    drags_back: Array
     name_keys: Array  # the words of the folders' names, in each view that is searched for them
     name_folder: Array
     name_share: Array
@@ -90,6 +98,12 @@ class Model:
         return np.bincount(self.label, np.exp(-self.age / _ACTIVITY_DAYS), self.folder_count)
 
     @cached_property
+    def recency(self) -> Array:
+        fading = np.exp(-self.age / _RECENCY_DAYS)
+        recency: Array = _RECENCY_LASTING + (1 - _RECENCY_LASTING) * fading
+        return recency
+
+    @cached_property
     def by_folder(self) -> tuple[Array, Array]:
         """The examples in order of their folder, and where each folder that has any starts."""
         starts = self.sizes.cumsum() - self.sizes
@@ -98,6 +112,21 @@ class Model:
     @cached_property
     def drags(self) -> Array:
         return np.flatnonzero(self.dragged)
+
+    def holders_of(self, key: int) -> Array:
+        """The examples that have a term."""
+        return _gather(self.rows, _runs(self, np.array([key], np.uint32))[1])
+
+    def table(self, keys: Array, rows: Array) -> Array:
+        """Keys by rows: whether each of these examples has each of these terms."""
+        holders, runs = _runs(self, keys)
+        columns = np.full(len(self.label), -1, np.int32)
+        columns[rows] = np.arange(len(rows))
+        column = columns[_gather(self.rows, runs)]
+        hits = np.flatnonzero(column >= 0)
+        table = np.zeros((len(keys), len(rows)), bool)
+        table[holders.cumsum().searchsorted(hits, "right"), column[hits]] = True
+        return table
 
 
 @dataclass(frozen=True)
@@ -125,16 +154,8 @@ def weigh(model: Model, packed: bytes, left_out: int | None = None) -> Evidence:
     """Compare a message with the examples; with all the others, if it is one of them."""
     terms = np.frombuffer(packed, PACKED)
     keys = terms["key"].copy()
-    places = model.keys.searchsorted(keys)
-    if len(model.keys):
-        is_known = model.keys.take(places, mode="clip") == keys
-    else:
-        is_known = np.zeros(len(keys), bool)
-    first = model.starts[places]
-    last = model.starts[places + is_known]  # so an unknown term's run is empty
-    holders = last - first
+    holders, runs = _runs(model, keys)
     weights = term_weights(terms, holders, len(model.label), np.zeros(len(keys), np.intp))
-    runs = list(map(slice, first[is_known].tolist(), last[is_known].tolist()))
     hit_row = _gather(model.rows, runs).astype(np.intp)
     hit_value = (weights / np.float32(VALUE_SCALE)).repeat(holders)
     hit_value *= _gather(model.values, runs)
@@ -143,6 +164,18 @@ def weigh(model: Model, packed: bytes, left_out: int | None = None) -> Evidence:
     likeness = np.bincount(hit_row, hit_value, len(model.label)).astype(np.float32)
     ridge = model.pull @ likeness if left_out is None else model.left_out_ridge[left_out]
     return Evidence(keys, ridge.astype(float), likeness, left_out, holders, hit_row, hit_value)
+
+
+def _runs(model: Model, keys: Array) -> tuple[Array, list[slice]]:
+    """How many examples hold each key, and where the index lists those of each known key."""
+    places = model.keys.searchsorted(keys)
+    if len(model.keys):
+        is_known = model.keys.take(places, mode="clip") == keys
+    else:
+        is_known = np.zeros(len(keys), bool)
+    first = model.starts[places]
+    last = model.starts[places + is_known]  # so an unknown term's run is empty
+    return last - first, list(map(slice, first[is_known].tolist(), last[is_known].tolist()))
 
 
 def _gather(column: Array, runs: list[slice]) -> Array:

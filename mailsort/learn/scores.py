@@ -3,25 +3,25 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from math import exp
 
 import numpy as np
 
-from mailsort.learn import confidence, drag_rules
+from mailsort.learn import confidence, drag_rules, novelty
 from mailsort.learn.confidence import SIGNALS, Features, Prior
+from mailsort.learn.drag_rules import Drag
 from mailsort.learn.keywords import as_keyword, still_counted
-from mailsort.learn.model import Array, Model, weigh
+from mailsort.learn.model import INBOX_POSITION, Array, Model, weigh
 from mailsort.learn.preferences import Vote
 from mailsort.mail.keyword import Keyword
 from mailsort.mail.message import Message
-from mailsort.mail.terms import View, extract, key
+from mailsort.mail.terms import BULK, View, extract, key
 
 UNSURE = 0.5  # the most confidence that is shown for a folder that a guard has ruled out
 
 _TERMS = SIGNALS.index("terms")
 _NAME = SIGNALS.index("name")
-_SENDER = SIGNALS.index("sender")
-_NOT_TERMS = {_NAME: "(the folder's name)", _SENDER: "(the sender's usual folder)"}
 
 
 class Scores:
@@ -35,38 +35,57 @@ class Scores:
         lowered: dict[int, list[Vote]],
         left_out: int | None = None,
     ) -> None:
-        self._model, self._prior, self._sender = model, prior, message.sender
+        self._model, self._prior, self._message = model, prior, message
         packed, self._texts = extract(message)
         self._evidence = weigh(model, packed, left_out)
+        sender = key(View.SENDER, message.sender)
+        self._likeness = drag_rules.without_other_kinds(model, self._evidence, sender)
+        self._take_out_other_kinds()
         self._counted = {f: self._still_counted(votes) for f, votes in lowered.items()}
         named = self._turn_down()
-        sender = key(View.SENDER, message.sender)
-        self.signals = confidence.signals(model, self._evidence, sender, named)
-        for folder, counted in self._counted.items():
-            self.signals[folder, _SENDER] *= counted[self._evidence.keys == sender].min()
+        self.signals = confidence.signals(model, self._evidence, named)
         self.chance = confidence.chances(model.sizes, self.signals @ prior.signals)
         self._near = confidence.nearest(model, self._evidence)
-        # The folder that the drag rules send it to, if any.
-        self.dragged_to = drag_rules.folder_to_follow(model, self._evidence.likeness)
+        self._confidences: dict[int, float] = {}
+        self._standings: dict[int, novelty.Standing] = {}
+
+    @property
+    def likeliest_folder(self) -> int:
+        """Other than INBOX, unless there is none."""
+        return int(self.chance[1:].argmax()) + 1 if self.chance[1:].any() else INBOX_POSITION
 
     def features(self, folder: int) -> Features:
-        return confidence.features(self._model, self._evidence, self.chance, self._near, folder)
+        ridges = self._evidence.ridge
+        return confidence.features(self._model, ridges, self._likeness, self.chance, folder)
 
     def confidence(self, folder: int) -> float:
-        if not self._model.sizes[folder]:
-            return 0.0
-        log_odds = np.dot(self.features(folder), self._prior.features)
-        calibrated = 1 / (1 + exp(-log_odds))
-        return min(calibrated, UNSURE) if self.is_strange(folder) else calibrated
+        if folder not in self._confidences:
+            calibrated = self._calibrated(folder) if self._model.sizes[folder] else 0.0
+            is_strange = self.is_strange(folder)
+            self._confidences[folder] = min(calibrated, UNSURE) if is_strange else calibrated
+        return self._confidences[folder]
+
+    def likeness_to(self, folder: int) -> float:
+        return float(self._near[folder])
 
     def is_strange(self, folder: int) -> bool:
         return confidence.is_strange(self._model, self._near, folder)
 
-    def is_like_a_drag(self, folder: int) -> bool:
-        return drag_rules.is_like_a_drag(self._model, self._evidence.likeness, folder)
+    def standing(self, folder: int) -> novelty.Standing:
+        if folder not in self._standings:
+            found = novelty.standing(self._model, self._evidence, self._message, folder)
+            self._standings[folder] = found
+        return self._standings[folder]
 
-    def is_corrected(self, folder: int) -> bool:
-        return drag_rules.is_corrected(self._model, self._evidence.likeness, folder)
+    @cached_property
+    def drag_to_follow(self) -> Drag | None:
+        return drag_rules.to_follow(self._model, self._likeness)
+
+    def correction(self, folder: int) -> Drag | None:
+        return drag_rules.correction(self._model, self._likeness, folder)
+
+    def is_like_a_drag(self, folder: int) -> bool:
+        return drag_rules.is_like_a_drag(self._model, self._likeness, folder)
 
     def reasons(self, folder: int, most: int) -> dict[str, float]:
         """The largest parts of a folder's score, in log-odds; with `most` unbounded, all of it
@@ -81,17 +100,30 @@ class Scores:
         for index, share in zip(largest.tolist(), (shares[largest] * scale).tolist(), strict=True):
             term = self._term(index)
             name = "(the same thread)" if term.field == "thread" else str(term)
+            name = BULK if term.text == BULK else name
             reasons[name] += share
-        for column, name in _NOT_TERMS.items():
-            reasons[name] = float(parts[column])
+        reasons["(the folder's name)"] = float(parts[_NAME])
         return reasons
 
     def shed_reasons(self) -> None:
         """Free the memory that only `reasons` needs, for a caller that keeps many scores."""
         self._evidence = replace(self._evidence, hit_row=np.empty(0), hit_value=np.empty(0))
 
+    def _calibrated(self, folder: int) -> float:
+        if folder != INBOX_POSITION:
+            return 1 / (1 + exp(-np.dot(self.features(folder), self._prior.features)))
+        rival = self.likeliest_folder
+        return min(float(self.chance[folder]), 1 - self.confidence(rival) if rival else 1)
+
+    def _take_out_other_kinds(self) -> None:
+        """Routine mail is not held back by the correction of another kind."""
+        model, evidence = self._model, self._evidence
+        for row in np.flatnonzero((self._likeness != evidence.likeness) & (model.source > 0)):
+            if confidence.is_routine(self._likeness, model.label == model.source[row]):
+                evidence.ridge[:] -= model.pull[:, row] * evidence.likeness[row]
+
     def _term(self, index: int) -> Keyword:
-        return as_keyword(self._evidence.keys.item(index), self._texts[index], self._sender)
+        return as_keyword(self._evidence.keys.item(index), self._texts[index], self._message.sender)
 
     def _still_counted(self, votes: Sequence[Vote]) -> Array:
         """How much each of the message's terms counts after one folder's votes."""

@@ -29,6 +29,7 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     fresh: str = ""  # folded words, up to the first quotation
     quoted: str = ""  # folded words, from there on
     automatic: bool = False  # RFC 3834 §2
+    bulk: bool = False  # it says that it was sent to a list, or to subscribers
     report: bool = False  # a bounce, RFC 6522
     own: bool = False  # one of mailsort's replies
     spam: bool = False  # a spam filter has marked it
@@ -69,6 +70,7 @@ def of(part: mime.Part, identity: str) -> Message:
         fresh=words(text[:cut]),
         quoted=words(text[cut:]),
         automatic=_automatic(part),
+        bulk=_bulk(part),
         report=part.get_content_type() == "multipart/report"
         or mime.raw_field(part, "return-path") == "<>"
         or sender.startswith("mailer-daemon"),
@@ -96,3 +98,8 @@ def _automatic(part: mime.Part) -> bool:
         or mime.raw_field(part, "precedence").lower() in ("bulk", "list", "junk", "auto_reply")
         or any(name in part.first for name in ("list-id", "x-autoreply", "x-autorespond"))
     )
+
+
+def _bulk(part: mime.Part) -> bool:
+    precedence = mime.raw_field(part, "precedence").lower()
+    return precedence in ("bulk", "list") or bool({"list-id", "list-unsubscribe"} & set(part.first))

@@ -42,6 +42,11 @@ def key(view: View, text: str) -> int:
     return (crc32(text.encode()) & ~VIEW_MASK) | view
 
 
+# It stands among the words of the sender's name, where it weighs next to nothing.
+BULK = "(bulk mail)"
+BULK_KEY = key(View.SENDER_NAME, BULK)
+
+
 def _views(message: Message) -> dict[View, Iterable[str]]:
     subject = words(message.subject)
     text = f"{subject} {message.body}".split(maxsplit=_WORDS_READ)[:_WORDS_READ]
@@ -54,7 +59,7 @@ def _views(message: Message) -> dict[View, Iterable[str]]:
         View.CORRESPONDENT: [message.sender, *message.recipients],
         View.THREAD: [message.message_id or message.identity, *message.thread],
         View.LIST: [message.list_id] if message.list_id else [],
-        View.SENDER_NAME: sorted(set(name.split())),
+        View.SENDER_NAME: sorted(set(name.split())) + ([BULK] if message.bulk else []),
     }
 
 

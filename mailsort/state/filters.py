@@ -16,7 +16,7 @@ from mailsort.state import files
 from mailsort.state.accounts import User
 
 # A filter under another name is stale. Raise the number along with the model or its fitting.
-_SETUP = f"setup-2-{WEIGHTS_HASH}"
+_SETUP = f"setup-3-{WEIGHTS_HASH}"
 _CACHE_BYTES = 192 * 2**20
 
 

@@ -5,12 +5,13 @@ A copy that cannot be read teaches nothing. The mailbox is never changed.
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mailsort.learn.filter import DESTINATIONS
 from mailsort.mail import arrival, mime, wire
-from mailsort.mail.message import Message, read
+from mailsort.mail.message import Message, of, read
 from mailsort.mailbox.protocol import Copy, Fetched, Listed, Mailbox, Unfetched
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.folders import Known
@@ -95,6 +96,8 @@ def _list(ledger: Ledger, mailbox: Mailbox, listed: Listed, old: Known | None) -
     scanned = Scanned(listed, cursor, {copy.ref: copy for copy in copies})
     if not old or old.mark != listed.mark:  # in a folder that is made anew, so is every copy
         return scanned
+    if listed.kind == "sent" and old.folder.kind != "sent":  # its mail has not been read as sent
+        return scanned
     if old.folder.kind in _TEACHING or listed.kind not in _TEACHING:
         earlier = ledger.folders.copies(old.folder.id)
         for copy in copies:
@@ -130,6 +133,7 @@ class _Reader:
     def __init__(self, ledger: Ledger, now: float) -> None:
         self._ledger, self._now = ledger, now
         self._waiting: dict[str, Message | None] = {}
+        self._sent: list[tuple[Message, float]] = []
         self.unreadable: list[str] = []
 
     def take(self, scanned: Scanned, copy: Fetched | Unfetched) -> None:
@@ -146,6 +150,8 @@ class _Reader:
             copy.links,
             arrival.times_of(copy.raw, copy.stored),
         )
+        if scanned.listed.kind == "sent":
+            self._note_sent(copy)
         if len(self._waiting) >= _BATCH:
             self.store()
 
@@ -173,6 +179,12 @@ class _Reader:
         self._waiting[identity] = message
         return identity
 
+    def _note_sent(self, copy: Fetched) -> None:
+        header, _ = wire.split(copy.raw)
+        with suppress(mime.Unreadable):
+            message = of(mime.parse(header), wire.identity(copy.raw))
+            self._sent.append((message, copy.stored))
+
     def store(self) -> None:
         with self._ledger.transaction():
             for identity, message in self._waiting.items():
@@ -180,4 +192,7 @@ class _Reader:
                     self._ledger.messages.add(message, self._now)
                 else:
                     self._ledger.messages.add_unread(identity, self._now)
+            for message, time in self._sent:
+                self._ledger.sent.add(message, time)
         self._waiting.clear()
+        self._sent.clear()

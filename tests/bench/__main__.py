@@ -4,7 +4,7 @@ import importlib
 import os
 import sys
 
-NAMES = ("quality", "realistic", "keywords", "profiles", "delivery", "speed", "scale", "limits")
+NAMES = ("loop", "quality", "keywords", "profiles", "delivery", "speed", "scale", "limits")
 ON_REQUEST = ("prior",)  # it rewrites the shipped weights
 
 if __name__ == "__main__":

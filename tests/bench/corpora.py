@@ -22,14 +22,26 @@ SEVEN = (
     "r-lists-2023",
     "spamassassin",
 )
+EIGHT = (
+    "motley-m",
+    "stepenovitch-j",
+    "mcconnell-m",
+    "mckay-j",
+    "dean-c",
+    "heard-m",
+    "donoho-l",
+    "mccarty-d",
+)
+LARGE = ("kaminski-v", "farmer-d", "r-lists-2023", "beck-s")
+FITTED = (*LARGE, "spamassassin", "lists-2023", *EIGHT)
 SHARED = Path(os.environ.get("MAILSORT_SHARED") or Path(__file__).parents[3] / "shared")
 SCRATCH = Path(tempfile.gettempdir()) / f"mailsort-corpora-{os.getuid()}"
 _FILES = {}
 
 
-def path(name):
+def path(name, shelf="corpora"):
     if not (SCRATCH / name).is_dir():
-        archive = SHARED / "corpora" / f"{name}.tar.xz"
+        archive = SHARED / shelf / f"{name}.tar.xz"
         if not archive.exists():
             raise SystemExit(f"{archive} is missing. See docs/benchmarks.md.")
         SCRATCH.mkdir(0o700, exist_ok=True)
@@ -44,8 +56,12 @@ def mailbox(name):
     """spamassassin's owner has no spam filter, so Junk is learned in full."""
     for folder in reading.folders(path(name)).values():
         _FILES.update({wire.identity(e.path.read_bytes()): e.path for e in reading.entries(folder)})
-    folders, mail = loading.load(mailboxes.at(str(path(name)), Folders()))
-    return replay.Mailbox(folders, mail, learns_junk=True)
+    return loaded(path(name))
+
+
+def loaded(maildir):
+    source = mailboxes.at(str(maildir), Folders())
+    return replay.Mailbox(*loading.load(source), loading.load_sent(source), learns_junk=True)
 
 
 def file(filed):

@@ -18,7 +18,7 @@ from mailsort.learn.preferences import Vote
 from mailsort.learn.profiles.table import Table
 from mailsort.mail.keyword import Searchable
 from tests.bench import corpora
-from tests.bench.quality import DEFAULTS
+from tests.bench.prior import DEFAULTS
 from tests.bench.tables import percent, plot, show
 
 RUNS = 20

@@ -1,4 +1,5 @@
-"""Other sorters, under the same replay. Each gives its guess for every message, in order."""
+"""Other sorters. PEERS give a guess for each message of the open replay, and LEARNERS fit the
+closed loop."""
 
 import subprocess
 import tempfile
@@ -12,6 +13,8 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
+from mailsort.learn.examples import INBOX
+from mailsort.verdict import Verdict
 from tests.bench import corpora
 
 
@@ -25,13 +28,14 @@ def last_folder(mailbox):
             sizes[filed.folder.name] += 1
 
 
+def _text(filed):
+    message = filed.message
+    return " ".join([message.subject, message.sender, *message.recipients, message.body])
+
+
 def _refitted(mailbox, make):
-    """On the words of the subject, the correspondents and the body, fitted anew each day."""
-    texts = (
-        " ".join([m.subject, m.sender, *m.recipients, m.body])
-        for m in (filed.message for filed in mailbox.mail)
-    )
-    counts = CountVectorizer().fit_transform(texts)
+    """Fitted anew each day."""
+    counts = CountVectorizer().fit_transform(map(_text, mailbox.mail))
     truth, seen = np.array([filed.folder.name for filed in mailbox.mail]), 0
     for day in mailbox.days():
         if len(set(truth[:seen])) < 2:
@@ -102,3 +106,44 @@ PEERS = {
     "linear SVM": linear_svm,
     "ifile": ifile,
 }
+
+
+def _filing_in(mailbox, folder_id):
+    name = next(folder.name for folder in mailbox.folders if folder.id == folder_id)
+    return Verdict("model", folder=name, folder_id=folder_id, best=name)
+
+
+def last_folder_learner(mailbox):
+    """Mail from a new sender stays in INBOX."""
+
+    def learn(examples):
+        last = {example.sender: example.folder for example in sorted(examples)}
+        return lambda filed: _filing_in(mailbox, last.get(filed.message.sender, INBOX))
+
+    return learn
+
+
+def naive_bayes_learner(mailbox):
+    """It files in its likeliest folder. Its chances are too near 0 or 1 to set a threshold on."""
+    vectorizer = CountVectorizer()
+    counts = vectorizer.fit_transform(map(_text, mailbox.mail))
+    rows = {filed.message.identity: row for row, filed in enumerate(mailbox.mail)}
+
+    def learn(examples):
+        if not examples:
+            return lambda filed: _filing_in(mailbox, INBOX)
+        taught = counts[[rows[example.identity] for example in examples]]
+        known = np.unique(taught.indices)
+        with warnings.catch_warnings(action="ignore"):
+            model = MultinomialNB(alpha=0.01).fit(taught[:, known], [e.folder for e in examples])
+
+        def judge(filed):
+            [folder_id] = model.predict(vectorizer.transform([_text(filed)])[:, known])
+            return _filing_in(mailbox, int(folder_id))
+
+        return judge
+
+    return learn
+
+
+LEARNERS = {"sender's last folder": last_folder_learner, "naive Bayes": naive_bayes_learner}

@@ -1,21 +1,33 @@
-"""Fit the confidence weights from replays of the mailboxes, and write learn/weights.toml."""
+"""Fit the confidence weights from replays of the mailboxes, and write learn/weights.toml.
 
-from dataclasses import dataclass
+Each mailbox is replayed three times under the shipped weights: in the closed loop with each user,
+and openly, as for someone whose mail was filed before mailsort came.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from scipy import optimize, special
 from sklearn.linear_model import LogisticRegression
 
+from mailsort.config import Sorting
 from mailsort.evaluation import replay
-from mailsort.evaluation.replay import Outcome
+from mailsort.evaluation.user import CASUAL, DILIGENT
 from mailsort.learn import confidence
 from mailsort.learn.confidence import Prior
-from mailsort.verdict import Verdict
+from mailsort.learn.decide import Thresholds, decide
+from mailsort.learn.habits import Habits
+from mailsort.mail.keyword import Searchable
 from tests.bench import corpora
 
+DEFAULTS = Thresholds(Sorting().threshold, Sorting().discard_threshold)
+FIRST = 1500  # messages of each mailbox
+
 # Chosen by trial on the benchmark mailboxes.
-CANDIDATES = 6  # the folders that other weights could make the likeliest
-INBOX_ERROR_COST = 3  # of moving mail that belongs in INBOX, against 1 for any other mistake
+CANDIDATES = 4  # the folders that other weights could make the likeliest
+INBOX_ERROR_COST = 5  # of moving mail that belongs in INBOX, against 1 for any other mistake
+INVERSE_PENALTY = 0.05
 
 HEADER = """\
 # The weights of confidence.py, which says what each name means.
@@ -25,50 +37,73 @@ HEADER = """\
 
 @dataclass
 class Seen:
-    """What the model found in one message during a replay, which is the same under any prior."""
+    """What the model found in one message during a replay."""
 
     truth: int
     sizes: np.ndarray
     signals: np.ndarray
+    inbox_share: float
     features: dict
-    strange: dict
 
     @classmethod
-    def of(cls, filter_, filed):
-        scores = filter_.scores(filed.message)
-        likely = np.argsort(-scores.chance)[:CANDIDATES].tolist()
+    def of(cls, filter_, scores, filed):
+        likely = (np.argsort(-scores.chance[1:])[:CANDIDATES] + 1).tolist()
         return cls(
             filter_.position[filed.folder.id],
             filter_.model.sizes,
             scores.signals.astype(np.float32),
-            {folder: scores.features(folder) for folder in likely},
-            {folder: scores.is_strange(folder) for folder in likely},
+            Habits(*filter_.model.habits).inbox_share,
+            {folder: scores.features(folder) for folder in likely if filter_.model.sizes[folder]},
         )
 
     def claim(self, signal_weights):
         chance = confidence.chances(self.sizes, self.signals @ signal_weights)
         best = max(self.features, key=lambda folder: chance[folder])
-        features = self.features[best]._replace(
-            log_odds=confidence.log_odds(chance, best),
-            inbox_chance=confidence.inbox_chance(chance, best),
-        )
-        return best, np.array(features)
+        of_chances = confidence.of_chances(chance, best, self.inbox_share)
+        return best, np.array(self.features[best]._replace(**of_chances))
 
 
-def fit(replays):
+def replayed(name):
+    """What was seen in the open replay, and in each closed loop."""
+    whole = corpora.mailbox(name)
+    mailbox, runs = replace(whole, mail=whole.mail[:FIRST]), []
+
+    def learner(examples):
+        learned = mailbox.learn(examples)
+
+        def judge(filed):
+            filter_ = mailbox.at(filed.time, learned)
+            scores = filter_.scores(filed.message)
+            runs[-1].append(Seen.of(filter_, scores, filed))
+            return decide(filter_, Searchable(filed.message), DEFAULTS, scores, explain=False)
+
+        return judge
+
+    closed = [replay.closed_loop(mailbox, learner, user) for user in (DILIGENT, CASUAL)]
+    for days in (replay.open_replay(mailbox, learner), *closed):
+        runs.append([])
+        list(days)
+    return runs
+
+
+def fit(mailboxes):
     """Small mailboxes count for more than their size, since most mailboxes are small."""
-    signals = _ranking([[s for s in seen if s.sizes[s.truth]] for seen in replays])
-    rows, right, weights = [], [], []
-    for seen in replays:
-        for one in seen:
+    signals = _ranking([[s for s in runs[0] if s.sizes[s.truth]] for runs in mailboxes])
+    rows, right, weights, costs = [], [], [], []
+    for seen in (seen for runs in mailboxes for seen in runs):
+        for one in (one for one in seen if one.features):
             best, features = one.claim(signals)
-            if one.sizes.any():
-                rows.append(features)
-                right.append(best == one.truth)
-                cost = INBOX_ERROR_COST if best and not one.truth else 1
-                weights.append(cost * (2000 / len(seen)) ** 0.5)
-    calibration = LogisticRegression(C=3, fit_intercept=False, solver="newton-cholesky")
-    features = calibration.fit(rows, right, weights).coef_[0]
+            rows.append(features)
+            right.append(best == one.truth)
+            weights.append((FIRST / len(seen)) ** 0.5)
+            costs.append(1 if one.truth else INBOX_ERROR_COST)
+    cautious = LogisticRegression(C=INVERSE_PENALTY, fit_intercept=False, solver="newton-cholesky")
+    cautious.fit(rows, right, np.multiply(weights, costs))
+    # The costs settle the order of the claims. Without them, a confidence is a chance again.
+    log_odds = cautious.decision_function(rows)[:, None]
+    honest = LogisticRegression(solver="newton-cholesky").fit(log_odds, right, weights)
+    features = cautious.coef_[0] * honest.coef_.item()
+    features[confidence.FEATURES.index("intercept")] += honest.intercept_.item()
     return Prior(tuple(signals.round(2).tolist()), tuple(features.round(2).tolist()))
 
 
@@ -95,19 +130,18 @@ def _ranking(replays):
     return optimize.minimize(loss, np.zeros(len(confidence.SIGNALS)), jac=True).x
 
 
-def outcomes(seen, prior, threshold):
-    """The replay as it would have gone under another prior. Folders are named by position."""
+@cache
+def _replays():
+    return corpora.for_each(replayed, corpora.FITTED)
 
-    def name(folder):
-        return str(folder) if folder else "INBOX"
 
-    results = []
-    for one in seen:
-        best, features = one.claim(prior.signals)
-        moves = special.expit(features @ prior.features) >= threshold and not one.strange[best]
-        verdict = Verdict("model", folder=name(best if moves else 0), best=name(best))
-        results.append(Outcome(0, name(one.truth), verdict))
-    return results
+@cache
+def left_out():
+    """For each mailbox, the weights that all the others give."""
+    replays = _replays()
+    return {
+        name: fit([runs for other, runs in replays.items() if other != name]) for name in replays
+    }
 
 
 def as_toml(prior):
@@ -123,13 +157,6 @@ def write(prior):
     confidence.WEIGHTS_FILE.write_text(as_toml(prior), "utf-8")
 
 
-def replayed(name):
-    seen = []
-    for filter_, day in replay.filters(corpora.mailbox(name)):
-        seen += [Seen.of(filter_, filed) for filed in day]
-    return seen
-
-
 def main():
-    write(fit(list(corpora.for_each(replayed).values())))
-    print(f"Wrote {confidence.WEIGHTS_FILE}. Run `make bench ONLY=quality` to judge it.")
+    write(fit(list(_replays().values())))
+    print(f"Wrote {confidence.WEIGHTS_FILE}. Run `make bench ONLY=loop` to judge it.")

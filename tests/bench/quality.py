@@ -1,40 +1,44 @@
-"""The replay on seven mailboxes, beside the peers, and with each mailbox left out of the prior."""
+"""The open replay on seven mailboxes, beside the peers. Each is left out of the weights."""
 
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 import msgspec
 import numpy as np
 
-from mailsort.config import Sorting
 from mailsort.evaluation import replay, report
-from mailsort.learn.confidence import PRIOR
-from mailsort.learn.decide import Thresholds
+from mailsort.evaluation.figures import figures
+from mailsort.learn.decide import decide
 from mailsort.learn.preferences import Action, Preferences
+from mailsort.mail.keyword import Searchable
 from tests.bench import corpora, peers, prior
 from tests.bench.tables import percent, plot, show
 
-DEFAULTS = Thresholds(Sorting().threshold, Sorting().discard_threshold)
-FIGURES = ("accuracy", "coverage", "precision", "inbox_errors")
 
-
-def replayed(name):
+def ours(mailbox, weights):
     """With Junk set to discard, which changes the action and nothing else."""
-    mailbox = corpora.mailbox(name)
     junk = Preferences(
         actions=tuple(Action(f.id, "discard") for f in mailbox.folders if f.kind == "junk")
     )
-    results, seen = [], []
-    for filter_, day in replay.filters(mailbox):
-        filter_ = replace(filter_, setup=msgspec.structs.replace(filter_.setup, preferences=junk))
-        results += replay.outcomes(filter_, day, DEFAULTS)
-        seen += [prior.Seen.of(filter_, filed) for filed in day]
-    rivals = peers.PEERS | ({"bogofilter": peers.bogofilter} if junk.actions else {})
+
+    def learner(examples):
+        plain = mailbox.learn(examples, weights)
+        filter_ = replace(plain, setup=msgspec.structs.replace(plain.setup, preferences=junk))
+        return lambda filed: decide(
+            filter_, Searchable(filed.message), prior.DEFAULTS, explain=False
+        )
+
+    return list(chain(*replay.open_replay(mailbox, learner)))
+
+
+def replayed(priors, name):
+    mailbox = corpora.mailbox(name)
+    has_junk = any(folder.kind == "junk" for folder in mailbox.folders)
+    rivals = peers.PEERS | ({"bogofilter": peers.bogofilter} if has_junk else {})
     truth = np.array([filed.folder.name for filed in mailbox.mail])
-    return (
-        results,
-        seen,
-        {peer: np.mean(truth == list(run(mailbox))) for peer, run in rivals.items()},
-    )
+    accuracies = {peer: np.mean(truth == list(run(mailbox))) for peer, run in rivals.items()}
+    return ours(mailbox, priors[name]), accuracies
 
 
 def with_mean(rows):
@@ -44,19 +48,11 @@ def with_mean(rows):
 
 
 def main():
-    runs = corpora.for_each(replayed)
-    ours = {name: replay.figures(run[0]) for name, run in runs.items()}
+    runs = corpora.for_each(partial(replayed, prior.left_out()))
+    ours = {name: figures(run[0]) for name, run in runs.items()}
     rivals = [*peers.PEERS, "bogofilter"]
-    rows = {name: [ours[name]["accuracy"], *map(run[2].get, rivals)] for name, run in runs.items()}
+    rows = {name: [ours[name]["accuracy"], *map(run[1].get, rivals)] for name, run in runs.items()}
     show("Accuracy", ["mailbox", "mailsort", *rivals], with_mean(rows))
-
-    rows = {}
-    for name, (_, seen, _) in runs.items():
-        others = prior.fit([run[1] for other, run in runs.items() if other != name])
-        left_out = replay.figures(prior.outcomes(seen, others, DEFAULTS.file))
-        rows[name] = [ours[name][key] for key in FIGURES[1:]] + [left_out[key] for key in FIGURES]
-    head = ["coverage", "precision", "INBOX errors"]
-    show("Moving mail", ["mailbox", *head, "left out: accuracy", *head], with_mean(rows))
 
     rows = []
     for truth in ("Junk", "INBOX"):
@@ -64,14 +60,12 @@ def main():
         gone = actions.count("discard")
         rows.append([truth, len(actions), gone, percent(gone / len(actions), 2)])
     show("Discarding", ["belongs in", "messages", "discarded", "percent"], rows)
-    if prior.fit([run[1] for run in runs.values()]) != PRIOR:
-        print("\nA fresh fit differs from the shipped weights. `make bench ONLY=prior` writes it.")
 
     with plot("quality", 2) as (curve, trade_off):
-        for name, (results, _, _) in runs.items():
+        for name, (results, _) in runs.items():
             points = report.learning_curve(results, "accuracy")
             curve.plot([p.x * len(results) for p in points], [100 * p.y for p in points])
-            rows = [replay.figures(report.at_threshold(results, t)) for t in report.THRESHOLDS]
+            rows = [figures(report.at_threshold(results, t)) for t in report.THRESHOLDS]
             pairs = [(100 * r["coverage"], 100 * r["precision"]) for r in rows if r["precision"]]
             [line] = trade_off.plot(*zip(*pairs, strict=True), label=name)
             trade_off.plot(

@@ -53,7 +53,7 @@ def test_two_users_who_forward_to_each_other_stop_after_one_round(stack):
 
 
 def test_a_discard_leaves_the_other_copies_and_can_be_dragged_back(stack):
-    stack.ana.tell("discard Invoices")
+    stack.ana.confirmed("discard Invoices")
     raw = stack.send(mail.of_kind("invoice"), ANA, BOB)
     stack.settle()
     assert (stack.ana.where(raw), stack.bob.where(raw)) == (["Trash"], ["Bills"])
@@ -67,7 +67,7 @@ def test_a_discard_leaves_the_other_copies_and_can_be_dragged_back(stack):
 def test_only_the_admins_setting_drops_mail_and_only_for_that_user(stack):
     stack.daemon.stop()
     stack.daemon.start(sorting={"delete_discards": True})
-    stack.ana.tell("discard Invoices")
+    stack.ana.confirmed("discard Invoices")
     raw = stack.send(mail.of_kind("invoice"), "team@example.org")
     stack.settle()
     assert (stack.ana.where(raw), stack.bob.where(raw)) == ([], ["Bills"])

@@ -54,7 +54,7 @@ def test_mail_is_in_the_right_imap_folder(stack, separator):
 @pytest.mark.parametrize("separator", [".\nprefix = INBOX.", "/\nprefix = INBOX/"])
 def test_folders_are_found_under_an_inbox_prefix(stack):
     stack.ana.folder("Trash")
-    stack.ana.tell("discard Invoices")
+    stack.ana.confirmed("discard Invoices")
     travel, invoice = (stack.send(mail.of_kind(kind)) for kind in ("travel", "invoice"))
     stack.settle()
     assert (stack.ana.where(travel), stack.ana.where(invoice)) == (["Büro/Reisen 旅"], ["Trash"])

@@ -63,7 +63,7 @@ def test_no_restore_by_dovecot_is_a_drag(stack):
         lambda: shell(*doveadm, "import", "-u", ANA, place, "Restored", "all"),
     ]
     ana.folder("Kept")
-    ana.learn().tell("discard Büro/Reisen 旅")
+    ana.learn().confirmed("discard Büro/Reisen 旅")
     invoices = [stack.send(mail.of_kind("invoice")) for _ in range(2 * len(restores) + 1)]
     stack.settle()
     files.make_folder(backup)

@@ -73,7 +73,7 @@ def test_a_discard_makes_the_servers_trash_under_its_prefix(hook):
     settings = 'namespace inbox {\n  prefix = INBOX.\n  mailbox "Müll" {\n'
     settings += "    special_use = \\Trash\n  }\n}\n"
     with site(settings, hook, separator=".") as stack:
-        stack.ana.tell("discard Invoices")
+        stack.ana.confirmed("discard Invoices")
         assert holds(stack, "INBOX.Müll", sent(stack, "invoice"))
 
 

@@ -1,14 +1,20 @@
 """`forward`, `discard` and `keep`: what a folder does with its new mail."""
 
+import dataclasses
+
 from msgspec.structs import replace
 
 from mailsort.commands.change import Change
 from mailsort.commands.command import Command, Refused
 from mailsort.commands.context import Context
-from mailsort.commands.outcomes import ActionSet, Hold
+from mailsort.commands.outcomes import ActionSet, Hold, Named, WouldDiscard
+from mailsort.commands.preview import INBOX_TRIED, Preview
 from mailsort.learn.examples import INBOX
+from mailsort.learn.filter import Folder
 from mailsort.learn.preferences import Action
 from mailsort.state import accounts
+
+_OWN_TRIED = 50
 
 
 def forward(context: Context, command: Command) -> Change:
@@ -28,7 +34,10 @@ def forward(context: Context, command: Command) -> Change:
 def discard(context: Context, command: Command) -> Change:
     if command.named_folder.id == INBOX:
         raise Refused("INBOX cannot discard. Drag unwanted mail to a folder, and discard that.")
-    return _set(context, command, Action(command.named_folder.id, "discard"))
+    folder = command.named_folder
+    change = _set(context, command, Action(folder.id, "discard"), "discard")
+    after = context.preview_of(change.applied_to(context.preview().training.taught))
+    return dataclasses.replace(change, if_not_made=[_would_discard(context, after, folder)])
 
 
 def keep(context: Context, command: Command) -> Change:
@@ -48,3 +57,25 @@ def _set(
         folder.name, action, replaced, sorting.discard_threshold, sorting.delete_discards
     )
     return Change([said], replace(preferences, actions=tuple(actions)), trusts=folder.id, hold=hold)
+
+
+def _would_discard(context: Context, preview: Preview, folder: Folder) -> WouldDiscard:
+    inside = [e.identity for e in preview.testable if e.folder == folder.id][:_OWN_TRIED]
+    names = context.ledger.folders.names()
+    outside = {message.identity: "INBOX" for message in preview.inbox[:INBOX_TRIED]}
+    outside |= {e.identity: names[e.folder] for e in preview.sample if e.folder != folder.id}
+
+    def is_discarded(identity: str) -> bool:
+        verdict = preview.verdict(identity)
+        return verdict.action == "discard" and verdict.folder_id == folder.id
+
+    def named(identity: str) -> Named:
+        known = context.ledger.messages.known(identity)
+        return Named(known.arrived, identity, known.subject, known.sender)
+
+    return WouldDiscard(
+        folder.name,
+        len(inside),
+        [named(identity) for identity in inside if is_discarded(identity)],
+        [(named(identity), name) for identity, name in outside.items() if is_discarded(identity)],
+    )

@@ -12,6 +12,7 @@ from mailsort.commands.context import Context
 from mailsort.commands.outcomes import KeywordsChanged, MatchesNames, Outcome, RuleChanged, Standing
 from mailsort.learn.examples import INBOX
 from mailsort.learn.filter import Filter
+from mailsort.learn.guards import can_try_words
 from mailsort.learn.preferences import Preferences, Rule, Vote
 
 _HEAVIEST = 2.0  # on the scale of Stumpf et al.
@@ -101,7 +102,8 @@ def _standings(command: Command, can_step: bool, filter_: Filter) -> list[Outcom
         vote = filter_.setup.preferences.vote(folder.id, keyword)
         weighed = next((known for known in filter_.setup.keywords if known.vote == vote), None)
         standings.append(Standing(vote, weighed, any(keyword in dict(c.terms) for c in clauses)))
-    return [KeywordsChanged(folder.name, standings, profile.kind if profile else None, can_step)]
+    kind = profile.kind if profile else None
+    return [KeywordsChanged(folder.name, standings, kind, can_step, can_try_words(filter_))]
 
 
 def _ruled(context: Context, command: Command, rule: Rule) -> Change:

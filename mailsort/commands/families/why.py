@@ -1,6 +1,7 @@
 """`why`: the verdict as it was recorded, and what really came of it."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from mailsort.commands import folder_names
 from mailsort.commands.command import Command, Refused
@@ -18,13 +19,13 @@ from mailsort.sorter import thresholds
 def why(context: Context, command: Command) -> list[Outcome]:
     found = finding.candidates(context, command)
     if not found:
-        return [_never_seen(context, command)]
+        return [_with_its_drag(context, _never_seen(context, command))]
     first, *older = found
     said: Outcome
     if command.folder:
         said = _another_folder(context, first, command.folder)
     else:
-        said = _explanation(context, first)
+        said = _with_its_drag(context, _explanation(context, first))
     return [said, Others("why", older, are_older=True)] if older else [said]
 
 
@@ -40,6 +41,14 @@ def _explanation(context: Context, message: Named) -> Explanation:
         found = next((one for one in recorded if one.outcome != "unknown"), recorded[0])
         return Explanation(message, found.record.verdict, found.outcome, *rest)
     return Explanation(message, context.preview().explain(identity)[0], "today", *rest)
+
+
+def _with_its_drag(context: Context, explanation: Explanation) -> Explanation:
+    messages, identity = context.ledger.messages, explanation.verdict.drag
+    if not messages.has_text(identity):
+        return explanation
+    known = messages.known(identity)
+    return replace(explanation, drag=Named(known.arrived, identity, known.subject, known.sender))
 
 
 def _another_folder(context: Context, message: Named, folder: Folder) -> Comparison:

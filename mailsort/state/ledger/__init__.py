@@ -77,6 +77,12 @@ def read_only(path: Path) -> Iterator[Ledger]:
             yield Ledger(db)
 
 
+@contextmanager
+def in_memory() -> Iterator[Ledger]:
+    with closing(_empty()) as db:
+        yield Ledger(db)
+
+
 def format_of(path: Path) -> int:
     """Raises Damaged, Newer or OldSqlite."""
     with recognising_damage(), closing(_connect(path)) as db:

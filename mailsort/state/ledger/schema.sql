@@ -56,6 +56,9 @@ CREATE TABLE labels (
     PRIMARY KEY (identity, folder)
 ) WITHOUT ROWID;
 
+-- What has been seen in Sent. See learn/sent.py.
+CREATE TABLE sent (identity TEXT PRIMARY KEY, time REAL NOT NULL, hashes BLOB NOT NULL);
+
 CREATE TABLE history (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     time REAL NOT NULL,

@@ -13,6 +13,7 @@ from mailsort.state.ledger.journal import Journal
 from mailsort.state.ledger.messages import Messages
 from mailsort.state.ledger.meta import Meta
 from mailsort.state.ledger.requests import Requests
+from mailsort.state.ledger.sent import SentMail
 from mailsort.state.ledger.verdicts import Verdicts
 
 
@@ -22,6 +23,7 @@ class Ledger:
         self.meta = Meta(db)
         self.folders = Folders(db, self.meta)
         self.messages = Messages(db, self.meta)
+        self.sent = SentMail(db, self.meta)
         self.history = History(db)
         self.verdicts = Verdicts(db)
         self.journal = Journal(db)

@@ -9,7 +9,7 @@ from mailsort.learn.preferences import ProfileKind, Vote
 from mailsort.verdict import percent
 
 _STEPS_SHOWN = 20
-_SWEPT_SHOWN = 10
+_MESSAGES_SHOWN = 10
 _OF_ANOTHER_RULE = {
     "replaced": "This replaces the rule",
     "removed": "The rule is removed",
@@ -51,6 +51,8 @@ def _keywords(outcome: outcomes.KeywordsChanged, page: Page) -> None:
             said = _weighed(standing.weighed, folder)
             if standing.weighed.is_overruled:
                 offers.append(f"always {folder}: {keyword}")
+            elif standing.weighed.is_untried:
+                said += _untried(folder, outcome.can_try_words)
         else:
             said = _unweighed(standing.vote, folder)
         page.item(strong(str(keyword)), f" {said}")
@@ -82,6 +84,16 @@ def _weighed(known: Weighed, folder: str) -> str:
     )
 
 
+def _untried(folder: str, can_try_words: bool) -> str:
+    until = f" Until {folder} holds mail with it, this word alone"
+    if can_try_words:
+        return f"{until} must be in the subject to move mail from people you know."
+    return (
+        f"{until} moves only bulk mail, and mail whose subject is little else. Drag one such"
+        " message there, or add a second keyword."
+    )
+
+
 def _unweighed(vote: Vote, folder: str) -> str:
     if vote.weight:
         return f"has weight {vote.weight:g} of 2 in picking unfiled mail to teach {folder}."
@@ -100,7 +112,10 @@ def _action(outcome: outcomes.ActionSet, page: Page) -> None:
     else:
         gone = "deleted for good" if outcome.deletes_for_good else "put in Trash, marked as read,"
         sure = percent(outcome.discard_threshold)
-        fate = f"is {gone} when mailsort is {sure} sure. When it is less sure, it only files it"
+        fate = (
+            f"is {gone} if it is of a kind that you have left there, and mailsort is {sure} sure."
+            " Any other is only filed"
+        )
     page.say(f"New mail for {outcome.folder} {fate}.")
     if old := outcome.replaced:
         page.say(
@@ -109,11 +124,28 @@ def _action(outcome: outcomes.ActionSet, page: Page) -> None:
 
 
 @word.register
+def _would_discard(outcome: outcomes.WouldDiscard, page: Page) -> None:
+    page.say(
+        f"Of the newest {count(outcome.tried)} in {outcome.folder}, it would have discarded"
+        f" {len(outcome.own):,}{':' if outcome.own else '.'}"
+    )
+    for message in outcome.own[:_MESSAGES_SHOWN]:
+        page.item(title(message.subject), faint(f" from {message.sender}"))
+    page.more(len(outcome.own), _MESSAGES_SHOWN)
+    if elsewhere := outcome.from_elsewhere:
+        page.say(strong(f"It would also have discarded {count(len(elsewhere))} from elsewhere:"))
+        for message, folder in elsewhere[:_MESSAGES_SHOWN]:
+            page.item(title(message.subject), faint(f" from {message.sender}, in {folder}"))
+        page.more(len(elsewhere), _MESSAGES_SHOWN)
+
+
+@word.register
 def _decider(outcome: outcomes.DeciderSet, page: Page) -> None:
     if not outcome.profile:
         page.say("The default model decides.")
         return
     page.say(f"Your {outcome.profile} profile decides. It goes on learning from your drags.")
+    page.say("It goes by its terms alone, so it also files mail that is new for its sender.")
     if not page.is_preview:
         page.offer("profile")
 
@@ -173,9 +205,9 @@ def _sweep_plan(outcome: outcomes.SweepPlan, page: Page) -> None:
         return
     for folder, messages in outcome.plan.items():
         page.say(f"{count(len(messages))} would go to ", strong(folder), ":")
-        for message in messages[:_SWEPT_SHOWN]:
+        for message in messages[:_MESSAGES_SHOWN]:
             page.item(title(message.subject), faint(f" from {message.sender}"))
-        page.more(len(messages), _SWEPT_SHOWN)
+        page.more(len(messages), _MESSAGES_SHOWN)
     page.say("Nothing has moved yet.")
 
 

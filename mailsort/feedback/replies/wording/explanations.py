@@ -32,6 +32,11 @@ def _explanation(outcome: outcomes.Explanation, page: Page) -> None:
         strong(verdict.folder),
         f". {verdict.explanation}",
     )
+    if outcome.drag:
+        forget = link("forget", f"forget {reference(outcome.drag.identity)}")
+        page.item("The drag that this rests on: ", label_of(outcome.drag), forget)
+    elif verdict.drag:
+        page.item("The message that you dragged has since been deleted.")
     if standing == "overruled":
         page.say("Your own Sieve rule, or the mail server, put it somewhere else.")
     elif standing == "unknown":

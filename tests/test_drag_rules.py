@@ -1,0 +1,65 @@
+"""A drag speaks for mail of its own kind, and `why` names it."""
+
+import random
+
+import pytest
+
+from tests.support import mail
+from tests.support.firms import Firms
+
+TOPICS = ("Flaky test on arm", "Add retry to upload", "Bump the parser", "Crash at start")
+REMARKS = ("Pushed one commit", "Could we add a test", "Looks good to me", "Closed as done")
+
+
+def notice(rng, reason="subscribed", is_in_cc=True):
+    why = {"subscribed": "you are subscribed to this thread", "mention": "you were mentioned"}
+    body = (
+        f"{rng.choice(REMARKS)}\n--\nReply to this email directly or view it on the tracker."
+        f"\nYou are receiving this because {why[reason]}."
+    )
+    return mail.written(
+        f"[acme/widget] {rng.choice(TOPICS)} (#{rng.randrange(1000)})",
+        body,
+        "notifications@tracker.example",
+        "widget@tracker.example",
+        Cc=f"{mail.ANA}, {reason}@tracker.example" if is_in_cc else mail.ANA,
+        List_Id="<widget.tracker.example>",
+    )
+
+
+@pytest.mark.parametrize("is_in_cc", [True, False])
+@pytest.mark.parametrize("drags", [1, 3])
+def test_dragging_a_mention_back_keeps_mentions_and_not_the_other_notices(home, drags, is_in_cc):
+    ana, rng = home.box().fill(), random.Random(1)
+    for age in range(30):
+        ana.put("Tracker", notice(rng, is_in_cc=is_in_cc), days_ago=age)
+    mentions = [ana.put("Tracker", notice(rng, "mention", is_in_cc)) for _ in range(drags)]
+    ana.learn()
+    for mention in mentions:
+        ana.drag(mention, "INBOX")
+    ana.learn()
+    assert {ana.verdict(notice(rng, "mention", is_in_cc)).folder for _ in range(12)} == {"INBOX"}
+    assert {ana.verdict(notice(rng, is_in_cc=is_in_cc)).folder for _ in range(12)} == {"Tracker"}
+
+
+def test_dragging_an_ordinary_issue_back_keeps_the_next_issues_and_why_names_the_drag(home):
+    senders = Firms()
+    ana = senders.fill(home.box())
+    issue = ana.deliver(senders.letter())
+    ana.learn().drag(issue, "INBOX")
+    assert {ana.learn().verdict(senders.letter()).basis for _ in range(8)} == {"corrected"}
+    said = ana.tell(f"why {mail.parsed(ana.deliver(senders.letter()))['Subject']}")
+    assert f'The drag that this rests on: "{mail.parsed(issue)["Subject"][:30]}' in said
+
+
+def test_why_names_the_newest_of_three_drags(home):
+    ana = home.box().fill()
+    for age in range(40):
+        ana.put("INBOX", mail.of_kind("newsletter"), days_ago=age + 1)
+    for _ in range(3):
+        last = ana.deliver(mail.of_kind("newsletter"))
+        ana.learn().drag(last, "Garden")
+    coming = ana.learn().deliver(mail.of_kind("newsletter"))
+    said = ana.tell(f"why {mail.parsed(coming)['Subject']}")
+    assert "You dragged the last messages like it to Garden" in said
+    assert f'The drag that this rests on: "{mail.parsed(last)["Subject"]}"' in said
