@@ -113,6 +113,12 @@ class Mailbox(Outline, Protocol):
     def create(self, name: str) -> str:
         """Make a folder, if it is not there. Returns its reference."""
 
+    def subscribe(self, folder: str) -> None:
+        """So that mail clients show it."""
+
+    def delete_if_empty(self, folder: str) -> None:
+        """With its subscription. It stays if it has a subfolder, or mail even at the last."""
+
     def append(
         self, folder: str, chunks: Iterable[bytes], read: bool = False, arrived: float | None = None
     ) -> None:

@@ -202,6 +202,11 @@ class Box:
     def names(self):
         return list(places.folders(self.place))
 
+    def subscribed(self):
+        path = self.root / "subscriptions"
+        lines = path.read_bytes().splitlines()[2:] if path.exists() else []
+        return sorted(imap_utf7.decode(line).replace("\t", "/") for line in lines)
+
     @property
     def now(self):
         return time.time() + self.clock

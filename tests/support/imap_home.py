@@ -69,6 +69,14 @@ class ImapBox(Box):
             if b"\\Noselect" not in attributes
         ]
 
+    def subscribed(self):
+        server = self.home.server
+        return sorted(
+            name.removeprefix(server.prefix).replace(server.separator, "/")
+            for attributes, _, name in self.imap.list_sub_folders()
+            if name != "INBOX"
+        )
+
     def folder(self, name):
         if name not in self._made and name not in self.names():
             self.imap.create_folder(self.mailbox(name))

@@ -265,6 +265,22 @@ class Connection:
             self._client.create_folder(mailbox)
             self._client.subscribe_folder(mailbox)
 
+    def subscribe(self, mailbox: str) -> None:
+        with self._failures():
+            self._run("SUBSCRIBE", _quoted(mailbox))
+
+    def unsubscribe(self, mailbox: str) -> None:
+        with self._failures():
+            self._run("UNSUBSCRIBE", _quoted(mailbox))
+
+    def rename(self, mailbox: str, new: str) -> None:
+        with self._failures():
+            self._run("RENAME", _quoted(mailbox), _quoted(new))
+
+    def delete(self, mailbox: str) -> None:
+        with self._failures():
+            self._run("DELETE", _quoted(mailbox))
+
     def append(self, mailbox: str, raw: bytes, read: bool, arrived: float | None) -> None:
         time = None if arrived is None else datetime.fromtimestamp(arrived, UTC)
         with self._failures():

@@ -12,7 +12,7 @@ from mailsort import endpoint
 from mailsort.config import Folders
 from mailsort.errors import Problem
 from mailsort.mail import wire
-from mailsort.mailbox.imap import listing, moving
+from mailsort.mailbox.imap import deleting, listing, moving
 from mailsort.mailbox.imap.connection import Namespaces
 from mailsort.mailbox.imap.fetching import Fetcher
 from mailsort.mailbox.imap.listing import Listing, Stored, mailbox_of
@@ -141,6 +141,14 @@ class ImapMailbox:
             self._session.connection().create(ref)
             self._list()
         return ref
+
+    def subscribe(self, folder: str) -> None:
+        self._session.connection().subscribe(folder)
+
+    def delete_if_empty(self, folder: str) -> None:
+        if folder != INBOX_REF:
+            deleting.if_empty(self._session.connection(), folder)
+            self._list()
 
     def append(
         self, folder: str, chunks: Iterable[bytes], read: bool = False, arrived: float | None = None

@@ -14,7 +14,16 @@ from pathlib import Path
 from mailsort.config import Folders, Names, Server
 from mailsort.errors import Problem
 from mailsort.mailbox import spelling
-from mailsort.mailbox.maildir import births, delivery, moving, places, reading, trash
+from mailsort.mailbox.maildir import (
+    births,
+    deleting,
+    delivery,
+    moving,
+    places,
+    reading,
+    subscriptions,
+    trash,
+)
 from mailsort.mailbox.maildir.homes import Home
 from mailsort.mailbox.maildir.reading import Entry
 from mailsort.mailbox.protocol import INBOX_REF, Changes, Copy, Fetched, Listed, Unfetched
@@ -155,6 +164,13 @@ class Maildir:
         if name not in on_disk:
             delivery.make_folder(self._home.maildir, path)
         return places.of_path(self._home, path)
+
+    def subscribe(self, folder: str) -> None:
+        subscriptions.change(self._home, self._doveadm, folder, is_wanted=True)
+
+    def delete_if_empty(self, folder: str) -> None:
+        if folder != INBOX_REF and deleting.if_empty(self._home.maildir, self._path(folder)):
+            subscriptions.change(self._home, self._doveadm, folder, is_wanted=False)
 
     def append(
         self, folder: str, chunks: Iterable[bytes], read: bool = False, arrived: float | None = None
