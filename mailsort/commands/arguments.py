@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from mailsort.commands import folder_names
 from mailsort.commands.command import Command, Refused
 from mailsort.learn.filter import Folder
-from mailsort.mail.keyword import FIELDS, Keyword, keyword
+from mailsort.mail import wire
+from mailsort.mail.keyword import ANY_VALUE, FIELDS, Keyword, keyword
 from mailsort.mail.words import fold
 
 WEIGHT_WORDS = {
@@ -20,6 +21,7 @@ _STEPS = re.compile(r"(?:[1-9][0-9]{0,8}(?: #[0-9a-f]{8})?)?")  # links say whic
 _ADDRESS = re.compile(r"[\w.+=%'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _RULE_PARTS = re.compile(r'(?:"[^"]*"|[^"&])+')
 _LIST_ITEMS = re.compile(r'(?:"[^"]*"|[^",;、])+')
+_NO_SEPARATOR = re.compile(r'^(?:header[ :] ?)?\w[\w.-]* ?: ?|"[^"]*"|<[^<>]*>|://|\d:\d')
 
 Weighted = dict[Keyword, float | None]
 
@@ -176,26 +178,32 @@ def _weighted(form: Form, text: str, is_rule: bool, may_weigh: bool) -> Weighted
 
 
 def _keyword(typed: str) -> Keyword:
+    found = keyword(typed)
+    if found.field.startswith(wire.OWN_PREFIX):
+        raise Refused("Any sender can write X-Mailsort headers, so they count for nothing.")
     if field := re.match(r"([a-z]+) ?:(?!/)", fold(typed)):
-        if field[1] not in FIELDS:
+        if not found.field:
             known = ", ".join(f"{name}:" for name in FIELDS)
             raise Refused(
-                f"{field[1]}: is not a field. The fields are {known}. Put a phrase in quotes."
+                f"{field[1]}: is not a field. The fields are {known} and any header, like"
+                " X-Priority:1 or header:Name:value. Put a phrase in quotes."
             )
     elif _ADDRESS.fullmatch(typed.strip("<>. ")):
         address = typed.strip("<>. ")
         raise Refused(
             f'Write from:{address} or to:{address}, or "{address}" to find it in the text.'
         )
-    outside = re.sub(r'^\w+ ?: ?|"[^"]*"|<[^<>]*>|://|\d:\d', "", fold(typed))
+    outside = _NO_SEPARATOR.sub("", fold(typed))
     if ":" in outside or ("@" in outside and " " in outside.strip()):
         raise Refused(
             f"{typed} is more than one keyword. Put a comma between keywords, & between the parts"
             " of a rule, and each command on its own line."
         )
-    found = keyword(typed)
     if len(found.text) == 1 and re.search(r"\w[+#]", typed):
         raise Refused(f"Only letters and digits are matched, so {typed} would match every {found}.")
+    if found.is_in_a_header and not found.text:
+        anything = Keyword(found.field, ANY_VALUE)
+        raise Refused(f"{typed} needs a value. For any value, write {anything}")
     if not found.text.strip("@.") or set(found.text) & set('",;&'):
         raise Refused(f"{typed} has no word or address to look for.")
     return found

@@ -63,6 +63,12 @@ def is_rule(line: str) -> bool:
     return starts_with_a_verb(line) and VERBS[split(line)[0]].arguments is arguments.rule
 
 
+def is_about_a_forward(line: str) -> bool:
+    """Whether it makes sense as the subject of a mail that forwards a message."""
+    word, rest = split(line)
+    return word in ("why", "forget") or (word in ("always", "belongs") and ":" not in rest)
+
+
 def is_command(line: str) -> bool:
     """Also true of a misspelt one, which deserves a suggestion."""
     word, rest = split(line)

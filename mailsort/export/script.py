@@ -7,7 +7,7 @@ from textwrap import wrap
 from mailsort.export.matching import Tests
 from mailsort.learn.preferences import Rule
 from mailsort.learn.profiles.profile import Clause, Profile
-from mailsort.mail.keyword import Keyword
+from mailsort.mail.keyword import ANY_VALUE, Keyword
 from mailsort.mail.wire import one_line
 from mailsort.mail.words import written
 
@@ -29,6 +29,10 @@ def write(
     extensions = _EXTENSIONS.split()
     if any(len(mailboxes[folder]) > 1 for folder in used):
         extensions.append("mailbox")
+    terms = [term for rule in rules for term in rule.keywords]
+    terms += [term for clause in profile.clauses for term, _ in clause.terms]
+    if any(term.is_in_a_header and term.text != ANY_VALUE for term in terms):
+        extensions.append("regex")
     if profile.kind == "rules":
         by_profile = _first_fit(profile, names, tests)
     else:
@@ -117,7 +121,7 @@ def _sums(profile: Profile, names: dict[int, str], tests: Tests) -> Iterator[str
 def _test(term: Keyword, tests: Tests) -> str:
     if term in tests.keys:
         return _text_test(term, tests.keys[term])
-    return _header_test(term)
+    return _any_header_test(term) if term.is_in_a_header else _header_test(term)
 
 
 def _text_test(term: Keyword, keys: Sequence[str]) -> str:
@@ -144,6 +148,26 @@ def _header_test(term: Keyword) -> str:
         return f"header :matches {headers} {_strings([whole, f'*<{whole}>*', f'*.{whole}>*'])}"
     patterns = [f"{local}@{domain or '*'}"] if local else [f"*@{domain}", f"*@*.{domain}"]
     return f"address :matches {headers} {_strings(patterns)}"
+
+
+def _any_header_test(term: Keyword) -> str:
+    """Whole words, a whole address, or a domain with its subdomains, as mailsort matches them."""
+    if term.text == ANY_VALUE:
+        return f"exists {_string(term.field)}"
+    local, _, domain = term.text.rpartition("@")
+    before, after = "(^|[^a-z0-9])", "([^a-z0-9]|$)"
+    pattern = "[^a-z0-9]+".join(map(_literal, written(term.text).split(" ")))
+    if term.is_address:
+        before = "(^|[^a-z0-9_.+%-])" if local else "(^|[^a-z0-9_-])"
+        after = "[.]?([^a-z0-9_.@-]|$)" if domain else ""
+        pattern = _literal(term.text.removeprefix("@"))
+    return f"header :regex {_string(term.field)} {_string(before + pattern + after)}"
+
+
+def _literal(text: str) -> str:
+    """As a POSIX extended expression. Sieve folds the case of ASCII letters only."""
+    escaped = re.sub(r"[\\.\[(){*+?|^$]", r"\\\g<0>", text)
+    return "".join(c if c.isascii() or c == c.upper() else f"({c}|{c.upper()})" for c in escaped)
 
 
 def _file_into(spellings: tuple[str, ...]) -> list[str]:

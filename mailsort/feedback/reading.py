@@ -32,7 +32,7 @@ _SUBJECT = re.compile(
 @dataclass(frozen=True)
 class Request:
     lines: list[str]
-    about: Message | None = None  # a forwarded message; only its subject, if it came inline
+    about: Message | None = None  # a forwarded message; only its subject and words, if inline
 
 
 def from_text(text: str) -> Request:
@@ -54,11 +54,13 @@ def from_mail(raw: bytes) -> Request:
     # An inline forward may have its subject wrapped, or labelled in any language.
     if is_forward and (not about or (not about.sender and subject.startswith(about.subject))):
         about = Message("", subject)
+    if about and not about.sender:  # its text tells it from others with that subject
+        about = Message("", about.subject, quoted=words(mime.text(part)))
     # The subject of a real reply or forward was written for another mail, perhaps by someone else.
     is_theirs = TAG not in subject
     if prefixes and (is_forward or about or "in-reply-to" in part or "references" in part):
         is_theirs &= not commands and not (about and holds(words(about.subject), words(subject)))
-        is_theirs &= not is_forward or parsing.split(subject)[0] in ("why", "forget")
+        is_theirs &= not is_forward or parsing.is_about_a_forward(subject)
     subject = lines.bare(subject)
     if is_theirs and parsing.is_command(subject) and not _is_title(subject, commands):
         commands = [subject, *commands]

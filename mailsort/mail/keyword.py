@@ -1,24 +1,36 @@
 """A keyword: a word or phrase that a user names, anywhere in a message or tied to a field."""
 
+import re
 from functools import cached_property
 
 import msgspec
 
+from mailsort.mail import headers
 from mailsort.mail.message import Message
 from mailsort.mail.words import fold, holds, words, written
 
 FIELDS = ("subject", "from", "to", "list")
+ANY_VALUE = "*"  # of a header
+
+_HEADER = re.compile(r"(header[ :] ?)?([a-z0-9][a-z0-9_.-]*) ?:(?!//)(.*)")
+_ADDRESS_OR_HOST = re.compile(r"[\w.+%'@-]+")
 
 
 class Keyword(msgspec.Struct, frozen=True, order=True):
-    field: str  # one of FIELDS, or "" for the subject and the body
-    text: str  # folded words; for from:, to: and list: also an address or a domain
+    field: str  # one of FIELDS, a header's name, or "" for the subject and the body
+    text: str  # folded words; outside the subject and the body, also an address or a domain
 
     def __str__(self) -> str:
         text = written(self.text)
-        if " " in text:
+        if " " in text or text == ANY_VALUE:
             text = f'"{text}"'
+        if self.is_in_a_header and not headers.is_plain_name(self.field):
+            return f"header:{self.field}:{text}"
         return f"{self.field}:{text}" if self.field else text
+
+    @property
+    def is_in_a_header(self) -> bool:
+        return bool(self.field) and self.field not in FIELDS
 
     @property
     def is_address(self) -> bool:
@@ -28,7 +40,12 @@ class Keyword(msgspec.Struct, frozen=True, order=True):
 def keyword(typed: str) -> Keyword:
     """Read `invoice`, `"amount due"` or `from:billing@example.net`. Its text may come out empty."""
     field, colon, text = fold(typed).strip(' "').partition(":")
-    if not colon or field.strip() not in FIELDS:
+    header = _HEADER.fullmatch(f"{field}{colon}{text}")
+    if header and (header[1] or headers.is_plain_name(header[2])):
+        field, text = header[2], header[3]
+        if field not in FIELDS and text.strip(' "') == ANY_VALUE:
+            return Keyword(field, ANY_VALUE)
+    elif not colon or field.strip() not in FIELDS:
         return Keyword("", words(typed))
     field, text = field.strip(), text.strip(" \"'")
     if field == "subject":
@@ -49,6 +66,9 @@ class Searchable:
             return f" {wanted.text} " in self._text
         if wanted.field == "subject":
             return f" {wanted.text} " in self._subject
+        if wanted.is_in_a_header:
+            values = headers.values(self.message.header, wanted.field)
+            return any(_is_in_value(wanted, value) for value in values)
         if wanted.is_address:
             return any(_names(wanted.text, found) for found in self._addresses(wanted.field))
         name = self.message.sender_name if wanted.field == "from" else ""
@@ -70,6 +90,13 @@ class Searchable:
     def _text(self) -> str:
         """The bar keeps a phrase from running on from the subject into the body."""
         return f"{self._subject}| {self.message.body} "
+
+
+def _is_in_value(wanted: Keyword, value: str) -> bool:
+    if wanted.is_address:
+        found = _ADDRESS_OR_HOST.findall(fold(value))
+        return any(_names(wanted.text, one.strip(".'")) for one in found)
+    return wanted.text == ANY_VALUE or holds(words(value), wanted.text)
 
 
 def _names(wanted: str, address: str) -> bool:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import msgspec
 
-from mailsort.mail import marks, mime, recovery, wire
+from mailsort.mail import headers, marks, mime, recovery, wire
 from mailsort.mail.words import fold, words
 
 _ID = re.compile(r"<([^<>\s]+)>")
@@ -28,6 +28,7 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     thread: tuple[str, ...] = ()  # the ids of the messages that it answers
     fresh: str = ""  # folded words, up to the first quotation
     quoted: str = ""  # folded words, from there on
+    header: str = ""  # see headers.py
     automatic: bool = False  # RFC 3834 §2
     bulk: bool = False  # it says that it was sent to a list, or to subscribers
     report: bool = False  # a bounce, RFC 6522
@@ -69,6 +70,7 @@ def of(part: mime.Part, identity: str) -> Message:
         thread=tuple(dict.fromkeys(_ID.findall(answers))),
         fresh=words(text[:cut]),
         quoted=words(text[cut:]),
+        header=headers.kept(part),
         automatic=_automatic(part),
         bulk=_bulk(part),
         report=part.get_content_type() == "multipart/report"
