@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 Basis = Literal[
-    "model", "keyword", "drags", "rule", "profile",  # why it goes where it goes
+    "model", "keyword", "drags", "rule", "profile", "suggested",  # why it goes where it goes
     "unsure", "strange", "corrected", "never", "gone", "paused", "trial", "unsorted",  # why not
     "spam", "forged", "junk", "new", "answer", "correspondent", "untried",
 ]  # fmt: skip
@@ -18,6 +18,7 @@ _BASES: dict[Basis, str] = {
     "drags": "You dragged the last messages like it to {best}.",
     "rule": "Your rule says so: {detail}.",
     "profile": "Your {detail} profile decided.",
+    "suggested": "You confirmed the suggestion to file it in {best}.",
     "unsure": "The best guess was {best}, but mailsort was not sure enough.",
     "strange": "It is unlike any mail that you have filed.",
     "corrected": "It looks like {best}, but you dragged a message like it out of there.",

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from mailsort.commands.outcomes import Hold, Outcome
 from mailsort.learn.filter import Filter
 from mailsort.learn.preferences import Preferences
+from mailsort.learn.suggestions.proposal import Proposal
 from mailsort.state.ledger.history import HistoryEntry
 from mailsort.state.ledger.messages import Memory
 from mailsort.training import Taught
@@ -18,6 +19,7 @@ class Change:
     memories: Mapping[str, Memory] = field(default_factory=dict)
     trusts: int | None = None  # a folder whose doubt it ends
     sweeps: Mapping[str, int] = field(default_factory=dict)  # where each message in INBOX goes
+    proposals: Sequence[Proposal] = ()  # the folders to make and fill
     undoes: Sequence[HistoryEntry] = ()
     summary: str = ""  # for history, where it is not the command itself
     about: str | None = None  # the message whose subject that summary quotes

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from mailsort.commands import suggested
 from mailsort.commands.change import Change
 from mailsort.commands.command import Command
 from mailsort.commands.context import Context
@@ -19,11 +20,14 @@ def make(context: Context, command: Command, change: Change) -> list[Outcome]:
     if change.undoes:
         for entry in change.undoes:
             owed += _owe_returns(context, entry)
+            owed += suggested.owe_deletions(context, entry)
             ledger.history.drop(entry)
     else:
         entry_id = _add_entry(context, command, change)
         if change.sweeps:
             owed.append(_owe_sweep(context, change, entry_id))
+        if change.proposals:
+            owed.append(suggested.owe_folders(context, change.proposals, entry_id))
     if change.preferences:
         if ledger.preferences.digest == "off" and change.preferences.digest != "off":
             ledger.meta.set("digested", context.now)  # the first one starts from here
@@ -39,7 +43,8 @@ def _add_entry(context: Context, command: Command, change: Change) -> int:
     ledger, patch = context.ledger, None
     if change.preferences:
         patch = Patch.between(ledger.preferences, change.preferences)
-    memories = {i: ledger.messages.memory(i) for i in (*change.memories, *change.sweeps)}
+    moved = [*change.sweeps, *(identity for one in change.proposals for identity in one.mail)]
+    memories = {i: ledger.messages.memory(i) for i in (*change.memories, *moved)}
     summary = change.summary or command.line
     return ledger.history.add(context.now, summary, Before(patch, memories), change.about)
 
@@ -60,12 +65,13 @@ def _owe_sweep(context: Context, change: Change, entry: int) -> Moves:
 def _owe_returns(context: Context, entry: HistoryEntry) -> list[Outcome]:
     ledger, acts = context.ledger, []
     swept = ledger.journal.of_entry(entry.id)
-    done = [act for act in swept if act.state == "done"]
+    done = {act.identity: act.target for act in swept if act.state == "done"}
+    done |= suggested.unlearn_mail_filed_since(ledger, entry)
     for act in swept:
         if act.state == "owed":
             ledger.journal.settle(act, "refused", context.now, "you undid the sweep")
-    for act in done:
-        back = Act("return", act.identity, context.now, act.target, INBOX)
+    for identity, folder in done.items():
+        back = Act("return", identity, context.now, folder, INBOX)
         if owed := moves.owe(ledger, back):
             acts.append(owed)
     return [Moves("return", acts, len(done))] if done else []

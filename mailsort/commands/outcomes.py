@@ -8,11 +8,12 @@ from mailsort.learn.keywords import Weighed
 from mailsort.learn.preferences import Action, Digest, Preferences, ProfileKind, Rule, Vote
 from mailsort.learn.profiles.profile import Profile
 from mailsort.mail.keyword import Keyword
+from mailsort.state.ledger.folder_acts import FolderAct
 from mailsort.state.ledger.journal import Act
 from mailsort.verdict import Reason, Verdict
 
 # Why a change waits for `confirm`.
-Hold = Literal["forward", "discard", "wall of red", "sweep"]
+Hold = Literal["forward", "discard", "wall of red", "sweep", "suggest"]
 
 
 class Outcome:
@@ -171,7 +172,7 @@ class NewAddress(Outcome):
 class Step(NamedTuple):
     time: float
     summary: str
-    filed: int | None  # of a sweep
+    filed: int | None  # of a sweep or a suggestion
 
 
 @dataclass(frozen=True)
@@ -205,6 +206,49 @@ class Moves(Outcome):
     kind: Literal["sweep", "return"]
     acts: Sequence[Act]
     planned: int
+
+
+# Suggestions
+
+
+class Proposed(NamedTuple):
+    folder: str
+    is_new: bool
+    sources: Sequence[tuple[str, int]]  # each with its number of messages
+    samples: Sequence[str]  # subjects
+
+    @property
+    def size(self) -> int:
+        return sum(number for _, number in self.sources)
+
+
+@dataclass(frozen=True)
+class Suggestion(Outcome):
+    proposals: Sequence[Proposed]
+    looked_at: int
+    in_inbox: int
+    is_on_trial: bool
+
+
+@dataclass(frozen=True)
+class SuggestionEdited(Outcome):
+    proposals: Sequence[Proposed]
+    code: str
+
+
+@dataclass(frozen=True)
+class FoldersFilled(Outcome):
+    """As the journal had them when the reply was written."""
+
+    entry: int
+    planned: int
+    folders: Sequence[tuple[FolderAct, int]]  # each with the messages that were filed there
+    is_over: bool
+
+
+@dataclass(frozen=True)
+class FoldersDeleted(Outcome):
+    acts: Sequence[FolderAct]
 
 
 # Reports

@@ -20,7 +20,9 @@ _OTHER_WORDS = {
 }
 _FIRST_WORD = re.compile(r"(\w+)(?:[:?!.,]*(?: |$)|\b(?=[\"#]))")
 _SMALL_TALK = re.compile(
-    r"always (?:yours|at your)|keep (?:up|in touch|well|safe)|more (?:later|soon)|never mind", re.I
+    r"always (?:yours|at your)|keep (?:up|in touch|well|safe)|more (?:later|soon)|never mind"
+    r"|drop (?:me|us|by|in|round)\b|suggest (?:we|you|that|a|to)\b",
+    re.I,
 )
 _ALIKE = 0.74  # by difflib: one wrong letter in four
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mailsort import limits
-from mailsort.commands import making, outcomes, panel
+from mailsort.commands import making, outcomes, panel, suggested
 from mailsort.commands.change import Change
 from mailsort.commands.command import Command, Refused
 from mailsort.commands.context import Context
-from mailsort.commands.families import sweep
+from mailsort.commands.families import suggest, sweep
 from mailsort.commands.outcomes import Outcome
 from mailsort.commands.panel import Sample
 from mailsort.commands.parsing import parse, split
@@ -36,12 +36,18 @@ def run(context: Context, lines: Sequence[str]) -> list[Outcome]:
 
 
 def with_results(ledger: Ledger, found: Sequence[Outcome]) -> list[Outcome]:
-    return [
-        replace(outcome, acts=list(map(ledger.journal.current, outcome.acts)))
-        if isinstance(outcome, outcomes.Moves)
-        else outcome
-        for outcome in found
-    ]
+    return [_with_result(ledger, outcome) for outcome in found]
+
+
+def _with_result(ledger: Ledger, outcome: Outcome) -> Outcome:
+    match outcome:
+        case outcomes.Moves():
+            return replace(outcome, acts=list(map(ledger.journal.current, outcome.acts)))
+        case outcomes.FoldersFilled():
+            return suggested.filled(ledger, outcome.entry, outcome.planned)
+        case outcomes.FoldersDeleted():
+            return replace(outcome, acts=list(map(ledger.folder_acts.current, outcome.acts)))
+    return outcome
 
 
 class _Request:
@@ -86,6 +92,9 @@ class _Request:
         if pending.swept:
             change = sweep.confirmed(self._context, pending.swept)
             made = self._change(command, change, confirmed=True)
+        elif pending.proposals:
+            change = suggest.confirmed(self._context, pending.proposals)
+            made = self._change(command, change, confirmed=True)
         else:
             made = self._run(command, confirmed=True)
         return [outcomes.Confirmed(pending.line), *made]
@@ -94,7 +103,7 @@ class _Request:
         context, said, hold = self._context, list(change.outcomes), change.hold
         current = context.preview()
         before = Sample.of(current)
-        if not change.sweeps:  # a sweep changes where mail lies, and not the filter
+        if not (change.sweeps or change.proposals):  # these move mail, and show their own plan
             after = context.preview_of(change.applied_to(current.training.taught))
             said += change.explain(after.filter) if change.explain else ()
             if command.is_preview or not (confirmed or change.undoes):
@@ -105,10 +114,11 @@ class _Request:
         if command.is_preview:
             return [outcomes.NotMade(said, command.line, None)]
         if hold and not confirmed:
-            pending = PendingChange(command.line, dict(change.sweeps))
+            pending = PendingChange(command.line, dict(change.sweeps), tuple(change.proposals))
             code = self._ledger.requests.add_pending(pending, context.now)
             return [outcomes.NotMade(said, f"confirm {code}", hold)]
-        self._first = self._first or before
+        if not change.proposals:  # its folders are yet to be made, so there is nothing to compare
+            self._first = self._first or before
         if change.undoes:
             self._entries = max(self._entries - len(change.undoes), 0)
         else:

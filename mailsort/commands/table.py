@@ -8,7 +8,16 @@ from mailsort.commands import arguments as takes
 from mailsort.commands.change import Change
 from mailsort.commands.command import Command
 from mailsort.commands.context import Context
-from mailsort.commands.families import actions, history, keywords, reports, settings, sweep, why
+from mailsort.commands.families import (
+    actions,
+    history,
+    keywords,
+    reports,
+    settings,
+    suggest,
+    sweep,
+    why,
+)
 from mailsort.commands.outcomes import Outcome
 
 Handler = Callable[[Context, Command], Sequence[Outcome] | Change]
@@ -118,6 +127,15 @@ _ROWS = (
         "File what is in INBOX now, after a preview.",
         most_words=_FEW,
     ),
+    Verb(
+        "suggest",
+        suggest.takes_nothing_or_an_edit,
+        Does.CHANGE,
+        suggest.suggest,
+        "Propose folders for what piles up in INBOX. drop and rename edit the proposals.",
+    ),
+    Verb("drop Proposal", suggest.takes_names, Does.ACT, suggest.drop),
+    Verb("rename Proposal: New name", suggest.takes_names, Does.ACT, suggest.rename),
     Verb(
         "forward Folder: me@example.com",
         takes.folder_and_address,

@@ -82,7 +82,7 @@ def _answer(account: Account, raw: bytes, request: Message, is_one_too_many: boo
         else:
             outcomes = _obey(context, raw)
         ledger.requests.add(request.identity, account.now, _reply(account, request, outcomes))
-    if ledger.journal.owed_moves():  # after a crash from here on, the reply says only "has begun"
+    if ledger.owes_moves:  # after a crash from here on, the reply says only "has begun"
         sync.finish_moves(account)
         outcomes = run.with_results(ledger, outcomes)
         ledger.requests.reword(request.identity, _reply(account, request, outcomes))

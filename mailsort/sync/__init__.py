@@ -14,7 +14,7 @@ from mailsort.state import ledger as ledgers
 from mailsort.state.accounts import User
 from mailsort.state.ledger import retention
 from mailsort.state.locks import locked
-from mailsort.sync import deliveries, folders, moves, ownership
+from mailsort.sync import deliveries, folder_acts, folders, moves, ownership
 from mailsort.sync.account import Account
 from mailsort.sync.applying import Applying
 from mailsort.sync.scan import Progress, scan
@@ -68,7 +68,13 @@ def sync(account: Account, progress: Progress | None = None) -> bool:
 
 
 def finish_moves(account: Account) -> None:
-    """Do the moves that the journal owes, and record what became of each."""
+    """Do the moves that the journal owes, with their folders, and record what became of each."""
+    folder_acts.make_owed(account, sync)
+    _move(account)
+    folder_acts.delete_owed(account, sync)
+
+
+def _move(account: Account) -> None:
     for _ in range(_MOVE_TRIES):
         if not (acts := account.ledger.journal.owed_moves()):
             return

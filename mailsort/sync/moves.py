@@ -5,10 +5,11 @@ A message that cannot be moved stays where it is. After a crash, what is still o
 
 from collections import defaultdict
 
+from mailsort.learn.examples import Origin
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.folders import Holder
 from mailsort.state.ledger.journal import Act
-from mailsort.state.ledger.messages import Memory
+from mailsort.state.ledger.messages import Label, Memory
 from mailsort.state.ledger.verdicts import Recorded
 from mailsort.sync.account import Account
 from mailsort.verdict import VerdictRecord
@@ -74,6 +75,9 @@ def settle_done(ledger: Ledger, act: Act, now: float) -> None:
     # A guess teaches nothing, until it is read where it lies.
     if act.kind == "sweep" or (act.kind == "file" and memory.labels):
         ledger.messages.remember(act.identity, Memory(muted=memory.muted))
+    elif act.kind == "suggest" and not memory.muted:  # the user has confirmed its place
+        label = Label(act.target, Origin.BULK, ledger.messages.known(act.identity).arrived)
+        ledger.messages.remember(act.identity, Memory((label,)))
 
 
 def record(ledger: Ledger, act: Act, why_not: str = "") -> None:

@@ -4,7 +4,17 @@ import importlib
 import os
 import sys
 
-NAMES = ("loop", "quality", "keywords", "profiles", "delivery", "speed", "scale", "limits")
+NAMES = (
+    "loop",
+    "quality",
+    "keywords",
+    "profiles",
+    "suggest",
+    "delivery",
+    "speed",
+    "scale",
+    "limits",
+)
 ON_REQUEST = ("prior",)  # it rewrites the shipped weights
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ _MOST_LISTED = 500
 
 def step_of(ledger: Ledger, entry: HistoryEntry) -> Step:
     filed = None
-    if entry.summary == "sweep":
+    if entry.summary in ("sweep", "suggest"):
         filed = sum(act.state == "done" for act in ledger.journal.of_entry(entry.id))
     return Step(entry.time, entry.summary, filed)
 
@@ -41,7 +41,9 @@ def undo(context: Context, command: Command) -> Change:
         if entry.before.preferences:
             preferences = entry.before.preferences.undo(preferences)
         memories |= entry.before.memories
-        had_drags |= bool(entry.before.memories) and not entry.summary.startswith("sweep")
+        had_drags |= bool(entry.before.memories) and not entry.summary.startswith(
+            ("sweep", "suggest")
+        )
     said = outcomes.Undone([step_of(ledger, entry) for entry in entries], asked, had_drags)
     return Change([said], preferences, memories, undoes=entries)
 

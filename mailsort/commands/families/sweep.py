@@ -13,7 +13,7 @@ _MOST = 1000  # verdicts that one reply may cost
 
 
 def sweep(context: Context, _: Command) -> Change | list[Outcome]:
-    _require_no_trial(context)
+    require_no_trial(context)
     preview = context.preview()
     unplaced = [one for one in preview.inbox if not one.placed and len(one.home) == 1]
     shown: dict[str, list[Named]] = defaultdict(list)
@@ -30,10 +30,10 @@ def sweep(context: Context, _: Command) -> Change | list[Outcome]:
 
 def confirmed(context: Context, plan: dict[str, int]) -> Change:
     """Only what was shown moves."""
-    _require_no_trial(context)
+    require_no_trial(context)
     return Change(sweeps=plan)
 
 
-def _require_no_trial(context: Context) -> None:
+def require_no_trial(context: Context) -> None:
     if on_trial(context.config, context.account.user):
         raise Refused("mailsort is on trial here, and moves nothing.")

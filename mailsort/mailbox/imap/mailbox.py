@@ -146,7 +146,7 @@ class ImapMailbox:
         self._session.connection().subscribe(folder)
 
     def delete_if_empty(self, folder: str) -> None:
-        if folder != INBOX_REF:
+        if folder != INBOX_REF and self.has(folder):
             deleting.if_empty(self._session.connection(), folder)
             self._list()
 

@@ -14,6 +14,8 @@ _SERVERS_FILES = ("dovecot", "maildirfolder")  # how their names start
 
 def if_empty(maildir: Path, folder: Path) -> bool:
     """Returns whether it has gone."""
+    if folder.is_dir():
+        delivery.make_folder(maildir, folder)  # a deletion may have been cut short
     if not reading.is_folder(maildir, folder):
         return not folder.exists()
     others = [path for path in folder.iterdir() if path.name not in _BOXES]

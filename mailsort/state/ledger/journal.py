@@ -11,8 +11,8 @@ import msgspec
 
 from mailsort.verdict import Verdict
 
-# file: new mail, where it is sorted after it arrives. return: the undoing of a sweep.
-Kind = Literal["file", "sweep", "return", "forward"]
+# file: new mail, where it is sorted after it arrives. return: what `undo` puts back.
+Kind = Literal["file", "sweep", "suggest", "return", "forward"]
 State = Literal["owed", "done", "refused", "unknown"]  # unknown: its result was not recorded
 
 

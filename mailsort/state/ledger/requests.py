@@ -5,12 +5,15 @@ import sqlite3
 
 import msgspec
 
+from mailsort.learn.suggestions.proposal import Proposal
+
 PENDING_SECONDS = 7 * 86400
 
 
 class PendingChange(msgspec.Struct, frozen=True):
     line: str
     swept: dict[str, int] = {}  # for a sweep: the folder that was shown for each message
+    proposals: tuple[Proposal, ...] = ()  # for a suggestion
 
 
 class Requests:
@@ -50,3 +53,14 @@ class Requests:
         row = self._db.execute(query, (code, now - PENDING_SECONDS)).fetchone()
         self._db.execute("DELETE FROM pending WHERE code = ?", (code,))
         return msgspec.json.decode(row[0], type=PendingChange) if row else None
+
+    def pending_suggestions(self, now: float) -> list[tuple[str, PendingChange]]:
+        """With their codes, newest first."""
+        query = "SELECT code, change FROM pending WHERE time >= ? ORDER BY rowid DESC"
+        rows = self._db.execute(query, (now - PENDING_SECONDS,))
+        changes = [(code, msgspec.json.decode(one, type=PendingChange)) for code, one in rows]
+        return [(code, change) for code, change in changes if change.proposals]
+
+    def change_pending(self, code: str, change: PendingChange) -> None:
+        query = "UPDATE pending SET change = ? WHERE code = ?"
+        self._db.execute(query, (msgspec.json.encode(change), code))

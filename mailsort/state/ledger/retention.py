@@ -17,6 +17,7 @@ _TIMES = {
     "history": ("time",),
     "verdicts": ("time",),
     "journal": ("time", "settled"),
+    "folder_acts": ("time",),
     "requests": ("time",),
     "pending": ("time",),
 }
@@ -28,11 +29,12 @@ def tidy(db: sqlite3.Connection, meta: Meta, now: float) -> None:
     db.execute("DELETE FROM pending WHERE time < ?", (now - PENDING_SECONDS,))
     db.execute("DELETE FROM requests WHERE time < ? AND reply IS NULL", (old,))
     db.execute("DELETE FROM verdicts WHERE time < ?", (old,))
-    db.execute(
-        "DELETE FROM journal WHERE time < ? AND state != 'owed'"
-        " AND entry NOT IN (SELECT id FROM history)",
-        (old,),
-    )
+    for journal in ("journal", "folder_acts"):
+        db.execute(
+            f"DELETE FROM {journal} WHERE time < ? AND state != 'owed'"
+            " AND entry NOT IN (SELECT id FROM history)",
+            (old,),
+        )
     db.execute("DELETE FROM copies WHERE folder IN (SELECT id FROM folders WHERE gone < ?)", (old,))
     _drop_deleted_text(db, meta, now - TEXT_SECONDS)
     db.execute(

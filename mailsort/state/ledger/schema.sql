@@ -79,7 +79,7 @@ CREATE INDEX verdicts_by_identity ON verdicts (identity);
 
 -- mailsort's own acts. A row is committed before the act, and settled after it.
 CREATE TABLE journal (
-    kind TEXT NOT NULL,  -- file, sweep, return or forward
+    kind TEXT NOT NULL,  -- file, sweep, suggest, return or forward
     identity TEXT NOT NULL,
     time REAL NOT NULL,
     source INTEGER NOT NULL DEFAULT 0,  -- the folder that it leaves, or that forwards it
@@ -96,6 +96,19 @@ CREATE TABLE journal (
 );
 CREATE INDEX journal_by_identity ON journal (identity);
 CREATE INDEX journal_by_state ON journal (state);
+
+-- The same for the folders of a confirmed suggestion.
+CREATE TABLE folder_acts (
+    kind TEXT NOT NULL,  -- make, use or delete
+    name TEXT NOT NULL,
+    time REAL NOT NULL,
+    entry INTEGER NOT NULL,  -- in history
+    mail BLOB NOT NULL,  -- the identities that are to go there, until their moves are owed
+    folder INTEGER NOT NULL,  -- 0 until a sync has seen it
+    state TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    id INTEGER PRIMARY KEY AUTOINCREMENT
+);
 
 -- Mail in INBOX that waits for a verdict, where it is sorted after it arrives.
 CREATE TABLE arrivals (identity TEXT PRIMARY KEY, stored REAL NOT NULL) WITHOUT ROWID;

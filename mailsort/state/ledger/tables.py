@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from mailsort.learn.preferences import Preferences
 from mailsort.state.ledger.arrivals import Arrivals
+from mailsort.state.ledger.folder_acts import FolderActs
 from mailsort.state.ledger.folders import Folders
 from mailsort.state.ledger.history import History
 from mailsort.state.ledger.journal import Journal
@@ -27,6 +28,7 @@ class Ledger:
         self.history = History(db)
         self.verdicts = Verdicts(db)
         self.journal = Journal(db)
+        self.folder_acts = FolderActs(db)
         self.arrivals = Arrivals(db, self.meta)
         self.requests = Requests(db)
 
@@ -42,6 +44,10 @@ class Ledger:
                 self.db.execute("RELEASE step")
             raise
         self.db.execute("RELEASE step")
+
+    @property
+    def owes_moves(self) -> bool:
+        return bool(self.journal.owed_moves() or self.folder_acts.owed())
 
     @property
     def preferences(self) -> Preferences:

@@ -4,10 +4,17 @@ from collections.abc import Sequence
 
 from mailsort.commands.outcomes import Outcome
 from mailsort.feedback.replies.page import Page
-from mailsort.feedback.replies.wording import changes, explanations, general, profiles, reports
+from mailsort.feedback.replies.wording import (
+    changes,
+    explanations,
+    general,
+    profiles,
+    reports,
+    suggestions,
+)
 from mailsort.feedback.replies.wording.general import word
 
-__all__ = ["changes", "explanations", "general", "page_of", "profiles", "reports"]
+__all__ = ["changes", "explanations", "general", "page_of", "profiles", "reports", "suggestions"]
 
 
 def page_of(outcomes: Sequence[Outcome]) -> Page:

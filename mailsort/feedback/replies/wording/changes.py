@@ -19,7 +19,9 @@ _OF_ANOTHER_RULE = {
 
 
 def summary_of(step: Step) -> str:
-    return step.summary if step.filed is None else f"sweep, which filed {count(step.filed)}"
+    return (
+        step.summary if step.filed is None else f"{step.summary}, which filed {count(step.filed)}"
+    )
 
 
 @word.register

@@ -1,0 +1,110 @@
+"""Work out a user's proposals from their ledger. Nothing here writes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from mailsort.commands import folder_names, outcomes
+from mailsort.commands.command import Refused
+from mailsort.commands.context import Context
+from mailsort.learn.decide import ruling
+from mailsort.learn.examples import INBOX
+from mailsort.learn.sent import Sent
+from mailsort.learn.suggestions import grouping, streams
+from mailsort.learn.suggestions.proposal import Proposal
+from mailsort.mail.message import Message
+from mailsort.mail.words import fold
+from mailsort.mailbox.protocol import INBOX_REF
+from mailsort.mailbox.roles import Roles
+
+MOST = 5000  # of INBOX's newest messages are looked at
+_MOST_FILED = 2000
+_SAMPLES = 3
+_NAME_CHARS = 60
+# Servers part levels with a dot or a slash, and * and % are IMAP's wildcards (RFC 3501 §5.1).
+_LEVEL = re.compile(r'[^./\\*%":~#\s][^./\\*%":]*(?<!\s)')
+_MAILDIR_NAMES = ("inbox", "cur", "new", "tmp", "subscriptions")
+
+
+def proposals(context: Context) -> list[Proposal]:
+    ledger = context.ledger
+    sent, mail = Sent(ledger.sent.hashes()), _movable(context)
+    found = streams.find(mail, sent, context.account.user.address)
+    names: dict[str, str] = {}
+
+    def usable(name: str) -> str:
+        if name not in names:
+            try:
+                names[name] = folder_name(context, name)
+            except Refused:
+                names[name] = ""
+        return names[name]
+
+    return grouping.propose(found, _filed(context), usable)
+
+
+def folder_name(context: Context, name: str) -> str:
+    """As the user's folder is spelt, if they have it. Raises Refused where it will not do."""
+    ledger, config = context.ledger, context.config
+    present = ledger.folders.present()
+    had = folder_names.named(name, [folder for folder in present if folder.kind == "plain"])
+    if name and len(had) == 1:
+        if action := ledger.preferences.action(had[0].id):
+            raise Refused(f"{had[0].name} {action.kind}s its mail. Choose another name.")
+        return had[0].name
+    if len(name) > _NAME_CHARS or not all(map(_LEVEL.fullmatch, name.split("/"))):
+        raise Refused(f'A new name has 1 to {_NAME_CHARS} characters, and none of . \\ * % " :')
+    taken = {*_MAILDIR_NAMES, *(fold(folder.name) for folder in present if folder.kind != "plain")}
+    is_plain = Roles(config.folders, config.server).kind(name) == "plain"
+    if not is_plain or fold(name.partition("/")[0]) in taken:
+        raise Refused(f"{name} is the name of a special folder. Choose another.")
+    return name
+
+
+def shown(context: Context, proposed: Sequence[Proposal]) -> list[outcomes.Proposed]:
+    had = {folder.name for folder in context.ledger.folders.present()}
+    return [
+        outcomes.Proposed(
+            proposal.folder,
+            is_new=proposal.folder not in had,
+            sources=[(source.name, len(source.mail)) for source in proposal.sources],
+            samples=_samples(context, proposal),
+        )
+        for proposal in proposed
+    ]
+
+
+def _samples(context: Context, proposal: Proposal) -> list[str]:
+    """Different subjects, from each of the largest sources in turn."""
+    subjects: dict[str, str] = {}
+    for turn in range(_SAMPLES * _SAMPLES):
+        for source in proposal.sources[:_SAMPLES]:
+            for identity in source.mail[turn : turn + 1]:
+                subject = context.texts[identity].message.subject
+                subjects.setdefault(re.sub(r"(?i)\d|re: ", "", subject), subject)
+    return list(subjects.values())[:_SAMPLES]
+
+
+def _movable(context: Context) -> list[Message]:
+    """Newest first. Not what the user has placed or flagged, or has a rule about."""
+    ledger, rules = context.ledger, context.ledger.preferences.rules
+    known = ledger.folders.copies(INBOX)
+    copies = context.account.mailbox.changes(INBOX_REF, "").copies or ()
+    flagged = {known[c.ref].identity for c in copies if c.is_flagged and c.ref in known}
+    mail = []
+    for one in ledger.messages.in_inbox()[:MOST]:
+        if one.placed or len(one.home) != 1 or one.identity in flagged:
+            continue
+        text = context.texts[one.identity]
+        if not any(ruling(rules, text)):
+            mail.append(text.message)
+    return mail
+
+
+def _filed(context: Context) -> grouping.Filed:
+    ledger, mail = context.ledger, defaultdict(list)
+    names = {f.id: f.name for f in ledger.folders.present() if f.kind == "plain"}
+    examples = sorted(e for e in ledger.messages.examples() if e.folder in names)
+    for example in examples[-_MOST_FILED:]:
+        mail[names[example.folder]].append(context.texts[example.identity].message)
+    return grouping.Filed(mail)

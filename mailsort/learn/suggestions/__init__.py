@@ -1,0 +1,1 @@
+"""Propose a few folders for the streams that pile up in INBOX."""

@@ -1,0 +1,61 @@
+"""From many streams to a few folders."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from mailsort.learn.suggestions import naming, streams
+from mailsort.learn.suggestions.proposal import Proposal, Source
+from mailsort.learn.suggestions.streams import Genre, Stream
+from mailsort.mail.message import Message
+from mailsort.mail.words import fold
+
+_SHARED_FOLDERS: dict[Genre, str] = {
+    "list": "Lists",
+    "newsletter": "Newsletters",
+    "promotion": "Promotions",
+    "receipt": "Receipts",
+    "notification": "Notifications",
+}
+_MOST_OWN_FOLDERS = 6  # for the largest lists and notifiers; the others share
+_LEAST_FOR_ITS_OWN = 10
+_LEAST_FOR_A_FOLDER = 5
+_LEAST_FILED = 3  # of a stream's messages in one folder show where the user keeps it
+
+
+@dataclass(frozen=True)
+class Filed:
+    """Where the user keeps mail already."""
+
+    mail: Mapping[str, Sequence[Message]]  # by folder
+
+    def folder_of(self, stream: Stream) -> str:
+        source, counts = streams.source(stream.mail[0]), Counter[str]()
+        for folder, mail in self.mail.items():
+            if stream.list_id:
+                counts[folder] = sum(message.list_id == stream.list_id for message in mail)
+            else:
+                counts[folder] = sum(streams.source(message) == source for message in mail)
+        return next((name for name, count in counts.most_common(1) if count >= _LEAST_FILED), "")
+
+
+def propose(found: Sequence[Stream], filed: Filed, usable: Callable[[str], str]) -> list[Proposal]:
+    """`found` and the result have the largest first.
+
+    `usable` spells a name as the folder has it, if there is one, and is empty where it won't do.
+    """
+    sources: dict[str, list[Source]] = defaultdict(list)
+    own: dict[str, str] = {}  # the folders that are named after a stream, by their folded names
+    for stream in found:
+        name = naming.of(stream)
+        folder = filed.folder_of(stream)
+        if not folder and stream.genre in ("list", "notification") and usable(name):
+            if len(own) < _MOST_OWN_FOLDERS and len(stream.mail) >= _LEAST_FOR_ITS_OWN:
+                own.setdefault(fold(name), name)
+            folder = own.get(fold(name), "")
+        if folder := usable(folder or _SHARED_FOLDERS[stream.genre]):
+            mail = tuple(message.identity for message in stream.mail)
+            sources[folder].append(Source(name or stream.mail[0].sender, mail))
+    proposals = [Proposal(folder, tuple(its)) for folder, its in sources.items()]
+    worth_it = [proposal for proposal in proposals if len(proposal.mail) >= _LEAST_FOR_A_FOLDER]
+    return sorted(worth_it, key=lambda proposal: -len(proposal.mail))

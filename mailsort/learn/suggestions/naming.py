@@ -1,0 +1,48 @@
+"""What a stream is called. A sender chooses these words, so only plain ones are kept."""
+
+from collections import Counter
+from contextlib import suppress
+
+import regex
+
+from mailsort.learn.suggestions import senders, vocabulary
+from mailsort.learn.suggestions.streams import Stream
+from mailsort.mail.words import normal, words
+
+_LONGEST = 30
+_PLAIN_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}-]*")
+_MOSTLY = 0.6
+
+
+def of(stream: Stream) -> str:
+    """Empty if it has no name that will do."""
+    return _plain(_of_list(stream.list_id) if stream.list_id else _of_sender(stream))
+
+
+def _of_list(list_id: str) -> str:
+    """users.lists.kafka.example is "kafka-users"."""
+    first, *domain = list_id.split(".")
+    if words(first).count(" ") or not vocabulary.ANY_LIST.are_in(first):
+        return first
+    owner = next((label for label in domain[:-1] if not vocabulary.ANY_LIST.are_in(label)), "")
+    return f"{owner}-{first}".strip("-")
+
+
+def _of_sender(stream: Stream) -> str:
+    """Its display name, unless that changes as a bug tracker's does, or is an address."""
+    [(name, count)] = Counter(message.sender_name for message in stream.mail).most_common(1)
+    if name and count >= _MOSTLY * len(stream.mail) and "@" not in name:
+        return name
+    firm = senders.firm(stream.mail[0].sender)
+    with suppress(UnicodeError):
+        firm = firm.encode().decode("idna")
+    return vocabulary.BRANDS.get(firm, firm.capitalize())
+
+
+def _plain(name: str) -> str:
+    kept: list[str] = []
+    for word in _PLAIN_WORD.findall(normal(name).replace("'", "").replace("’", "")):
+        if len(" ".join([*kept, word])) > _LONGEST:
+            break
+        kept.append(word)
+    return " ".join(kept)

@@ -1,0 +1,19 @@
+"""A proposed folder, with the mail that would go there. Ledgers store these."""
+
+import msgspec
+
+
+class Source(msgspec.Struct, frozen=True):
+    """One stream, as the user is shown it."""
+
+    name: str
+    mail: tuple[str, ...]  # identities, newest first
+
+
+class Proposal(msgspec.Struct, frozen=True):
+    folder: str
+    sources: tuple[Source, ...]  # the largest first
+
+    @property
+    def mail(self) -> list[str]:
+        return [identity for source in self.sources for identity in source.mail]

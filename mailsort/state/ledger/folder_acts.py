@@ -1,0 +1,56 @@
+"""The journal of the folders that mailsort makes for a confirmed suggestion, and deletes again.
+
+A folder has no id until a sync has seen it. So the mail that is to go there waits in its row.
+"""
+
+import sqlite3
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from mailsort.state.ledger.journal import State
+
+
+class FolderAct(NamedTuple):
+    kind: Literal["make", "use", "delete"]  # use: the user has that folder already
+    name: str
+    time: float
+    entry: int  # in history
+    mail: tuple[str, ...] = ()  # until its moves are owed
+    folder: int = 0
+    state: State = "owed"
+    reason: str = ""
+    id: int | None = None
+
+
+class FolderActs:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add(self, act: FolderAct) -> FolderAct:
+        row = (*act[:4], msgspec.json.encode(act.mail), *act[5:])
+        added = self._db.execute("INSERT INTO folder_acts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        return act._replace(id=added.lastrowid)
+
+    def settle(self, act: FolderAct, state: State, reason: str = "") -> None:
+        query = "UPDATE folder_acts SET mail = '[]', folder = ?, state = ?, reason = ? WHERE id = ?"
+        self._db.execute(query, (act.folder, state, reason, act.id))
+
+    def current(self, act: FolderAct) -> FolderAct:
+        return self._select("id = ?", act.id)[0]
+
+    def owed(self) -> list[FolderAct]:
+        return self._select("state = 'owed'")
+
+    def of_entry(self, entry: int) -> list[FolderAct]:
+        return self._select("entry = ?", entry)
+
+    def _select(self, where: str, *values: object) -> list[FolderAct]:
+        """Oldest first."""
+        rows = self._db.execute(f"SELECT * FROM folder_acts WHERE {where} ORDER BY id", values)
+        return [
+            FolderAct(
+                kind, name, time, entry, msgspec.json.decode(mail, type=tuple[str, ...]), *rest
+            )
+            for kind, name, time, entry, mail, *rest in rows
+        ]
