@@ -96,7 +96,8 @@ class Sorter:
         would = verdict.folder + ("" if verdict.action == "file" else f" ({verdict.action})")
         if on_trial(self.config, user):
             return Placement(verdict.in_inbox("trial", would))
-        if filter_.setup.preferences.paused:
+        preferences = filter_.setup.preferences
+        if preferences.paused or verdict.folder_id in preferences.paused_folders:
             return Placement(verdict.in_inbox("paused", would))
         folder = filter_.setup.folders[filter_.position[verdict.folder_id]]
         if not mailbox.has(folder.ref):

@@ -140,7 +140,9 @@ def test_why_gives_the_reasons_as_they_were_recorded(ana):
     assert re.search(r"\| March \*invoice\*", first) and re.search(r"\| Hello.*\*.*due", first)
     ana.tell("remove Invoices: invoice, due")
     ana.drag(raw, "Travel")
-    assert ana.tell("why march") == first
+    later = ana.tell("why march")
+    assert later.partition("Confidence")[2] == first.partition("Confidence")[2]
+    assert "filed in Invoices" in later and "Now in Travel" in later
     assert "What speaks for Travel" not in first and "confidence in Travel" in ana.tell(
         "why travel: march"
     )

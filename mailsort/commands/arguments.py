@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mailsort.commands import folder_names
 from mailsort.commands.command import Command, Refused
@@ -22,6 +22,20 @@ _ADDRESS = re.compile(r"[\w.+=%'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _RULE_PARTS = re.compile(r'(?:"[^"]*"|[^"&])+')
 _LIST_ITEMS = re.compile(r'(?:"[^"]*"|[^",;、])+')
 _NO_SEPARATOR = re.compile(r'^(?:header[ :] ?)?\w[\w.-]* ?: ?|"[^"]*"|<[^<>]*>|://|\d:\d')
+_SENDER = re.compile(r"(?:[\w.+=%'-]{0,64}@)?[\w-]+(?:\.[\w-]+)+")
+_REFERENCE = re.compile(r"(?<![^ :])(#[0-9a-f]{8})\.?$", re.I)
+_EVERYTHING = ("", "all", "everything", "sorting", "mailsort", "now", "mail")
+_NUMBER_WORDS = {
+    "a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7,
+    "ten": 10,
+}  # fmt: skip
+_LONGEST_DELAY = 365 * 86400
+_PERIODS = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
+_UNITS = {"s": 1, "min": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "month": 30 * 86400}
+_DELAY = re.compile(
+    rf"(?:up )?(?:after:? |in )?({'|'.join(_NUMBER_WORDS)}|[0-9]{{1,9}}(?:[.,][0-9]{{1,2}})?) ?"
+    r"(?:(s)(?:ec|econd)?|(min)(?:ute)?|(h)(?:r|our)?|(d)(?:ay)?|(w)(?:eek)?|(month))s?"
+)
 
 Weighted = dict[Keyword, float | None]
 
@@ -71,9 +85,8 @@ def steps(form: Form, rest: str) -> Command:
 
 
 def code(form: Form, rest: str) -> Command:
+    """Or nothing, for the preview that is being answered."""
     text = _word(rest)
-    if not text:
-        raise form.refusal("The code is in the reply that asked you to confirm.")
     return Command(form.verb, text, text=text)
 
 
@@ -89,16 +102,82 @@ def subject_after_any_folder(form: Form, rest: str) -> Command:
     return Command(form.verb, f"{named.name}: {text}".strip(), named, text=text)
 
 
+def folder_and_subject(form: Form, rest: str) -> Command:
+    """The subject is left out where the message is forwarded."""
+    rest = _without_preposition(form, rest)
+    if not (folder_names.named(rest, form.folders) or ":" in rest):
+        _offer_a_colon(form, rest)
+    if folder_names.named(rest, form.folders) or ":" not in rest:
+        return folder(form, rest)
+    named, text = _folder_and_rest(form, rest)
+    return Command(form.verb, f"{named.name}: {text.strip()}".strip(), named, text=text.strip())
+
+
 def folder(form: Form, rest: str) -> Command:
     if not rest:
         raise form.refusal()
     typed = rest if folder_names.named(rest, form.folders) else rest.rstrip(".!?:")
     named = folder_names.one(typed, form.folders, f"{form.verb} {{}}")
-    return Command(form.verb, named.name, named)
+    return Command(form.verb, folder_names.quoted(named.name), named)
 
 
 def any_folder(form: Form, rest: str) -> Command:
-    return folder(form, rest) if rest else Command(form.verb)
+    if not folder_names.named(rest, form.folders) and _word(rest) in _EVERYTHING:
+        return Command(form.verb)
+    return folder(form, _without_preposition(form, rest))
+
+
+def delay(form: Form, rest: str) -> Command:
+    """Its text is "off", or a number of seconds."""
+    text = _word(rest)
+    if text == "off":
+        return Command(form.verb, text, text=text)
+    found = _DELAY.fullmatch("2 days" if text == "on" else text)
+    if not found:
+        why = f"{form.verb} takes a number of hours, days or weeks, or off."
+        raise Refused(why, f"{form.verb} after 2 days", f"{form.verb} off")
+    number = _NUMBER_WORDS.get(found[1]) or float(found[1].replace(",", "."))
+    seconds = round(number * _UNITS[next(filter(None, found.groups()[1:]))])
+    if seconds > _LONGEST_DELAY:
+        raise Refused("That is more than a year.", f"{form.verb} after 365 days")
+    return Command(form.verb, f"after {period(seconds)}", text=str(seconds))
+
+
+def period(seconds: int) -> str:
+    """In words that `delay` reads."""
+    size, unit = next((s, u) for s, u in _PERIODS if seconds % s == 0)
+    return f"{seconds // size} {unit}{'' if seconds == size else 's'}"
+
+
+def senders(form: Form, rest: str) -> Command:
+    """Addresses or domains, or none where a message is forwarded."""
+    text = re.sub(r"^(?:(?:all )?(?:e-?)?mail |everything )?from[ :] ?", "", rest, flags=re.I)
+    if _word(text) in ("", "this", "it", "sender", "the sender", "this sender"):
+        return Command(form.verb)
+    text = re.sub(r"[^<>,;]*<([^<>]*)>", r" \1 ", text)  # Name <address>
+    found = []
+    for typed in re.findall(r"[^\s,;]+", re.sub(r"(?i) and |from: ?", " ", text)):
+        one = keyword(f"from:{typed.strip('!')}")
+        if not _SENDER.fullmatch(one.text):
+            raise form.refusal(f'"{typed}" is neither a mail address nor a domain.')
+        found.append(Keyword("from", one.text if "@" in one.text else f"@{one.text}"))
+    if not found:
+        raise form.refusal()
+    return Command(form.verb, ", ".join(one.text for one in found), keywords=tuple(found))
+
+
+def from_sender(address: str) -> Keyword | None:
+    """The keyword for a message's sender, if it can be typed."""
+    found = keyword(f"from:{address}")
+    return found if _ADDRESS.fullmatch(address) and _ADDRESS.fullmatch(found.text) else None
+
+
+def can_be_typed(term: str) -> bool:
+    """Whether one of the model's terms would be taken as that keyword."""
+    try:
+        return [str(one) for one in _weighted(Form("", "", ()), term, False, False)] == [term]
+    except Refused:
+        return False
 
 
 def folder_and_address(form: Form, rest: str) -> Command:
@@ -126,7 +205,34 @@ def keywords_with_weights(form: Form, rest: str) -> Command:
 
 
 def rule(form: Form, rest: str) -> Command:
-    return _with_keywords(form, rest, is_rule=True, may_weigh=False)
+    """A message's reference may follow. With that, or a forward, keywords may be left out."""
+    rest = _without_preposition(form, rest)
+    found = _REFERENCE.search(rest)
+    name = found[1].lower() if found else ""
+    rest = rest[: found.start()].rstrip() if found else rest
+    is_a_name = ":" not in rest.rstrip(":") and not folder_names.without_a_colon(rest, form.folders)
+    if is_a_name or folder_names.named(rest.rstrip(":."), form.folders):
+        command = folder(form, rest)
+        said = f"{command.said}: {name}" if name else command.said
+    else:
+        command = _with_keywords(form, rest, is_rule=True, may_weigh=False)
+        said = f"{command.said} {name}".strip()
+    return replace(command, said=said, text=name)
+
+
+def _without_preposition(form: Form, rest: str) -> str:
+    """`belongs in Work`, unless a folder's name starts so."""
+    if folder_names.named(rest.rstrip(".!?"), form.folders) or folder_names.leading(
+        rest, form.folders
+    ):
+        return rest
+    return re.sub(r"^(?:in|into|to) (?:(?:the|my) )?", "", rest, flags=re.I)
+
+
+def _offer_a_colon(form: Form, rest: str) -> None:
+    if found := folder_names.without_a_colon(rest, form.folders):
+        why = str(form.refusal("A colon must follow the folder."))
+        raise Refused(why, f"{form.verb} {found[0].name}: {found[1]}")
 
 
 def _word(rest: str) -> str:
@@ -137,6 +243,8 @@ def _folder_and_rest(form: Form, rest: str) -> tuple[Folder, str]:
     if found := folder_names.leading(rest, form.folders):
         return found
     name, colon, items = rest.partition(":")
+    if not folder_names.named(name, form.folders):
+        _offer_a_colon(form, rest)
     if not (colon and name.strip()):
         raise form.refusal("A folder and a colon must come first.")
     again = f"{form.verb} {{}}: {items.strip()}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from mailsort.commands.outcomes import Hold, Outcome
 from mailsort.learn.filter import Filter
@@ -12,6 +13,14 @@ from mailsort.state.ledger.messages import Memory
 from mailsort.training import Taught
 
 
+class Put(NamedTuple):
+    """One message that the user has placed by a command. Its source may be its target."""
+
+    identity: str
+    source: int
+    target: int
+
+
 @dataclass(frozen=True)
 class Change:
     outcomes: Sequence[Outcome] = ()
@@ -20,7 +29,9 @@ class Change:
     trusts: int | None = None  # a folder whose doubt it ends
     sweeps: Mapping[str, int] = field(default_factory=dict)  # where each message in INBOX goes
     proposals: Sequence[Proposal] = ()  # the folders to make and fill
+    put: Put | None = None
     undoes: Sequence[HistoryEntry] = ()
+    line: str = ""  # the command in full, where it leaves its message or sender to be found
     summary: str = ""  # for history, where it is not the command itself
     about: str | None = None  # the message whose subject that summary quotes
     hold: Hold | None = None  # why it needs `confirm`, whatever its preview shows

@@ -1,5 +1,6 @@
 """What the commands of one request share."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from mailsort.commands.preview import KeptScores, Preview
@@ -16,6 +17,9 @@ class Context:
     def __init__(self, account: Account, asker: Asker, about: Message | None = None) -> None:
         """`about` is a message that was forwarded with the commands."""
         self.account, self.asker, self.about = account, asker, about
+        self.request = ""  # the identity of the mail with the commands
+        # The codes in the mail from mailsort that this one replies to; None if it replies to none.
+        self.answers: Sequence[str] | None = None
         self.config, self.ledger, self.now = account.config, account.ledger, account.now
         self.texts = Texts(account.ledger.messages)
         self.fitted: Filter | None = filters.load_if_sound(account.user)  # may save a fit

@@ -8,10 +8,17 @@ from mailsort.commands.command import Refused
 from mailsort.learn.filter import DESTINATIONS, Folder
 from mailsort.mail.words import fold
 
+_STRAIGHT = str.maketrans("“”„‟«»‘’‚", '""""""\'\'\'', "`*")
+
 
 def _spelling(name: str) -> str:
-    plain = fold(name).replace("’", "'").strip("\"' ")
+    plain = fold(name).translate(_STRAIGHT).strip("\"' ")
     return re.sub(r" ?[/.\\] ?", "/", " ".join(plain.split()))
+
+
+def quoted(name: str) -> str:
+    """As it must stand alone after a verb, for the line not to be taken for prose."""
+    return f'"{name}"' if len(name.split()) > 2 or ":" in name else name
 
 
 def named(typed: str, folders: Sequence[Folder]) -> list[Folder]:
@@ -50,7 +57,8 @@ def one(typed: str, folders: Sequence[Folder], form: str) -> Folder:
         if choices:
             advice = f"Did you mean {' or '.join(folder.name for folder in choices)}?"
         why = f'You have no folder "{typed}". {advice}'
-    raise Refused(why, *[form.replace("{}", f.name, 1) for f in choices] or ["folders"])
+    names = [quoted(f.name) if form.endswith("{}") else f.name for f in choices]
+    raise Refused(why, *[form.replace("{}", name, 1) for name in names] or ["folders"])
 
 
 def leading(rest: str, folders: Sequence[Folder]) -> tuple[Folder, str] | None:
@@ -59,4 +67,12 @@ def leading(rest: str, folders: Sequence[Folder]) -> tuple[Folder, str] | None:
     for colon in reversed([*re.finditer(":", rest)][:5]):
         if len(found := named(rest[: colon.start()], places)) == 1:
             return found[0], rest[colon.end() :].strip()
+    return None
+
+
+def without_a_colon(rest: str, folders: Sequence[Folder]) -> tuple[Folder, str] | None:
+    """The folder that the first words name, and what follows them."""
+    for space in reversed([*re.finditer(" ", rest)][:5]):
+        if found := leading(f"{rest[: space.start()]}:", folders):
+            return found[0], rest[space.end() :]
     return None

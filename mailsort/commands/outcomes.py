@@ -1,11 +1,11 @@
 """What commands return. Only feedback/replies turns these into words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from mailsort.learn.keywords import Weighed
-from mailsort.learn.preferences import Action, Digest, Preferences, ProfileKind, Rule, Vote
+from mailsort.learn.preferences import Action, Caution, Digest, Preferences, ProfileKind, Rule, Vote
 from mailsort.learn.profiles.profile import Profile
 from mailsort.mail.keyword import Keyword
 from mailsort.state.ledger.folder_acts import FolderAct
@@ -55,6 +55,12 @@ class NotMade(Outcome):
     would: Sequence[Outcome]
     to_make_it: str  # the command
     hold: Hold | None
+    code: str = ""  # under which a yes finds it
+
+
+@dataclass(frozen=True)
+class Cancelled(Outcome):
+    line: str
 
 
 class Tally(NamedTuple):
@@ -78,6 +84,7 @@ class Panel(Outcome):
     in_inbox: Sequence[Rerouted] | None  # None where there was no change to compare
     inbox_tried: int | None  # None: all of it
     is_paused: bool = False
+    can_sweep: bool = False
 
 
 @dataclass(frozen=True)
@@ -153,6 +160,21 @@ class DigestSet(Outcome):
 @dataclass(frozen=True)
 class PauseSet(Outcome):
     paused: bool
+    folders: Sequence[str]
+
+
+@dataclass(frozen=True)
+class CautionSet(Outcome):
+    level: Caution
+    threshold: float
+    profile: ProfileKind | None  # that decides, and has no threshold
+
+
+@dataclass(frozen=True)
+class TidySet(Outcome):
+    after: int | None  # seconds
+    due: int  # messages that it will file at once
+    waits: bool  # for the end of a pause or a trial
 
 
 @dataclass(frozen=True)
@@ -197,15 +219,84 @@ class Forgotten(Outcome):
 class SweepPlan(Outcome):
     plan: Mapping[str, Sequence[Named]]  # by folder
     looked_at: int | None  # None: all of INBOX
+    only: str = ""  # the one folder that was asked for
 
 
 @dataclass(frozen=True)
 class Moves(Outcome):
     """As the journal had them when the reply was written."""
 
-    kind: Literal["sweep", "return"]
+    kind: Literal["sweep", "put", "return"]
     acts: Sequence[Act]
     planned: int
+    to: str = "their folders"
+
+
+@dataclass(frozen=True)
+class Belongs(Outcome):
+    message: Named
+    folder: str
+
+
+@dataclass(frozen=True)
+class NextLikeIt(Outcome):
+    """The verdict that such mail gets, now that the user has said where it belongs."""
+
+    folder: str
+    verdict: Verdict
+    rule: Rule | None  # that decides
+    sender: Keyword | None
+
+
+# What was done lately
+
+
+class Fixes(NamedTuple):
+    identity: str
+    lies_in: Sequence[str]
+    folders: Sequence[str]  # where it may belong instead, the likeliest first
+    can_move: bool
+    sender: Keyword | None  # None: it has no address that a rule could name
+
+
+How = Literal["filed", "swept", "tidied", "discarded", "left"]
+Topic = Literal["filed", "forwarded", "discarded", "close"]
+
+
+class Deed(NamedTuple):
+    message: Named  # with the time of the deed
+    how: How
+    folder: str
+    verdict: Verdict
+    forwarded_to: str
+
+
+@dataclass(frozen=True)
+class Recent(Outcome):
+    folder: str  # empty: all
+    days: int
+    total: int
+    listed: Sequence[tuple[Deed, Fixes]]
+    more_in: Sequence[str]
+    on_trial: bool
+
+
+class Section(NamedTuple):
+    topic: Topic
+    name: str  # of the folder, or the address
+    total: int
+    listed: Sequence[tuple[Deed, Fixes]]
+
+
+@dataclass(frozen=True)
+class DigestReport(Outcome):
+    since: float
+    sections: Sequence[Section]
+    lessons: Sequence[Step]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.sections or self.lessons)
 
 
 # Suggestions
@@ -290,6 +381,7 @@ class Status(Outcome):
     on_trial: bool
     preferences: Preferences
     profile: ProfileKind | None
+    paused_folders: Sequence[str]
     examples: int
     secret_address: str
     seen: int  # these are of the last week, and count what really happened
@@ -313,7 +405,7 @@ class ProfileReport(Outcome):
 class Others(Outcome):
     """Messages that the same words name."""
 
-    verb: str
+    verb: str  # all of the command, up to the message's reference
     messages: Sequence[Named]
     are_older: bool = False
 
@@ -326,7 +418,10 @@ class Explanation(Outcome):
     standing: Literal["obeyed", "overruled", "unknown", "today", "absent"]
     forward: Act | None
     text: str
-    can_compare: bool  # whether its text is kept, for another folder's reasons
+    fixes: Fixes | None = None
+    folders: Collection[str] = ()  # that a command can name
+    can_compare: bool = False  # whether its text is kept, for another folder's reasons
+    is_tidied: bool = False
     drag: Named | None = None  # the dragged message that the verdict rests on
 
 
@@ -340,3 +435,4 @@ class Comparison(Outcome):
     best: str
     reasons: tuple[Reason, ...]
     text: str
+    fixes: Fixes

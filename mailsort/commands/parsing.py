@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mailsort import limits
-from mailsort.commands import arguments
+from mailsort.commands import arguments, phrases
 from mailsort.commands.command import Command, Refused
 from mailsort.commands.table import VERBS
 from mailsort.learn.filter import Folder
@@ -31,7 +31,7 @@ def parse(line: str, folders: Sequence[Folder]) -> Command:
     """Raises Refused."""
     if len(line) > limits.COMMAND_CHARS:
         raise Refused(f"A command may have {limits.COMMAND_CHARS:,} characters. Split it up.")
-    word, rest = split(line)
+    word, rest = split(line, folders)
     if word not in VERBS:
         if word and (close := nearest(word)):
             why = f'"{word}" is not a command. Did you mean {close}?'
@@ -45,8 +45,9 @@ def parse(line: str, folders: Sequence[Folder]) -> Command:
     return replace(parse(rest, folders), is_preview=True)
 
 
-def split(line: str) -> tuple[str, str]:
-    """The first word, in lower case, and the rest."""
+def split(line: str, folders: Sequence[Folder] = ()) -> tuple[str, str]:
+    """The first word, in lower case, and the rest. A phrase is read as its command."""
+    line = phrases.meant(line, folders) if len(line) <= limits.COMMAND_CHARS else line
     found = _FIRST_WORD.match(line)
     return (found[1].lower(), line[found.end() :].strip()) if found else ("", line)
 
@@ -65,6 +66,11 @@ def is_rule(line: str) -> bool:
     return starts_with_a_verb(line) and VERBS[split(line)[0]].arguments is arguments.rule
 
 
+def is_a_bare_answer(line: str) -> bool:
+    """A yes or a no, without a code."""
+    return split(line) in (("confirm", ""), ("cancel", ""))
+
+
 def is_about_a_forward(line: str) -> bool:
     """Whether it makes sense as the subject of a mail that forwards a message."""
     word, rest = split(line)
@@ -78,6 +84,6 @@ def is_command(line: str) -> bool:
         return difflib.SequenceMatcher(None, rest.lower(), "address").ratio() > 0.7
     if word not in VERBS:
         return bool(word and nearest(word)) and (":" in rest or len(rest.split()) <= 1)
-    if (most := VERBS[word].most_words) is not None:
+    if (most := VERBS[word].most_words) is not None and not re.fullmatch(r'".+"', rest):
         return len(rest.split()) <= most and ":" not in rest
     return ":" in line or not _SMALL_TALK.match(line)

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mailsort import limits
-from mailsort.commands import making, outcomes, panel, suggested
+from mailsort.commands import confirming, making, offers, outcomes, panel, suggested
 from mailsort.commands.change import Change
 from mailsort.commands.command import Command, Refused
 from mailsort.commands.context import Context
 from mailsort.commands.families import suggest, sweep
 from mailsort.commands.outcomes import Outcome
 from mailsort.commands.panel import Sample
-from mailsort.commands.parsing import parse, split
+from mailsort.commands.parsing import is_a_bare_answer, parse, split
 from mailsort.commands.table import VERBS, Does
+from mailsort.sorter import on_trial
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.requests import PendingChange
 
@@ -20,7 +21,7 @@ _ECHOED_CHARS = 200
 
 
 def only_reads(lines: Sequence[str]) -> bool:
-    return all(VERBS[word].does == Does.REPORT for word, _ in map(split, lines) if word in VERBS)
+    return all(word in VERBS and VERBS[word].does == Does.REPORT for word, _ in map(split, lines))
 
 
 def run(context: Context, lines: Sequence[str]) -> list[Outcome]:
@@ -31,8 +32,19 @@ def run(context: Context, lines: Sequence[str]) -> list[Outcome]:
     if len(lines) > limits.COMMANDS_PER_MAIL:
         why = f"One mail may have {limits.COMMANDS_PER_MAIL} commands. Split it up."
         return [outcomes.Refusal(why)]
-    request = _Request(context)
+    request, lines = _Request(context), _without_small_talk(context, lines)
     return [outcome for line in lines for outcome in request.run(line)] + request.closing()
+
+
+def _without_small_talk(context: Context, lines: Sequence[str]) -> Sequence[str]:
+    """Beside other commands, a yes or no counts only as the first line, to an open question."""
+    others = [line for line in lines if not is_a_bare_answer(line)]
+    if not others:
+        return lines[:1]
+    has_a_code = any(split(line)[0] in ("confirm", "cancel") for line in others)
+    if is_a_bare_answer(lines[0]) and not has_a_code and confirming.asked_about(context):
+        return [lines[0], *others]
+    return others
 
 
 def with_results(ledger: Ledger, found: Sequence[Outcome]) -> list[Outcome]:
@@ -64,13 +76,15 @@ class _Request:
             with self._ledger.transaction():
                 return [outcomes.Understood(echo), *self._run(command)]
         except Refused as refusal:
-            return [outcomes.Understood(echo), outcomes.Refusal(str(refusal), refusal.offers)]
+            return [outcomes.Understood(echo), offers.checked(self._context, refusal)]
 
     def closing(self) -> list[Outcome]:
         closing: list[Outcome] = []
         if self._first:
             compared = panel.compare(self._first, Sample.of(self._context.preview()))
-            closing.append(replace(compared, is_paused=self._ledger.preferences.paused))
+            can_sweep = not on_trial(self._context.config, self._context.account.user)
+            is_paused = self._ledger.preferences.paused
+            closing.append(replace(compared, is_paused=is_paused, can_sweep=can_sweep))
         if self._entries:
             closing.append(outcomes.CanUndo(self._entries, self._ledger.history.latest(1)[0].mark))
         return closing
@@ -79,15 +93,14 @@ class _Request:
         verb = VERBS[command.verb]
         if verb.does == Does.ACT and command.is_preview:
             raise Refused(f"{command.verb} cannot be tried.")
+        if command.verb == "cancel":
+            return [outcomes.Cancelled(confirming.take(self._context, command).line)]
         if not verb.handler:
-            return self._confirm(command.text)
+            return self._confirm(confirming.take(self._context, command))
         result = verb.handler(self._context, command)
         return self._change(command, result, confirmed) if isinstance(result, Change) else result
 
-    def _confirm(self, code: str) -> Sequence[Outcome]:
-        pending = self._ledger.requests.take_pending(code, self._context.now)
-        if not pending:
-            raise Refused(f"Nothing is waiting under {code}. A code works once, and for 7 days.")
+    def _confirm(self, pending: PendingChange) -> Sequence[Outcome]:
         command = parse(pending.line, self._ledger.folders.present())
         if pending.swept:
             change = sweep.confirmed(self._context, pending.swept)
@@ -106,17 +119,21 @@ class _Request:
         if not (change.sweeps or change.proposals):  # these move mail, and show their own plan
             after = context.preview_of(change.applied_to(current.training.taught))
             said += change.explain(after.filter) if change.explain else ()
-            if command.is_preview or not (confirmed or change.undoes):
+            if command.is_preview or not (confirmed or change.undoes or change.put):
                 compared = panel.compare(before, Sample.of(after))
                 hold = hold or ("wall of red" if panel.is_wall_of_red(compared) else None)
                 if command.is_preview or hold:
                     said += [*change.if_not_made, compared]
+        line = change.line or command.line
+        pending = PendingChange(line, dict(change.sweeps), tuple(change.proposals))
         if command.is_preview:
-            return [outcomes.NotMade(said, command.line, None)]
+            code = ""
+            if context.asker == "mail":  # the admin's `try` has the ledger only for reading
+                code = self._ledger.requests.add_pending(pending, context.now)
+            return [outcomes.NotMade(said, line, None, code)]
         if hold and not confirmed:
-            pending = PendingChange(command.line, dict(change.sweeps), tuple(change.proposals))
             code = self._ledger.requests.add_pending(pending, context.now)
-            return [outcomes.NotMade(said, f"confirm {code}", hold)]
+            return [outcomes.NotMade(said, f"confirm {code}", hold, code)]
         if not change.proposals:  # its folders are yet to be made, so there is nothing to compare
             self._first = self._first or before
         if change.undoes:

@@ -10,12 +10,15 @@ from mailsort.commands.command import Command
 from mailsort.commands.context import Context
 from mailsort.commands.families import (
     actions,
+    belongs,
     history,
     keywords,
+    recent,
     reports,
     settings,
     suggest,
     sweep,
+    tidy,
     why,
 )
 from mailsort.commands.outcomes import Outcome
@@ -46,13 +49,33 @@ class Verb:
 _FEW = 3  # one word is right; a few more get advice
 _KINDS = ("prototype", "linear", "rules")
 
+_FOLDER = 5  # words in a folder's name; a longer one goes in quotes
+
+# The five commands that most people need. `help` leads with them.
+FIRST = ("recent", "belongs", "always", "why", "undo")
+
 _ROWS = (
+    Verb(
+        "recent",
+        takes.any_folder,
+        Does.REPORT,
+        recent.recent,
+        "See what was moved lately, and put any of it right with one tap.",
+        most_words=_FOLDER,
+    ),
+    Verb(
+        "belongs Folder: words of the subject",
+        takes.folder_and_subject,
+        Does.CHANGE,
+        belongs.belongs,
+        "Move that message there, and learn from it. Or forward it with belongs Folder.",
+    ),
     Verb(
         'add Folder: word, "a phrase", from:someone@example.net',
         takes.keywords_with_any_weights,
         Does.CHANGE,
         keywords.add,
-        "Mail with these keywords leans to that folder. Also subject:, to: and list:.",
+        "Mail with these keywords leans to that folder. Also subject:, to:, list: and any header.",
     ),
     Verb(
         "weight Folder: word = 1.5",
@@ -77,13 +100,13 @@ _ROWS = (
         "It no longer counts for that folder, whether learned, added or in a rule.",
     ),
     Verb(
-        "always Folder: from:someone@example.net & subject:word",
+        "always Folder: from:someone@example.net",
         takes.rule,
         Does.CHANGE,
-        keywords.always,
-        "A hard rule. never is its opposite.",
+        belongs.always,
+        "A hard rule; never is its opposite. Or forward a message with always Folder.",
     ),
-    Verb("never Folder: word", takes.rule, Does.CHANGE, keywords.never),
+    Verb("never Folder: word", takes.rule, Does.CHANGE, belongs.never),
     Verb(
         "try add Folder: word",
         takes.anything,
@@ -92,15 +115,16 @@ _ROWS = (
         "See what any change would do, without making it.",
     ),
     Verb(
-        "undo 2",
+        "undo",
         takes.steps,
         Does.CHANGE,
         history.undo,
-        "Take back the last two drags or commands. history lists them.",
+        "Take back the last drag or command. history lists them.",
         most_words=_FEW,
     ),
     Verb("history", takes.steps, Does.REPORT, history.listing, most_words=_FEW),
     Verb("confirm CODE", takes.code, Does.ACT, None, most_words=_FEW),
+    Verb("cancel CODE", takes.code, Does.ACT, None, most_words=1),
     Verb(
         "why words of the subject",
         takes.subject_after_any_folder,
@@ -121,11 +145,27 @@ _ROWS = (
     Verb("help", takes.anything, Does.REPORT, reports.help_, most_words=_FEW),
     Verb(
         "sweep",
-        takes.nothing,
+        takes.any_folder,
         Does.CHANGE,
         sweep.sweep,
-        "File what is in INBOX now, after a preview.",
-        most_words=_FEW,
+        "File what is in INBOX now, after a preview. sweep Folder fills only that one.",
+        most_words=_FOLDER,
+    ),
+    Verb(
+        "tidy after 2 days",
+        takes.delay,
+        Does.CHANGE,
+        tidy.setting,
+        "File mail that you have read and left in INBOX, unless it is flagged. tidy off ends it.",
+        most_words=_FOLDER,
+    ),
+    Verb(
+        "caution high",
+        takes.choice("low", "normal", "high"),
+        Does.CHANGE,
+        settings.caution,
+        "Move less mail, and make fewer mistakes. Also low and normal.",
+        most_words=1,
     ),
     Verb(
         "suggest",
@@ -177,21 +217,21 @@ _ROWS = (
     ),
     Verb(
         "digest weekly",
-        takes.choice("daily", "weekly", "off"),
+        takes.choice("daily", "weekly", "off", "now"),
         Does.CHANGE,
         settings.digest,
-        "Get a summary daily or weekly, or switch it off.",
+        "Get a summary daily, weekly or now, or switch it off.",
         most_words=_FEW,
     ),
     Verb(
         "pause",
-        takes.nothing,
+        takes.any_folder,
         Does.CHANGE,
         settings.pause,
-        "Leave all new mail in INBOX until you send resume.",
-        most_words=_FEW,
+        "Leave all new mail in INBOX until you send resume. pause Folder leaves only its mail.",
+        most_words=_FOLDER,
     ),
-    Verb("resume", takes.nothing, Does.CHANGE, settings.resume, most_words=_FEW),
+    Verb("resume", takes.any_folder, Does.CHANGE, settings.resume, most_words=_FOLDER),
     Verb(
         "new address",
         takes.choice("address"),

@@ -75,6 +75,7 @@ def answer(account: Account) -> None:
 
 def _answer(account: Account, raw: bytes, request: Message, is_one_too_many: bool) -> None:
     ledger, context = account.ledger, Context(account, "mail")
+    context.request, context.answers = request.identity, render.codes_in(request.thread)
     with ledger.transaction():
         if is_one_too_many:
             why = f"mailsort takes {limits.COMMAND_MAILS_PER_HOUR} command mails an hour."

@@ -1,6 +1,7 @@
 """All that is done for one user away from delivery: learn, answer commands, send forwards."""
 
 from mailsort import forwarding, sync
+from mailsort.commands.families import tidy
 from mailsort.config import Config
 from mailsort.feedback import digest, notices, queue
 from mailsort.feedback.replies import sending
@@ -22,6 +23,7 @@ def after_sync(account: Account, wait: float, welcome: bool = False) -> bool:
         queue.answer(account)  # first, since a command may end a forward
     finally:
         is_all_sent = forwarding.send(ledger, config, user, account.now, wait)
+    tidy.file_what_is_due(account)  # after the commands, so that an undo finds what it meant
     with ledger.transaction():
         if welcome:
             notices.welcome(account)

@@ -13,13 +13,14 @@ from mailsort.learn import guards
 from mailsort.learn.filter import Filter
 from mailsort.learn.keywords import FLOOR, Weighed, lifted
 from mailsort.learn.model import INBOX_POSITION
-from mailsort.learn.preferences import Rule
+from mailsort.learn.preferences import Caution, Rule
 from mailsort.learn.profiles.profile import Profile
 from mailsort.learn.scores import UNSURE, Scores
 from mailsort.mail.keyword import Searchable
 from mailsort.verdict import Basis, Reason, Verdict
 
 REASONS = 10  # recorded with a verdict
+_CAUTION_ODDS = {"low": 0.4, "high": 4.0}  # round figures: 84% becomes 68% and 95%
 _LEAST_REASON = 0.001  # any smaller weight is lost in the rounding
 _ONLY_A_RULE_IS_SURE = 0.9999  # the highest confidence below 1 that a verdict's four places hold
 
@@ -28,6 +29,14 @@ _ONLY_A_RULE_IS_SURE = 0.9999  # the highest confidence below 1 that a verdict's
 class Thresholds:
     file: float
     discard: float
+
+    def with_caution(self, caution: Caution) -> "Thresholds":
+        """Caution multiplies the odds that are asked for. It never makes a discard easier."""
+        if caution == "normal":
+            return self
+        odds_for = self.file * _CAUTION_ODDS[caution]
+        file = odds_for / (odds_for + 1 - self.file)
+        return Thresholds(file, max(self.discard, file))
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,7 @@ def decide(
 ) -> Verdict:
     """A caller that already has the filter's scores of the message may pass them."""
     scores = scores or filter_.scores(message.message)
+    thresholds = thresholds.with_caution(filter_.setup.preferences.caution)
     folders = filter_.setup.folders
     always, never = ruling(filter_.setup.preferences.rules, message)
     keywords = [k for k in filter_.setup.keywords if message.has(k.vote.keyword)]

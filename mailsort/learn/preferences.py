@@ -9,6 +9,7 @@ from mailsort.mail.keyword import Keyword
 
 ProfileKind = Literal["prototype", "linear", "rules"]
 Digest = Literal["daily", "weekly", "off"]
+Caution = Literal["low", "normal", "high"]
 
 
 class Vote(msgspec.Struct, frozen=True):
@@ -47,6 +48,9 @@ class Preferences(msgspec.Struct, frozen=True):
     profile: ProfileKind | None = None  # the one that decides, in place of the model
     digest: Digest = "off"
     paused: bool = False
+    paused_folders: tuple[int, ...] = ()
+    caution: Caution = "normal"
+    tidy_after: int | None = None  # seconds
     junk: bool | None = None  # whether the model may file in Junk; None: as the server has it
 
     def vote(self, folder: int, keyword: Keyword) -> Vote:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mailsort.learn.filter import BINS
 from mailsort.mail import arrival
+from mailsort.mailbox.protocol import Copy
 from mailsort.state.ledger.folders import Holder, KnownCopy
 from mailsort.state.ledger.journal import Act
 from mailsort.state.ledger.messages import KnownMessage
@@ -99,11 +100,25 @@ class Applying:
             old, read_since = earlier.get(ref), None
             if listed[ref].is_read:
                 read_since = old.read_since if old and old.read_since is not None else self._now
-            if old != KnownCopy(identity, read_since):
-                self._ledger.folders.put_copy(folder, ref, KnownCopy(identity, read_since))
+            copy = KnownCopy(identity, read_since, self._left_since(match, listed[ref], old))
+            if old != copy:
+                self._ledger.folders.put_copy(folder, ref, copy)
+            if is_other_now or not old or (old.identity, old.read_since) != (identity, read_since):
                 self._touch(identity)
-            elif is_other_now:
-                self._touch(identity)
+
+    def _left_since(self, match: Match, copy: Copy, old: KnownCopy | None) -> float | None:
+        """Mail that is read when it is first seen counts from when it was stored."""
+        if not copy.is_read or copy.is_flagged:
+            return None
+        if old:
+            return self._now if old.left_since is None else old.left_since
+        identity, examined = (
+            match.scanned.identities[copy.ref],
+            match.scanned.examined.get(copy.ref),
+        )
+        if identity and examined and self._changes[identity].was_absent:
+            return min(examined.times.stored, self._now)
+        return self._now
 
     def _store_folders(self) -> None:
         matched = {match.new.folder.id for match in self._matches}

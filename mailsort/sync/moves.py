@@ -12,15 +12,18 @@ from mailsort.state.ledger.journal import Act
 from mailsort.state.ledger.messages import Label, Memory
 from mailsort.state.ledger.verdicts import Recorded
 from mailsort.sync.account import Account
+from mailsort.sync.teaching import as_dragged
 from mailsort.verdict import VerdictRecord
 
 
-def owe(ledger: Ledger, act: Act) -> Act | None:
-    """None if the message has left that folder, or the user has placed it."""
+def owe(ledger: Ledger, act: Act, is_asked_for: bool = False) -> Act | None:
+    """None if the message has left that folder, or the user placed it and did not ask for this."""
     holders = ledger.folders.holding(act.identity)
     copies = [holder.ref for holder in holders if holder.folder == act.source]
     is_there_already = any(holder.folder == act.target for holder in holders)
-    if not copies or is_there_already or ledger.messages.known(act.identity).placed:
+    if not copies or is_there_already:
+        return None
+    if ledger.messages.known(act.identity).placed and not is_asked_for:
         return None
     if any(other.state == "owed" and other.target for other in ledger.journal.about(act.identity)):
         return None
@@ -78,6 +81,12 @@ def settle_done(ledger: Ledger, act: Act, now: float) -> None:
     elif act.kind == "suggest" and not memory.muted:  # the user has confirmed its place
         label = Label(act.target, Origin.BULK, ledger.messages.known(act.identity).arrived)
         ledger.messages.remember(act.identity, Memory((label,)))
+    elif act.kind == "tidy":  # it has been read, and would teach at once
+        ledger.messages.remember(act.identity, Memory(muted=True))
+    elif act.kind == "put" and not any(label.by_user for label in memory.labels):
+        # It comes out of Trash, and has only now been read. Its home is still the earlier one.
+        source = min(ledger.messages.known(act.identity).home - {act.target}, default=0)
+        ledger.messages.remember(act.identity, as_dragged(memory, source, act.target, set(), now))
 
 
 def record(ledger: Ledger, act: Act, why_not: str = "") -> None:

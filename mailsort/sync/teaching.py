@@ -17,6 +17,14 @@ _BULK_SECONDS = 60
 _RIPE_SECONDS = 86400  # a user who has not corrected read mail within a day has accepted its place
 
 
+def as_dragged(earlier: Memory, source: int, target: int, staying: set[int], now: float) -> Memory:
+    """What a message teaches once the user has said where it belongs. Copies are `staying`."""
+    kept = [label for label in earlier.labels if label.folder in staying - {target}]
+    if source == target:  # it is there already, perhaps by a drag that corrected something
+        source = next((label.source for label in earlier.labels if label.folder == target), 0)
+    return Memory((*kept, Label(target, Origin.DRAG, now, source, taught=now)))
+
+
 class Teaching:
     """What one sync teaches. Drags wait for `finish`, when it is known how many there are."""
 

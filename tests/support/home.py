@@ -182,6 +182,12 @@ class Box:
         source = self.file(raw)
         source.rename(source.parent.with_name("cur") / f"{source.name.partition(':')[0]}:2,S")
 
+    def flag(self, raw, is_flagged=True):
+        source = self.file(raw)
+        name, _, flags = source.name.partition(":2,")
+        flags = "F" * is_flagged + flags.replace("F", "")
+        source.rename(source.parent.with_name("cur") / f"{name}:2,{flags}")
+
     def is_read(self, raw):
         return "S" in self.file(raw).name.partition(":2,")[2]
 
@@ -245,6 +251,18 @@ class Box:
 
     def refusal(self, text):
         return self._reply(text, is_refused=True)
+
+    def answer_to(self, subject, text="", **headers):
+        """mailsort's reply to a command mail."""
+        return self.answer_to_raw(
+            mail.written(subject, text, self.address, self.secret_address, **headers)
+        )
+
+    def answer_to_raw(self, raw):
+        before = self.replies()
+        self.deliver(raw, self.address)
+        [reply] = [reply for reply in self.replies() if reply not in before]
+        return reply
 
     def labels(self, raw):
         """What the message is an example of: {folder: origin}."""

@@ -163,6 +163,10 @@ class ImapBox(Box):
     def read(self, raw):
         self.imap.add_flags(self.select(raw), ["\\Seen"])
 
+    def flag(self, raw, is_flagged=True):
+        change = self.imap.add_flags if is_flagged else self.imap.remove_flags
+        change(self.select(raw), ["\\Flagged"])
+
     def delete(self, raw, name=None):
         self._expunge(self.select(raw, name))
 

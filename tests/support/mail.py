@@ -7,6 +7,9 @@ from email import message_from_bytes, policy
 from email.message import EmailMessage
 from email.utils import formatdate
 from pathlib import Path
+from urllib.parse import unquote
+
+from selectolax.lexbor import LexborHTMLParser
 
 from mailsort.demo import invented
 
@@ -45,6 +48,12 @@ def parsed(raw):
 
 def text_of(raw, kind="plain"):
     return parsed(raw).get_body((kind,)).get_content()
+
+
+def links_in(raw):
+    """{label: command} of a reply's HTML; of several with one label, the first."""
+    links = reversed(LexborHTMLParser(text_of(raw, "html")).css("a"))
+    return {a.text(): unquote(a.attributes["href"].partition("?subject=")[2]) for a in links}
 
 
 def crlf(raw):

@@ -15,9 +15,10 @@ _MOST_LISTED = 500
 
 
 def step_of(ledger: Ledger, entry: HistoryEntry) -> Step:
+    acts = [act for act in ledger.journal.of_entry(entry.id) if act.kind != "put"]
     filed = None
-    if entry.summary in ("sweep", "suggest"):
-        filed = sum(act.state == "done" for act in ledger.journal.of_entry(entry.id))
+    if acts or entry.summary in ("sweep", "suggest"):
+        filed = sum(act.state == "done" for act in acts)
     return Step(entry.time, entry.summary, filed)
 
 
@@ -41,9 +42,8 @@ def undo(context: Context, command: Command) -> Change:
         if entry.before.preferences:
             preferences = entry.before.preferences.undo(preferences)
         memories |= entry.before.memories
-        had_drags |= bool(entry.before.memories) and not entry.summary.startswith(
-            ("sweep", "suggest")
-        )
+        is_a_move = entry.summary == "suggest" or ledger.journal.of_entry(entry.id)
+        had_drags |= bool(entry.before.memories) and not is_a_move
     said = outcomes.Undone([step_of(ledger, entry) for entry in entries], asked, had_drags)
     return Change([said], preferences, memories, undoes=entries)
 
@@ -58,12 +58,12 @@ def forget(context: Context, command: Command) -> Change | list[Outcome]:
         raise finding.not_found(command)
     message = found[0]
     if len(found) > 1:
-        advice = f"Say which, like this: forget {finding.reference(message.identity)}"
-        return [outcomes.Others("forget", found), outcomes.Refusal(advice)]
+        return [outcomes.Refusal("Say which one you mean."), outcomes.Others("forget", found)]
     return Change(
         [outcomes.Forgotten(message)],
         memories={message.identity: Memory(muted=True)},
         summary=f'forget "{message.subject}"',
+        line=f"forget {finding.reference(message.identity)}",
         about=message.identity,
     )
 

@@ -6,7 +6,7 @@ from typing import cast
 from mailsort.commands import outcomes, panel
 from mailsort.commands.command import Command
 from mailsort.commands.context import Context
-from mailsort.commands.families.settings import require_enough_for_a_profile
+from mailsort.commands.families.settings import paused_folders, require_enough_for_a_profile
 from mailsort.commands.outcomes import Outcome
 from mailsort.learn import vocabulary
 from mailsort.learn.filter import DESTINATIONS, Folder
@@ -74,6 +74,7 @@ def status(context: Context, _: Command) -> list[Outcome]:
         on_trial=on_trial(context.config, user),
         preferences=preview.filter.setup.preferences,
         profile=preview.filter.profile.kind if preview.filter.profile else None,
+        paused_folders=paused_folders(context, ledger.preferences),
         examples=len(preview.training.examples),
         secret_address=accounts.secret_address(context.config, user, ledger.secret),
         seen=len(recorded),

@@ -1,4 +1,4 @@
-"""`use`, `junk`, `digest`, `pause`, `resume` and `new address`."""
+"""`use`, `junk`, `digest`, `pause`, `resume`, `caution` and `new address`."""
 
 from typing import cast
 
@@ -8,10 +8,13 @@ from mailsort.commands import outcomes
 from mailsort.commands.change import Change
 from mailsort.commands.command import Command, Refused
 from mailsort.commands.context import Context
+from mailsort.commands.families import recent
 from mailsort.commands.outcomes import Outcome
+from mailsort.learn.examples import INBOX
 from mailsort.learn.filter import Filter
-from mailsort.learn.preferences import Digest, ProfileKind
+from mailsort.learn.preferences import Caution, Digest, Preferences, ProfileKind
 from mailsort.learn.profiles import learning
+from mailsort.sorter import thresholds
 from mailsort.state import accounts
 
 
@@ -40,7 +43,9 @@ def junk(context: Context, command: Command) -> Change:
     return Change(preferences=replace(context.ledger.preferences, junk=wanted), explain=explain)
 
 
-def digest(context: Context, command: Command) -> Change:
+def digest(context: Context, command: Command) -> Change | list[Outcome]:
+    if command.text == "now":
+        return [recent.digest_now(context)]
     how_often = cast(Digest, command.text)
     if how_often != "off" and not context.config.takes_command_mail:
         raise Refused("A digest needs a feedback_address in the server's config.")
@@ -48,12 +53,40 @@ def digest(context: Context, command: Command) -> Change:
     return Change([outcomes.DigestSet(how_often)], preferences)
 
 
-def pause(context: Context, _: Command) -> Change:
-    return Change([outcomes.PauseSet(True)], replace(context.ledger.preferences, paused=True))
+def pause(context: Context, command: Command) -> Change:
+    preferences, folder = context.ledger.preferences, command.folder
+    if not folder:
+        return _pausing(context, replace(preferences, paused=True))
+    if folder.id == INBOX:
+        raise Refused("INBOX is where mail stays during a pause. Name another folder.", "pause")
+    folders = tuple(sorted({*preferences.paused_folders, folder.id}))
+    return _pausing(context, replace(preferences, paused_folders=folders))
 
 
-def resume(context: Context, _: Command) -> Change:
-    return Change([outcomes.PauseSet(False)], replace(context.ledger.preferences, paused=False))
+def resume(context: Context, command: Command) -> Change:
+    """Alone, it ends the pause of all sorting, or if there is none, those of all folders."""
+    preferences, folder = context.ledger.preferences, command.folder
+    if preferences.paused and not folder:
+        return _pausing(context, replace(preferences, paused=False))
+    still = tuple(id for id in preferences.paused_folders if folder and id != folder.id)
+    return _pausing(context, replace(preferences, paused_folders=still))
+
+
+def paused_folders(context: Context, preferences: Preferences) -> list[str]:
+    folders = context.ledger.folders.destinations()
+    return [folder.name for folder in folders if folder.id in preferences.paused_folders]
+
+
+def _pausing(context: Context, preferences: Preferences) -> Change:
+    said = outcomes.PauseSet(preferences.paused, paused_folders(context, preferences))
+    return Change([said], preferences)
+
+
+def caution(context: Context, command: Command) -> Change:
+    level = cast(Caution, command.text)
+    preferences = replace(context.ledger.preferences, caution=level)
+    threshold = thresholds(context.config).with_caution(level).file
+    return Change([outcomes.CautionSet(level, threshold, preferences.profile)], preferences)
 
 
 def new_address(context: Context, _: Command) -> list[Outcome]:

@@ -114,7 +114,7 @@ def _edit(context: Context, edit: Callable[[Sequence[Proposal]], list[Proposal]]
         if proposed := edit(change.proposals):
             requests.change_pending(code, replace(change, proposals=tuple(proposed)))
         else:
-            requests.take_pending(code, context.now)
+            requests.take_pending(code)
     code, newest = pending[0]
     return [outcomes.SuggestionEdited(proposing.shown(context, edit(newest.proposals)), code)]
 

@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Literal
 
 from mailsort.commands import folder_names
 from mailsort.commands.command import Command, Refused
 from mailsort.commands.context import Context
-from mailsort.commands.families import finding
+from mailsort.commands.families import finding, fixes
 from mailsort.commands.outcomes import Comparison, Explanation, Named, Others, Outcome
 from mailsort.learn.decide import decide, reasons_for
 from mailsort.learn.filter import Folder
@@ -22,8 +23,11 @@ def why(context: Context, command: Command) -> list[Outcome]:
         return [_with_its_drag(context, _never_seen(context, command))]
     first, *older = found
     said: Outcome
-    if command.folder:
-        said = _another_folder(context, first, command.folder)
+    folder = command.folder
+    if not folder and finding.asks_why_not(command.text):
+        _, folder = finding.place_in(command.text, context.ledger.folders.destinations())
+    if folder:
+        said = _another_folder(context, first, folder)
     else:
         said = _with_its_drag(context, _explanation(context, first))
     return [said, Others("why", older, are_older=True)] if older else [said]
@@ -33,14 +37,30 @@ def _explanation(context: Context, message: Named) -> Explanation:
     ledger, identity = context.ledger, message.identity
     acts = ledger.journal.about(identity)
     forward = next((act for act in acts if act.kind == "forward"), None)
-    rest = (forward, _text(context, identity), ledger.messages.has_text(identity))
-    moves = [act for act in acts if act.kind != "forward" and act.state == "done"]
+    moves = [act for act in acts if act.kind not in ("forward", "put") and act.state == "done"]
+    standing: Literal["obeyed", "overruled", "unknown", "today"]
     if moves and moves[-1].verdict:
-        return Explanation(message, moves[-1].verdict, "obeyed", *rest)
-    if recorded := ledger.verdicts.about(identity):
+        verdict, standing = moves[-1].verdict, "obeyed"
+    elif recorded := ledger.verdicts.about(identity):
         found = next((one for one in recorded if one.outcome != "unknown"), recorded[0])
-        return Explanation(message, found.record.verdict, found.outcome, *rest)
-    return Explanation(message, context.preview().explain(identity)[0], "today", *rest)
+        verdict, standing = found.record.verdict, found.outcome
+    else:
+        verdict, standing = context.preview().explain(identity)[0], "today"
+    return Explanation(
+        message,
+        verdict,
+        standing,
+        forward,
+        _text(context, identity),
+        fixes=fixes.of(context, message, verdict),
+        folders=_folder_names(context),
+        can_compare=ledger.messages.has_text(identity),
+        is_tidied=bool(moves) and moves[-1].kind == "tidy",
+    )
+
+
+def _folder_names(context: Context) -> set[str]:
+    return {folder.name for folder in context.ledger.folders.destinations()}
 
 
 def _with_its_drag(context: Context, explanation: Explanation) -> Explanation:
@@ -61,7 +81,9 @@ def _another_folder(context: Context, message: Named, folder: Folder) -> Compari
         confidence = scores.confidence(filter_.position[folder.id])
     reasons = reasons_for(filter_, context.texts[identity], scores, folder.id)
     text = _text(context, identity)
-    return Comparison(message, folder.name, confidence, verdict.best, reasons, text)
+    offered = fixes.of(context, message, verdict)
+    offered = offered._replace(folders=[] if folder.name in offered.lies_in else [folder.name])
+    return Comparison(message, folder.name, confidence, verdict.best, reasons, text, offered)
 
 
 def _never_seen(context: Context, command: Command) -> Explanation:
@@ -75,7 +97,7 @@ def _never_seen(context: Context, command: Command) -> Explanation:
         raise finding.not_found(command)
     verdict = decide(context.preview().filter, Searchable(about), thresholds(context.config))
     message = Named(context.now, about.identity, about.subject, about.sender)
-    return Explanation(message, verdict, "absent", None, about.body, can_compare=False)
+    return Explanation(message, verdict, "absent", None, about.body, folders=_folder_names(context))
 
 
 def _text(context: Context, identity: str) -> str:

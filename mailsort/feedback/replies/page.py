@@ -10,7 +10,10 @@ from mailsort.mail import wire
 _TITLE_CHARS = 70
 
 Style = Literal["plain", "strong", "faint", "mark", "for", "against", "link"]
-Kind = Literal["command", "heading", "text", "item", "quote", "problem", "offer"]
+# A message in a list has three lines: message, detail and fixes.
+Kind = Literal[
+    "command", "heading", "text", "item", "quote", "problem", "offer", "message", "detail", "fixes"
+]
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ class Line:
 class Page:
     lines: list[Line] = field(default_factory=list)
     is_preview: bool = False  # what is being added has not happened, so no next step is offered
+    codes: list[str] = field(default_factory=list)  # of the changes that a yes to it would make
 
     def add(self, kind: Kind, *parts: str | Span) -> None:
         spans = (Span(part) if isinstance(part, str) else part for part in parts)
@@ -79,5 +83,6 @@ class Page:
             self.item(faint(f"and {total - shown:,} more"))
 
     def offer(self, *commands: str) -> None:
+        self.codes += [one.split()[1] for one in commands if one.startswith("confirm ")]
         if commands:
             self.add("offer", *(link(command, command) for command in commands))

@@ -1,6 +1,7 @@
 """A page as plain text, as HTML, and as a message for the user's own INBOX."""
 
 import re
+from collections.abc import Sequence
 from email import policy
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
@@ -15,15 +16,25 @@ from mailsort.mail.message import Message
 TAG = "[mailsort]"
 MARKER = "To answer mailsort, write your commands above this line."
 
-_PREFIX = {"command": "* ", "item": "  - ", "quote": "  | ", "problem": "Not done: "}
+_PREFIX = {
+    "command": "* ",
+    "item": "  - ",
+    "quote": "  | ",
+    "problem": "Not done: ",
+    "message": "- ",
+    "detail": "  ",
+    "fixes": "  ",
+}
 _MESSAGE_ID = re.compile(r"[!-;=?-~]{1,200}")
 _MOST_REFERENCES = 10
+_OWN_ID = "mailsort"
+_MOST_CODES = 10
 
 
 def text(page: Page) -> str:
     lines: list[str] = []
     for line in page.lines:
-        if line.kind in ("command", "heading") and lines:
+        if line.kind in ("command", "heading", "message") and lines:
             lines.append("")
         lines.append(_PREFIX.get(line.kind, "") + _plain(line))
     return "\n".join(lines) + "\n"
@@ -32,6 +43,8 @@ def text(page: Page) -> str:
 def _plain(line: Line) -> str:
     if line.kind == "offer":
         return "You can send: " + "  |  ".join(span.text for span in line.spans)
+    if line.kind == "fixes":
+        return "You can send: " + "  |  ".join(span.command for span in line.spans)
     text = "".join(map(_marked, line.spans)).rstrip()
     return f"{text}:" if line.kind == "heading" else text
 
@@ -67,7 +80,10 @@ def mail(
         ("Reply-To", reply_to),
         ("Subject", wire.header_text(f"{'Re: ' if request else ''}{TAG} {subject[:150]}".strip())),
         ("Date", formatdate(now)),
-        ("Message-ID", make_msgid(domain=sender.rpartition("@")[2])),
+        (
+            "Message-ID",
+            make_msgid(".".join([_OWN_ID, *page.codes[:_MOST_CODES]]), sender.rpartition("@")[2]),
+        ),
         ("Auto-Submitted", "auto-replied" if request else "auto-generated"),
         (wire.OWN_HEADER, "yes"),
     ]
@@ -77,6 +93,14 @@ def mail(
         fields.append(("References", " ".join(f"<{id}>" for id in (*earlier, request.message_id))))
     header = "".join(f"{name}: {_folded(value)}\n" for name, value in fields)
     return header.encode() + body.as_bytes()
+
+
+def codes_in(thread: Sequence[str]) -> list[str] | None:
+    """The codes that the last of mailsort's mails in a thread asked about, as its id gives them."""
+    for message_id in reversed(thread):
+        if found := re.search(rf"\.{_OWN_ID}((?:\.\w+)*)@", message_id):
+            return found[1].split(".")[1:]
+    return None
 
 
 def _folded(value: str) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from mailsort.learn.examples import INBOX
 from mailsort.learn.filter import DESTINATIONS, Folder
 from mailsort.state.ledger.meta import Meta
 
@@ -32,6 +33,14 @@ class Known(NamedTuple):
 class KnownCopy(NamedTuple):
     identity: str | None
     read_since: float | None
+    left_since: float | None = None  # since when it has been read and not flagged
+
+
+class LeftCopy(NamedTuple):
+    """In INBOX."""
+
+    identity: str
+    ref: str
 
 
 class Holder(NamedTuple):
@@ -76,8 +85,25 @@ class Folders:
         self._meta.revise()
 
     def copies(self, folder: int) -> dict[str, KnownCopy]:
-        rows = self._db.execute("SELECT * FROM copies WHERE folder = ?", (folder,))
-        return {ref: KnownCopy(identity, read_since) for _, ref, identity, read_since in rows}
+        query = f"SELECT ref, {', '.join(KnownCopy._fields)} FROM copies WHERE folder = ?"
+        return {ref: KnownCopy(*copy) for ref, *copy in self._db.execute(query, (folder,))}
+
+    def left_in_inbox(self, before: float, judged_before: float, most: int) -> list[LeftCopy]:
+        """Read, and neither flagged nor placed. Those that were judged longest ago come first."""
+        rows = self._db.execute(
+            "SELECT identity, ref FROM copies JOIN messages USING (identity)"
+            " WHERE folder = ? AND left_since <= ? AND judged <= ? AND NOT placed"
+            " ORDER BY judged, arrived DESC LIMIT ?",
+            (INBOX, before, judged_before, most),
+        )
+        return list(map(LeftCopy._make, rows))
+
+    def note_judged(self, copies: list[LeftCopy], now: float) -> None:
+        query = "UPDATE copies SET judged = ? WHERE folder = ? AND ref = ?"
+        self._db.executemany(query, [(now, INBOX, copy.ref) for copy in copies])
+
+    def forget_judging(self) -> None:
+        self._db.execute("UPDATE copies SET judged = 0 WHERE folder = ? AND judged", (INBOX,))
 
     def mail_in(self, folder: int) -> set[str]:
         query = "SELECT identity FROM copies WHERE folder = ? AND identity NOT NULL"
@@ -87,7 +113,7 @@ class Folders:
         return set().union(*(self.mail_in(folder.id) for folder in self.present()))
 
     def put_copy(self, folder: int, ref: str, copy: KnownCopy) -> None:
-        self._db.execute("REPLACE INTO copies VALUES (?, ?, ?, ?)", (folder, ref, *copy))
+        self._db.execute("REPLACE INTO copies VALUES (?, ?, ?, ?, ?, 0)", (folder, ref, *copy))
 
     def drop_copy(self, folder: int, ref: str) -> None:
         self._db.execute("DELETE FROM copies WHERE folder = ? AND ref = ?", (folder, ref))

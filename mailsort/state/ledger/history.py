@@ -91,5 +91,9 @@ class History:
             for id, time, summary, before in self._db.execute(f"{query} LIMIT ?", (since, count))
         ]
 
+    def amend(self, entry: HistoryEntry, before: Before) -> None:
+        query = "UPDATE history SET before = ? WHERE id = ?"
+        self._db.execute(query, (msgspec.json.encode(before), entry.id))
+
     def drop(self, entry: HistoryEntry) -> None:
         self._db.execute("DELETE FROM history WHERE id = ?", (entry.id,))

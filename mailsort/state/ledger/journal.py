@@ -11,8 +11,8 @@ import msgspec
 
 from mailsort.verdict import Verdict
 
-# file: new mail, where it is sorted after it arrives. return: what `undo` puts back.
-Kind = Literal["file", "sweep", "suggest", "return", "forward"]
+# file: new mail, where it is sorted after it arrives. put: by `belongs`. return: by `undo`.
+Kind = Literal["file", "sweep", "suggest", "tidy", "put", "return", "forward"]
 State = Literal["owed", "done", "refused", "unknown"]  # unknown: its result was not recorded
 
 
@@ -75,6 +75,9 @@ class Journal:
 
     def of_entry(self, entry: int) -> list[Act]:
         return self._select("entry = ?", entry)
+
+    def done_since(self, time: float) -> list[Act]:
+        return self._select("state = 'done' AND settled >= ?", time)
 
     def forwards_since(self, time: float) -> list[Act]:
         return self._select("kind = 'forward' AND time >= ?", time)

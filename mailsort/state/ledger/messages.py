@@ -125,6 +125,9 @@ class Messages:
             (known.arrived, home, known.placed, known.changed, known.deleted, known.identity),
         )
 
+    def mark_placed(self, identity: str) -> None:
+        self._db.execute("UPDATE messages SET placed = 1 WHERE identity = ?", (identity,))
+
     def trace(self, identity: str) -> Trace:
         row = self._db.execute("SELECT trace FROM messages WHERE identity = ?", (identity,))
         return _TRACE.decode(row.fetchone()[0])

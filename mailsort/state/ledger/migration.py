@@ -32,7 +32,8 @@ INSERT INTO messages
                          WHERE present AND identity NOT NULL), NULL, changed),
         muted, CAST('{"deliveries":' || CAST(deliveries AS TEXT) || '}' AS BLOB)
     FROM old.messages WHERE subject != '' OR sender != '';
-INSERT INTO copies SELECT * FROM old.files WHERE identity IN (SELECT identity FROM main.messages);
+INSERT INTO copies (folder, ref, identity, read_since)
+    SELECT * FROM old.files WHERE identity IN (SELECT identity FROM main.messages);
 INSERT INTO contents
     SELECT * FROM old.contents WHERE identity IN (SELECT identity FROM main.messages);
 INSERT INTO labels SELECT * FROM old.labels WHERE identity IN (SELECT identity FROM main.messages);
@@ -79,6 +80,7 @@ def _history(db: sqlite3.Connection, journal: Journal, preferences: Preferences)
         if old.preferences is not None:
             patch, preferences = Patch.between(old.preferences, preferences), old.preferences
         about = next(iter(old.memories), None) if '"' in summary and not patch else None
+        summary = "sweep" if old.swept else summary  # the journal now has how many it filed
         before = msgspec.json.encode(Before(patch, old.memories))
         db.execute("INSERT INTO history VALUES (?, ?, ?, ?, ?)", (id, time, summary, about, before))
         for identity, folder in old.swept.items():

@@ -6,6 +6,7 @@ import sqlite3
 import msgspec
 
 from mailsort.learn.suggestions.proposal import Proposal
+from mailsort.state.ledger.meta import Meta
 
 PENDING_SECONDS = 7 * 86400
 
@@ -17,12 +18,15 @@ class PendingChange(msgspec.Struct, frozen=True):
 
 
 class Requests:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    def __init__(self, db: sqlite3.Connection, meta: Meta) -> None:
+        self._db, self._meta = db, meta
 
     def __contains__(self, identity: str) -> bool:
         query = "SELECT 1 FROM requests WHERE identity = ?"
         return bool(self._db.execute(query, (identity,)).fetchone())
+
+    def identities(self) -> set[str]:
+        return {identity for (identity,) in self._db.execute("SELECT identity FROM requests")}
 
     def count_since(self, time: float) -> int:
         query = "SELECT count(*) FROM requests WHERE time >= ?"
@@ -46,20 +50,30 @@ class Requests:
         self._db.execute(
             "REPLACE INTO pending VALUES (?, ?, ?)", (code, time, msgspec.json.encode(change))
         )
+        self._meta.set("last preview", time)
         return code
 
-    def take_pending(self, code: str, now: float) -> PendingChange | None:
-        query = "SELECT change FROM pending WHERE code = ? AND time >= ?"
-        row = self._db.execute(query, (code, now - PENDING_SECONDS)).fetchone()
+    def waiting(self, now: float) -> dict[str, PendingChange]:
+        """By code, oldest first."""
+        query = "SELECT code, change FROM pending WHERE time >= ? ORDER BY time, rowid"
+        rows = self._db.execute(query, (now - PENDING_SECONDS,))
+        return {code: msgspec.json.decode(change, type=PendingChange) for code, change in rows}
+
+    def last_shown(self) -> list[str]:
+        """The codes that are left of the last request that got any."""
+        time = self._meta.get("last preview", 0.0)
+        return [
+            row[0] for row in self._db.execute("SELECT code FROM pending WHERE time = ?", (time,))
+        ]
+
+    def take_pending(self, code: str) -> PendingChange:
+        [(change,)] = self._db.execute("SELECT change FROM pending WHERE code = ?", (code,))
         self._db.execute("DELETE FROM pending WHERE code = ?", (code,))
-        return msgspec.json.decode(row[0], type=PendingChange) if row else None
+        return msgspec.json.decode(change, type=PendingChange)
 
     def pending_suggestions(self, now: float) -> list[tuple[str, PendingChange]]:
         """With their codes, newest first."""
-        query = "SELECT code, change FROM pending WHERE time >= ? ORDER BY rowid DESC"
-        rows = self._db.execute(query, (now - PENDING_SECONDS,))
-        changes = [(code, msgspec.json.decode(one, type=PendingChange)) for code, one in rows]
-        return [(code, change) for code, change in changes if change.proposals]
+        return [(code, one) for code, one in reversed(self.waiting(now).items()) if one.proposals]
 
     def change_pending(self, code: str, change: PendingChange) -> None:
         query = "UPDATE pending SET change = ? WHERE code = ?"

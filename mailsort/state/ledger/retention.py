@@ -12,7 +12,7 @@ TEXT_SECONDS = 30 * 86400  # the subject and text of deleted mail
 _TIMES = {
     "labels": ("time",),
     "messages": ("arrived", "changed", "deleted"),
-    "copies": ("read_since",),
+    "copies": ("read_since", "left_since", "judged"),
     "folders": ("since", "gone"),
     "history": ("time",),
     "verdicts": ("time",),

@@ -22,6 +22,8 @@ CREATE TABLE copies (
     ref TEXT NOT NULL,
     identity TEXT,  -- NULL: unreadable, or a reply from mailsort
     read_since REAL,
+    left_since REAL,  -- since when it has been read and not flagged
+    judged REAL NOT NULL DEFAULT 0,  -- when `tidy` last looked at it
     PRIMARY KEY (folder, ref)
 ) WITHOUT ROWID;
 CREATE INDEX copies_by_identity ON copies (identity);
@@ -79,7 +81,7 @@ CREATE INDEX verdicts_by_identity ON verdicts (identity);
 
 -- mailsort's own acts. A row is committed before the act, and settled after it.
 CREATE TABLE journal (
-    kind TEXT NOT NULL,  -- file, sweep, suggest, return or forward
+    kind TEXT NOT NULL,  -- file, sweep, suggest, tidy, put, return or forward
     identity TEXT NOT NULL,
     time REAL NOT NULL,
     source INTEGER NOT NULL DEFAULT 0,  -- the folder that it leaves, or that forwards it

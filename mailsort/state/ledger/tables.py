@@ -30,7 +30,7 @@ class Ledger:
         self.journal = Journal(db)
         self.folder_acts = FolderActs(db)
         self.arrivals = Arrivals(db, self.meta)
-        self.requests = Requests(db)
+        self.requests = Requests(db, self.meta)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

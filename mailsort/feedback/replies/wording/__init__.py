@@ -9,12 +9,22 @@ from mailsort.feedback.replies.wording import (
     explanations,
     general,
     profiles,
+    recent,
     reports,
     suggestions,
 )
 from mailsort.feedback.replies.wording.general import word
 
-__all__ = ["changes", "explanations", "general", "page_of", "profiles", "reports", "suggestions"]
+__all__ = [
+    "changes",
+    "explanations",
+    "general",
+    "page_of",
+    "profiles",
+    "recent",
+    "reports",
+    "suggestions",
+]
 
 
 def page_of(outcomes: Sequence[Outcome]) -> Page:

@@ -1,6 +1,8 @@
 """The words for what a change did."""
 
 from mailsort.commands import outcomes
+from mailsort.commands.arguments import period
+from mailsort.commands.folder_names import quoted
 from mailsort.commands.outcomes import Standing, Step
 from mailsort.feedback.replies.page import Page, count, faint, label_of, strong, title
 from mailsort.feedback.replies.wording.general import word
@@ -19,9 +21,9 @@ _OF_ANOTHER_RULE = {
 
 
 def summary_of(step: Step) -> str:
-    return (
-        step.summary if step.filed is None else f"{step.summary}, which filed {count(step.filed)}"
-    )
+    if step.filed is None:
+        return step.summary
+    return f"{step.summary}, which filed {count(step.filed)}"
 
 
 @word.register
@@ -172,8 +174,57 @@ def _digest(outcome: outcomes.DigestSet, page: Page) -> None:
 def _pause(outcome: outcomes.PauseSet, page: Page) -> None:
     if outcome.paused:
         page.say("All new mail stays in INBOX until you send resume. Drags still teach.")
+    elif outcome.folders:
+        names = " and ".join(outcome.folders)
+        page.say(f"New mail for {names} stays in INBOX until you resume it. The rest is sorted.")
     else:
         page.say("New mail is sorted.")
+    if not page.is_preview:
+        each = [f"resume {quoted(folder)}" for folder in outcome.folders]
+        page.offer(*["resume"] if outcome.paused else each)
+
+
+@word.register
+def _caution(outcome: outcomes.CautionSet, page: Page) -> None:
+    sure = percent(outcome.threshold)
+    page.say(f"With {outcome.level} caution, mailsort files a message once it is {sure} sure.")
+    if outcome.profile:
+        page.say(f"That counts after use default. Your {outcome.profile} profile has no caution.")
+
+
+@word.register
+def _tidy(outcome: outcomes.TidySet, page: Page) -> None:
+    if outcome.after is None:
+        page.say("Mail that you have read stays in INBOX.")
+        return
+    page.say(
+        f"Mail that you read and leave in INBOX is filed {period(outcome.after)} later, if mailsort"
+        " knows its folder. What you have flagged, or dragged there, stays."
+    )
+    if outcome.waits:
+        page.say("That begins once mailsort sorts your mail again.")
+    if outcome.due:
+        page.say(f"Due already: {count(outcome.due)}. recent lists what is moved.")
+
+
+@word.register
+def _belongs(outcome: outcomes.Belongs, page: Page) -> None:
+    page.say(f"{label_of(outcome.message)} belongs in ", strong(outcome.folder), ".")
+
+
+@word.register
+def _next_like_it(outcome: outcomes.NextLikeIt, page: Page) -> None:
+    goes, rule = outcome.verdict.folder, outcome.rule
+    where = "stays in INBOX" if goes == "INBOX" else f"goes to {goes}"
+    if goes == outcome.folder:
+        page.say(f"The next one like it {where}.")
+    elif rule:
+        page.say(f"The next one like it still {where}, by your rule {rule.said(goes)}")
+        page.offer(f"always {outcome.folder}: {rule.condition}")
+    else:
+        page.say(f"For now, the next one like it {where}. A rule would settle it.")
+        if outcome.sender:
+            page.offer(f"always {outcome.folder}: {outcome.sender}")
 
 
 @word.register
@@ -203,7 +254,8 @@ def _sweep_plan(outcome: outcomes.SweepPlan, page: Page) -> None:
     if outcome.looked_at:
         page.say(faint(f"Only the newest {outcome.looked_at:,} messages in INBOX were looked at."))
     if not outcome.plan:
-        page.say("mailsort is not sure enough about anything in INBOX to file it.")
+        where = f" in {outcome.only}" if outcome.only else ""
+        page.say(f"mailsort is not sure enough about anything in INBOX to file it{where}.")
         return
     for folder, messages in outcome.plan.items():
         page.say(f"{count(len(messages))} would go to ", strong(folder), ":")
@@ -218,12 +270,13 @@ def _moves(outcome: outcomes.Moves, page: Page) -> None:
     done = sum(act.state == "done" for act in outcome.acts)
     owed = sum(act.state == "owed" for act in outcome.acts)
     if owed:
-        to = "their folders" if outcome.kind == "sweep" else "INBOX"
-        page.say(f"mailsort has begun to move {count(done + owed)} to {to}.")
+        page.say(f"mailsort has begun to move {count(done + owed)} to {outcome.to}.")
     elif outcome.kind == "sweep":
         page.say(f"Filed {count(done)}.")
-    else:
-        page.say(f"Put {count(done)} back in INBOX.")
+    elif outcome.kind == "return":
+        page.say(f"Put {count(done)} back in {outcome.to}.")
+    elif done:
+        page.say(f"Moved {count(done)} to {outcome.to}.")
     if stuck := len(outcome.acts) - done - owed:
         page.say(f"{count(stuck)} could not be moved.")
     if skipped := outcome.planned - len(outcome.acts):

@@ -1,10 +1,12 @@
 """The words for `why`."""
 
 from mailsort.commands import outcomes
+from mailsort.commands.arguments import can_be_typed
 from mailsort.commands.families.finding import reference
 from mailsort.feedback.replies.page import Page, count, day, faint, label_of, link, strong, title
 from mailsort.feedback.replies.wording import excerpt
 from mailsort.feedback.replies.wording.general import word
+from mailsort.feedback.replies.wording.recent import fix_links, whereabouts
 from mailsort.state.ledger.journal import Act
 from mailsort.verdict import IMPORTANCE, Reason, importance, percent
 
@@ -30,8 +32,9 @@ def _explanation(outcome: outcomes.Explanation, page: Page) -> None:
     page.say(
         f"It {_TENSES[standing]} {_deed(outcome)} ",
         strong(verdict.folder),
-        f". {verdict.explanation}",
+        f"{' after you had read it' if outcome.is_tidied else ''}. {_because(outcome)}",
     )
+    _fixes(page, outcome.fixes)
     if outcome.drag:
         forget = link("forget", f"forget {reference(outcome.drag.identity)}")
         page.item("The drag that this rests on: ", label_of(outcome.drag), forget)
@@ -46,10 +49,25 @@ def _explanation(outcome: outcomes.Explanation, page: Page) -> None:
     if verdict.basis != "unsorted":
         runner_up = f" The runner-up: {verdict.runner_up}." if verdict.runner_up else ""
         page.say(f"Confidence in {verdict.best}: {percent(verdict.confidence)}.{runner_up}")
-    _reasons(page, verdict.best, verdict.reasons, may_edit=verdict.basis != "rule")
-    if verdict.runner_up and outcome.can_compare:
+    may_edit = verdict.basis != "rule" and verdict.best in outcome.folders
+    _reasons(page, verdict.best, verdict.reasons, may_edit)
+    if verdict.runner_up in outcome.folders and outcome.can_compare:
         page.offer(f"why {verdict.runner_up}: {reference(message.identity)}")
     excerpt.show(page, message.subject, outcome.text, verdict.reasons)
+
+
+def _because(outcome: outcomes.Explanation) -> str:
+    because = outcome.verdict.explanation
+    if outcome.is_tidied and outcome.verdict.basis in ("new", "answer"):
+        because = f"Until then it stayed in INBOX. {because}"
+    if outcome.fixes and outcome.standing != "unknown":
+        because += whereabouts(outcome.fixes, outcome.verdict.folder)
+    return because
+
+
+def _fixes(page: Page, fixes: outcomes.Fixes | None) -> None:
+    if fixes and (links := fix_links(fixes)):
+        page.add("fixes", *links)
 
 
 def _deed(outcome: outcomes.Explanation) -> str:
@@ -79,6 +97,7 @@ def _comparison(outcome: outcomes.Comparison, page: Page) -> None:
         f"Today, the confidence in {outcome.folder} is {percent(outcome.confidence)}."
         f" The likeliest folder is {outcome.best}."
     )
+    _fixes(page, outcome.fixes)
     _reasons(page, outcome.folder, outcome.reasons, may_edit=True)
     excerpt.show(page, outcome.message.subject, outcome.text, outcome.reasons)
 
@@ -89,10 +108,9 @@ def _others(outcome: outcomes.Others, page: Page) -> None:
         page.add("heading", "Older messages")
     page.say(f"{count(len(outcome.messages))} with such a subject:")
     for message in outcome.messages[:_OTHERS_SHOWN]:
-        name = reference(message.identity)
-        page.item(
-            label_of(message), faint(f" {name}"), link(outcome.verb, f"{outcome.verb} {name}")
-        )
+        command = f"{outcome.verb} {reference(message.identity)}"
+        page.add("message", label_of(message))
+        page.add("fixes", link(outcome.verb.removesuffix(":"), command))
     page.more(len(outcome.messages), _OTHERS_SHOWN)
 
 
@@ -105,6 +123,6 @@ def _reasons(page: Page, folder: str, reasons: tuple[Reason, ...], may_edit: boo
         level = IMPORTANCE[importance(reason, reasons)]
         if reason.weight < 0:
             level += ", against"
-        verbs = ("more", "less") if may_edit and not reason.term.startswith("(") else ()
+        verbs = ("more", "less") if may_edit and can_be_typed(reason.term) else ()
         links = (link(verb, f"{verb} {folder}: {reason.term}") for verb in verbs)
         page.item(strong(reason.term), faint(f" {level}"), *links)

@@ -51,6 +51,13 @@ def _not_made(outcome: outcomes.NotMade, page: Page) -> None:
         word(would, page)
     page.is_preview = False
     page.offer(outcome.to_make_it)
+    if outcome.code and outcome.code not in page.codes:
+        page.codes.append(outcome.code)
+
+
+@word.register
+def _cancelled(outcome: outcomes.Cancelled, page: Page) -> None:
+    page.say("Cancelled: ", strong(outcome.line), ". Nothing has changed.")
 
 
 @word.register
@@ -78,6 +85,8 @@ def _panel(panel: outcomes.Panel, page: Page) -> None:
     if panel.in_inbox is not None:
         among = f"the newest {panel.inbox_tried} in" if panel.inbox_tried else "those in"
         _inbox_changes(panel.in_inbox, among, page)
+        if panel.can_sweep and any(one.after.folder_id != INBOX for one in panel.in_inbox):
+            page.offer("sweep")
     if panel.is_paused:
         page.say(faint("That is how it would sort if it were not paused."))
 
@@ -90,8 +99,6 @@ def _inbox_changes(changes: Sequence[Rerouted], among: str, page: Page) -> None:
     for one in changes[:_SHOWN]:
         page.item(title(one.subject), f": {_guess(one.before)} → ", strong(_guess(one.after)))
     page.more(len(changes), _SHOWN)
-    if not page.is_preview and any(one.after.folder_id != INBOX for one in changes):
-        page.offer("sweep")
 
 
 def _guess(verdict: Verdict) -> str:

@@ -1,7 +1,9 @@
 """The words for `help`, `keywords`, `folders`, `status` and `history`."""
 
 from mailsort.commands import outcomes
-from mailsort.commands.table import VERBS
+from mailsort.commands.arguments import period
+from mailsort.commands.folder_names import quoted
+from mailsort.commands.table import FIRST, VERBS
 from mailsort.feedback.replies.page import Page, count, day, faint, link, strong
 from mailsort.feedback.replies.wording.changes import summary_of
 from mailsort.feedback.replies.wording.general import word
@@ -12,10 +14,14 @@ from mailsort.verdict import percent
 @word.register
 def _help(_: outcomes.Help, page: Page) -> None:
     page.say("Drag mail between folders to teach mailsort. Or send commands, one a line:")
+    for name in FIRST:
+        page.item(strong(VERBS[name].usage), f" – {VERBS[name].help}")
+    page.offer("recent", "status")
+    page.add("heading", "More commands")
     for verb in VERBS.values():
-        if verb.help:
+        if verb.help and verb.name not in FIRST:
             page.item(strong(verb.usage), f" – {verb.help}")
-    page.offer("status", "folders", "keywords")
+    page.offer("folders", "keywords")
 
 
 @word.register
@@ -66,11 +72,14 @@ def _status(status: outcomes.Status, page: Page) -> None:
         page.say(strong("mailsort is on trial: it records verdicts, and moves nothing."))
     elif preferences.paused:
         page.say(strong("Sorting is paused."), link("resume", "resume"))
+    for folder in status.paused_folders:
+        page.say(strong(f"{folder} is paused."), link("resume", f"resume {quoted(folder)}"))
+    tidy = "off" if preferences.tidy_after is None else f"after {period(preferences.tidy_after)}"
     decider = f"Your {status.profile} profile" if status.profile else "The default model"
     page.say(
         f"{decider} decides, from {count(status.examples, 'example')},"
         f" {count(len(preferences.votes), 'keyword')} and {count(len(preferences.rules), 'rule')}."
-        f" Digest: {preferences.digest}."
+        f" Digest: {preferences.digest}. Tidy: {tidy}. Caution: {preferences.caution}."
     )
     if status.secret_address:
         page.say(f"Your secret address for commands is {status.secret_address}")
@@ -83,7 +92,7 @@ def _status(status: outcomes.Status, page: Page) -> None:
         page.say(f"Waiting to be sent on: {count(states.count('owed'))}.")
     if "refused" in states:
         page.say(f"Not sent on: {count(states.count('refused'))}. why gives the reason for each.")
-    page.offer("folders", "history", "sweep")
+    page.offer("recent", "folders", "history", *[] if status.on_trial else ["sweep"])
 
 
 @word.register

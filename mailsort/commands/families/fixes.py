@@ -1,0 +1,35 @@
+"""Where a message lies, and the corrections that can be offered for it."""
+
+from mailsort.commands.arguments import from_sender
+from mailsort.commands.context import Context
+from mailsort.commands.outcomes import Fixes, Named
+from mailsort.learn.filter import DESTINATIONS, Folder
+from mailsort.sorter import on_trial
+from mailsort.state.ledger import Ledger
+from mailsort.verdict import Verdict
+
+_ONLY_VIEWS = ("all", "copies", "sent", "expunged")  # they hold a copy beside the one that counts
+_FOLDERS_OFFERED = 2
+
+
+def places(ledger: Ledger, identity: str) -> list[Folder]:
+    holding = {holder.folder for holder in ledger.folders.holding(identity)}
+    return [f for f in ledger.folders.present() if f.id in holding and f.kind not in _ONLY_VIEWS]
+
+
+def can_move(lies_in: list[Folder]) -> bool:
+    return len(lies_in) == 1 and lies_in[0].kind in (*DESTINATIONS, "trash", "archive")
+
+
+def of(context: Context, message: Named, verdict: Verdict) -> Fixes:
+    ledger = context.ledger
+    lies_in = places(ledger, message.identity)
+    here = [folder.name for folder in lies_in]
+    others = {folder.name for folder in ledger.folders.destinations()} - {*here}
+    if here == ["INBOX"]:
+        wanted = [verdict.best, verdict.runner_up]
+    else:
+        wanted = ["INBOX", verdict.runner_up]
+    folders = [name for name in dict.fromkeys(wanted) if name in others][:_FOLDERS_OFFERED]
+    moves = can_move(lies_in) and not on_trial(context.config, context.account.user)
+    return Fixes(message.identity, here, folders, moves, from_sender(message.sender))

@@ -1,0 +1,110 @@
+"""`recent` and the digest's content. Both list only what really happened."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from mailsort.commands import outcomes
+from mailsort.commands.command import Command
+from mailsort.commands.context import Context
+from mailsort.commands.families import fixes
+from mailsort.commands.families.history import step_of
+from mailsort.commands.outcomes import Deed, Named, Outcome, Section, Topic
+from mailsort.learn.examples import INBOX
+from mailsort.sorter import on_trial, thresholds
+from mailsort.state.ledger import Ledger
+from mailsort.verdict import Verdict
+
+PERIOD_SECONDS = {"daily": 86400, "weekly": 7 * 86400}
+
+_DAYS = 30
+_LISTED = 20
+_LISTED_IN_A_SECTION = 10
+_CLOSE_BELOW, _CLOSE_ABOVE = 0.15, 0.05  # how near the threshold a call is close
+_TOPICS: tuple[Topic, ...] = ("filed", "forwarded", "discarded", "close")
+
+
+def recent(context: Context, command: Command) -> list[Outcome]:
+    found, folder = _deeds(context.ledger, context.now - _DAYS * 86400), command.folder
+    if folder:
+        found = [deed for deed in found if deed.verdict.folder_id == folder.id]
+    else:
+        found = [deed for deed in found if deed.how != "left" or deed.forwarded_to]
+    present = {one.id: one.name for one in context.ledger.folders.destinations()}
+    unlisted = Counter(deed.verdict.folder_id for deed in found[_LISTED:] if not folder)
+    said = outcomes.Recent(
+        folder=folder.name if folder else "",
+        days=_DAYS,
+        total=len(found),
+        listed=_with_fixes(context, found[:_LISTED]),
+        more_in=[present[id] for id, _ in unlisted.most_common() if id in present],
+        on_trial=on_trial(context.config, context.account.user),
+    )
+    return [said]
+
+
+def digest_now(context: Context) -> outcomes.DigestReport:
+    """Of a whole period. The next regular one comes as it would have."""
+    how_often = context.ledger.preferences.digest
+    return digest(context, context.now - PERIOD_SECONDS.get(how_often, PERIOD_SECONDS["weekly"]))
+
+
+def digest(context: Context, since: float) -> outcomes.DigestReport:
+    ledger = context.ledger
+    threshold = thresholds(context.config).with_caution(ledger.preferences.caution).file
+    groups: dict[tuple[Topic, str], list[Deed]] = defaultdict(list)
+    for deed in _deeds(ledger, since):
+        if deed.how == "discarded":
+            groups["discarded", ""].append(deed)
+        elif deed.how != "left":
+            groups["filed", deed.folder].append(deed)
+        if deed.forwarded_to:
+            groups["forwarded", deed.forwarded_to].append(deed)
+        if _is_close(deed.verdict, threshold):
+            groups["close", ""].append(deed)
+    sections = []
+    for topic, name in sorted(groups, key=lambda key: (_TOPICS.index(key[0]), key[1])):
+        deeds = groups[topic, name]
+        listed = _with_fixes(context, deeds[:_LISTED_IN_A_SECTION])
+        sections.append(Section(topic, name, len(deeds), listed))
+    steps = [step_of(ledger, entry) for entry in ledger.history.latest(since=since)]
+    return outcomes.DigestReport(since, sections, [step for step in steps if step.filed is None])
+
+
+def _deeds(ledger: Ledger, since: float) -> list[Deed]:
+    """Newest first, and the last one for each message. A move that was undone is none."""
+    names, acts = ledger.folders.names(), ledger.journal.done_since(since)
+    forwarded = {act.identity: act.address for act in acts if act.kind == "forward"}
+    deeds: dict[str, Deed] = {}
+    for found in ledger.verdicts.since(since):
+        record, verdict = found.record, found.record.verdict
+        if found.outcome == "obeyed":
+            message = Named(record.time, record.identity, record.subject, record.sender)
+            folder = names.get(verdict.folder_id, verdict.folder)
+            address = forwarded.get(record.identity, "")
+            deeds[record.identity] = Deed(message, _how(verdict), folder, verdict, address)
+    for act in acts:
+        if act.kind == "return" and act.identity in deeds:
+            if deeds[act.identity].how in ("swept", "tidied"):
+                del deeds[act.identity]
+        elif act.kind != "file" and act.verdict and ledger.messages.has_text(act.identity):
+            known = ledger.messages.known(act.identity)
+            message = Named(act.settled, act.identity, known.subject, known.sender)
+            how: outcomes.How = "tidied" if act.kind == "tidy" else "swept"
+            address = forwarded.get(act.identity, "")
+            deeds[act.identity] = Deed(message, how, names[act.target], act.verdict, address)
+    return sorted(deeds.values(), key=lambda deed: deed.message, reverse=True)
+
+
+def _how(verdict: Verdict) -> outcomes.How:
+    if verdict.action == "discard":
+        return "discarded"
+    return "left" if verdict.folder_id == INBOX else "filed"
+
+
+def _with_fixes(context: Context, deeds: Sequence[Deed]) -> list[tuple[Deed, outcomes.Fixes]]:
+    return [(deed, fixes.of(context, deed.message, deed.verdict)) for deed in deeds]
+
+
+def _is_close(verdict: Verdict, threshold: float) -> bool:
+    is_near = -_CLOSE_BELOW <= verdict.confidence - threshold <= _CLOSE_ABOVE
+    return is_near and verdict.best != "INBOX" and verdict.basis in ("model", "keyword", "unsure")

@@ -1,0 +1,90 @@
+"""The words for `recent` and the digest, and for the fixes that they and `why` offer."""
+
+from mailsort.commands import outcomes
+from mailsort.commands.families.finding import reference
+from mailsort.commands.folder_names import quoted
+from mailsort.commands.outcomes import Deed, Fixes, How, Topic
+from mailsort.feedback.replies.page import Page, Span, count, day, faint, link, strong, title
+from mailsort.feedback.replies.wording.changes import summary_of
+from mailsort.feedback.replies.wording.general import word
+from mailsort.verdict import percent
+
+_LESSONS_SHOWN = 10
+_FOLDERS_OFFERED = 6
+_DID: dict[How, str] = {
+    "filed": "Filed in",
+    "swept": "Swept into",
+    "tidied": "Tidied into",
+    "discarded": "Discarded, as mail for",
+    "left": "Left in",
+}
+_HEADINGS: dict[Topic, str] = {
+    "filed": "Filed in {}",
+    "forwarded": "Forwarded to {}",
+    "discarded": "Discarded",
+    "close": "Close calls",
+}
+
+
+def fix_links(fixes: Fixes) -> list[Span]:
+    name, links = reference(fixes.identity), []
+    for folder in fixes.folders if fixes.can_move else ():
+        links.append(link(f"belongs in {folder}", f"belongs {folder}: {name}"))
+    if fixes.sender and fixes.folders:
+        folder = fixes.folders[0]
+        rule = f"always {folder}: {fixes.sender} {name}"
+        links.append(link(f"always {folder} for this sender", rule))
+    return links
+
+
+def whereabouts(fixes: Fixes, expected: str) -> str:
+    """Empty if the message is where mailsort put it."""
+    if expected in fixes.lies_in:
+        return ""
+    return f" Now in {' and '.join(fixes.lies_in)}." if fixes.lies_in else " No longer there."
+
+
+@word.register
+def _recent(outcome: outcomes.Recent, page: Page) -> None:
+    did = "moved, forwarded or discarded"
+    if outcome.folder:
+        did = "left" if outcome.folder == "INBOX" else "sorted"
+    where = f" {'in' if did == 'left' else 'into'} {outcome.folder}" if outcome.folder else ""
+    number = count(outcome.total) if outcome.total else "nothing"
+    page.say(f"In the last {outcome.days} days, mailsort {did} {number}{where}.")
+    if outcome.on_trial:
+        page.say("It is on trial here, and moves nothing.")
+    for deed, fixes in outcome.listed:
+        _deed(page, deed, fixes)
+    if older := outcome.total - len(outcome.listed):
+        page.say(faint(f"Not listed: {count(older, 'older message')}."))
+    if not outcome.folder:
+        folders = dict.fromkeys([*outcome.more_in[:_FOLDERS_OFFERED], "INBOX"])
+        page.offer(*(f"recent {quoted(folder)}" for folder in folders))
+
+
+@word.register
+def _digest(outcome: outcomes.DigestReport, page: Page) -> None:
+    if outcome.is_empty:
+        page.say(f"Nothing has been moved or learned since {day(outcome.since)}.")
+    for section in outcome.sections:
+        page.add("heading", f"{_HEADINGS[section.topic].format(section.name)} ({section.total:,})")
+        for deed, fixes in section.listed:
+            verdict = deed.verdict
+            sure = f" {percent(verdict.confidence)} for {verdict.best}."
+            _deed(page, deed, fixes, sure if section.topic == "close" else "")
+        page.more(section.total, len(section.listed))
+    if lessons := outcome.lessons:
+        page.add("heading", f"Learned ({count(len(lessons), 'lesson')})")
+        for step in lessons[:_LESSONS_SHOWN]:
+            page.item(summary_of(step))
+        page.more(len(lessons), _LESSONS_SHOWN)
+
+
+def _deed(page: Page, deed: Deed, fixes: Fixes, note: str = "") -> None:
+    message = deed.message
+    page.add("message", strong(title(message.subject)), f" from {message.sender or 'nobody'}")
+    forwarded = f", and forwarded to {deed.forwarded_to}" if deed.forwarded_to else ""
+    did = f"{_DID[deed.how]} {deed.folder}{forwarded}, {day(message.time)}."
+    page.add("detail", f"{did}{note}{whereabouts(fixes, deed.folder)}")
+    page.add("fixes", *fix_links(fixes), link("why", f"why {reference(message.identity)}"))
