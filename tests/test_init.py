@@ -52,12 +52,12 @@ def test_the_maildir_is_read_from_dovecots_settings(settings, expected):
 @pytest.mark.parametrize(
     ("settings", "advice"),
     [
-        ("mail_location = mbox:~/mail:INBOX=/var/mail/%u", r"mbox.*docs/stock-debian\.md"),
-        ("mail_location = maildir:~/Maildir", "Pass --maildir"),
+        ("mail_location = mbox:~/mail:INBOX=/var/mail/%u", "as mbox"),
+        ("mail_location = maildir:~/Maildir", "do not say where"),
         ("mail_location = maildir:/m/%u:LAYOUT=index", "layouts"),
     ],
 )
-def test_storage_that_cannot_be_read_is_refused_with_a_way_on(settings, advice):
+def test_storage_that_cannot_be_read_from_its_files_is_named(settings, advice):
     with pytest.raises(Problem, match=advice):
         storage(settings).maildir()
 

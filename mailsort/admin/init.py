@@ -12,22 +12,25 @@ import msgspec
 
 from mailsort import config as settings
 from mailsort import mailbox
-from mailsort.admin.servers import route, tools
+from mailsort.admin.servers import capacity, route, tools
 from mailsort.admin.servers.dovecot import Dovecot
 from mailsort.admin.servers.postfix import Postfix, items
 from mailsort.admin.servers.storage import Storage
-from mailsort.admin.site import ASK, Site
-from mailsort.admin.wiring import Wiring, files, postfix
+from mailsort.admin.site import ASK, OWN_ACCOUNT, PASSWORD_FILE, Site
+from mailsort.admin.wiring import Wiring, files, master_user, postfix
 from mailsort.admin.wiring.files import File
+from mailsort.config import Config
 from mailsort.errors import Problem
 from mailsort.mailbox import users
 from mailsort.state import accounts
+from mailsort.state.accounts import User
 
 
 @dataclass(frozen=True)
 class Choices:
     hook: str
     maildir: str | None
+    imap: bool
     domain: str | None
     state_dir: str
     owner: str | None
@@ -45,15 +48,21 @@ def init(path: Path, choices: Choices) -> tuple[list[str], str]:
     if path.exists():
         config, notes = settings.load_alone(path), [f"Kept {path}. To start again, delete it."]
     else:
-        written[path] = File(_config(choices, mta, dovecot))
-        config, notes = settings.parse(written[path].text, path), [f"Wrote {path}."]
+        maildir, notes = _maildir(choices, dovecot)
+        written[path] = File(_config(path, maildir, choices, mta, dovecot))
+        config = settings.parse(written[path].text, path)
+        notes.append(f"Wrote {path}.")
+    if config.account:
+        raise Problem(f"{path} is for single accounts, which need no wiring. Run `mailsort serve`.")
     site = Site(config, path, mta, dovecot)
     if dovecot.is_known:
         server = site.storage.server(config.maildir)
         site = replace(site, config=msgspec.structs.replace(config, server=server))
         written[settings.server_file(path)] = _as_json(server)
     _require_support(site)
-    wiring = Wiring(site, _owner(choices, site), service=not choices.no_service)
+    if (password := master_user.password(site)) and not site.password_file.exists():
+        written[site.password_file] = File(f"{password}\n", 0o600)
+    wiring = Wiring(site, _owner(choices, site), not choices.no_service, password)
     script = wiring.forward()
     written |= files.wanted(site)
     written[site.reverse_script] = File(wiring.reverse())
@@ -76,69 +85,96 @@ def _dovecot(choices: Choices) -> Dovecot:
     return Dovecot.unknown(choices.dovecot_version or "2.3")
 
 
-def _config(choices: Choices, mta: Postfix, dovecot: Dovecot) -> str:
-    if not (choices.maildir or dovecot.is_known):
-        raise Problem("Dovecot's settings were not found. Pass --maildir, or --dovecot.")
-    maildir = choices.maildir or Storage(dovecot).maildir()
-    hosted = [d for d in items(mta.value("virtual_mailbox_domains")) if re.fullmatch(r"[\w.-]+", d)]
-    domain = choices.domain or next(iter(hosted), "") or _usual_domain(maildir, mta)
-    sockets = f"unix:{mta.value('queue_directory')}/mailsort"
-    top: dict[str, object] = {
-        "state_dir": choices.state_dir,
-        "maildir": maildir,
-        "feedback_address": _free_address(mta, maildir, domain),
-    }
-    if "{domain}" not in maildir and "{user}" not in maildir:
+def _maildir(choices: Choices, dovecot: Dovecot) -> tuple[str, list[str]]:
+    """Empty where mail is to be read over IMAP. With notes that say why."""
+    if choices.maildir or choices.imap:
+        return choices.maildir or "", []
+    if not dovecot.is_known:
+        raise Problem("Dovecot's settings were not found. Pass --maildir, --imap or --dovecot.")
+    try:
+        return Storage(dovecot).maildir(), []
+    except Problem as why:
+        return "", [f"{why} So mailsort will read it over IMAP, as a master user: docs/imap.md."]
+
+
+def _config(path: Path, maildir: str, choices: Choices, mta: Postfix, dovecot: Dovecot) -> str:
+    has_system_users = not maildir and Storage(dovecot).has_only_system_users
+    top: dict[str, object] = {"state_dir": choices.state_dir}
+    sections: dict[str, dict[str, object]] = {}
+    if maildir:
+        top["maildir"] = maildir
+    else:
+        sections["imap"] = {
+            "server": dovecot.local_imap(),
+            "master_user": "mailsort",
+            "password_file": str(path.parent / PASSWORD_FILE),
+        }
+        if has_system_users:
+            sections["imap"]["system_users"] = True
+    if choices.dovecot:
+        sections["learning"] = {"doveadm": ["doveadm", "-c", str(choices.dovecot.absolute())]}
+
+    def draft(*domains: str) -> Config:
+        return settings.parse(_toml(top | {"domains": domains}, sections), path)
+
+    hosted = _domains(mta, "mydestination" if has_system_users else "virtual_mailbox_domains")
+    has_bare_names = has_system_users or bool(maildir and not re.search("{(domain|user)}", maildir))
+    domain = choices.domain or next(iter(hosted), "")
+    domain = domain or _usual_domain([] if has_bare_names else users.everyone(draft()), mta)
+    top["feedback_address"] = _free_address(mta, draft(domain), domain)
+    if has_bare_names:
         top["domains"] = list(dict.fromkeys([domain, *hosted]))
     if mta.value("recipient_delimiter") not in ("", "+"):
         top["recipient_delimiter"] = mta.value("recipient_delimiter")
-    sections: dict[str, dict[str, object]] = {"lmtp": {"listen": f"{sockets}/lmtp.sock"}}
-    if choices.hook != "lmtp":
+    # Sieve runs a system user's programs as that user, to whom mailsort's state is closed.
+    hook = "milter-header-only" if has_system_users and choices.hook != "lmtp" else choices.hook
+    sockets = f"unix:{mta.value('queue_directory')}/mailsort"
+    sections["lmtp"] = {"listen": f"{sockets}/lmtp.sock"}
+    if hook != "lmtp":
         sections["milter"] = {"listen": f"{sockets}/milter.sock"}
-    if choices.hook in ("milter", "milter-socket"):
-        name = ASK if choices.hook == "milter-socket" else "sieve.sock"
+    if hook in ("milter", "milter-socket"):
+        name = ASK if hook == "milter-socket" else "sieve.sock"
         sections["sieve"] = {"listen": f"unix:{choices.state_dir}/{name}"}
-    if choices.dovecot:
-        sections["learning"] = {"doveadm": ["doveadm", "-c", str(choices.dovecot.absolute())]}
+    return _toml(top, sections)
+
+
+def _toml(top: dict[str, object], sections: dict[str, dict[str, object]]) -> str:
     lines = ["# mailsort's config. config.example.toml, in its source, has every setting."]
-    lines += _toml(top)
-    for section, entries in sections.items():
-        lines += ["", f"[{section}]", *_toml(entries)]
+    for section, entries in {"": top, **sections}.items():
+        if section:
+            lines += ["", f"[{section}]"]
+        lines += [f"{key} = {json.dumps(one, ensure_ascii=False)}" for key, one in entries.items()]
     return "\n".join(lines) + "\n"
 
 
-def _toml(entries: dict[str, object]) -> list[str]:
-    return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in entries.items()]
+def _domains(mta: Postfix, setting: str) -> list[str]:
+    """Those that are written out, with Postfix's own domain first."""
+    named = [name for name in items(mta.value(setting)) if re.fullmatch(r"[\w.-]+", name)]
+    if setting == "mydestination":
+        named.sort(key=lambda name: (name.startswith("localhost"), name != mta.value("mydomain")))
+    return named
 
 
-def _usual_domain(maildir: str, mta: Postfix) -> str:
-    """Where Postfix has its domains in a table: the one that has most Maildirs."""
-    domains = []
-    if "{domain}" in maildir or "{user}" in maildir:
-        everyone = users.everyone(settings.Config(state_dir="/", maildir=maildir))
-        domains = [user.address.partition("@")[2] for user in everyone]
+def _usual_domain(everyone: list[User], mta: Postfix) -> str:
+    """Where Postfix has its domains in a table: the one that has most users."""
+    domains = [user.address.partition("@")[2] for user in everyone]
     if not (domains or mta.value("mydomain")):
         raise Problem("Pass --domain, for the address to which users send commands.")
     return max(domains, key=domains.count, default=mta.value("mydomain"))
 
 
-def _free_address(mta: Postfix, maildir: str, domain: str) -> str:
+def _free_address(mta: Postfix, config: Config, domain: str) -> str:
     """Mail to the feedback address is never delivered, so it must be nobody's."""
     for local in ("sort", "mailsort", "mailsort.commands"):
         address = f"{local}@{domain}"
-        has_mail = _has_mailbox(maildir, address)
+        user = accounts.named(config, address)
+        has_mail = user and mailbox.store(config).has(user)
         alias = mta.lookup("virtual_alias_maps", address)
         is_own = "mailsort" in mta.lookup("transport_maps", address)
         is_taken = alias or mta.lookup("virtual_mailbox_maps", address)
         if not has_mail and (is_own or not is_taken):
             return address
     return f"mailsort@{domain}"  # a table that answers for every address
-
-
-def _has_mailbox(maildir: str, address: str) -> bool:
-    config = settings.Config(state_dir="/", maildir=maildir, domains=(address.partition("@")[2],))
-    user = accounts.named(config, address)
-    return bool(user and mailbox.store(config).has(user))
 
 
 def _require_support(site: Site) -> None:
@@ -159,10 +195,13 @@ def _owner(choices: Choices, site: Site) -> tuple[str, str]:
     if choices.owner:
         user, _, group = choices.owner.partition(":")
         return user, group or user
+    if site.config.imap and not site.config.sieve:  # no program of Sieve's shares its state
+        return OWN_ACCOUNT, OWN_ACCOUNT
     found = mailbox.store(site.config).owners()
     if len({uid for uid, _ in found}) > 1:
         raise Problem(
-            "The Maildirs have several owners, and mailsort runs as one. See docs/stock-debian.md."
+            "The Maildirs have several owners, and mailsort runs as one. Pass --imap and"
+            " --hook milter-header-only."
         )
     if site.storage.owner:
         return site.storage.owner
@@ -190,7 +229,12 @@ def _cautions(site: Site) -> list[str]:
             "In the header-only set-up, a local or pipe alias can show a user's folder."
         )
     if not site.uses_sieve and "sieve" in site.dovecot.delivery.listed("mail_plugins"):
-        cautions.append(
-            "mailsort will store the mail, so Dovecot's Sieve and quota will not apply."
-        )
+        lost = "Sieve and quota" if site.config.maildir else "Sieve"
+        cautions.append(f"mailsort will store the mail, so Dovecot's {lost} will not apply.")
+    if site.config.imap:
+        everyone = users.everyone(site.config)
+        faults = capacity.faults(site.config, site.dovecot, len(everyone))
+        cautions += [f"{fault.what}. {fault.fix}" for fault in faults]
+        if not everyone:
+            cautions.append("Dovecot does not list its users. Name them in [imap]: docs/imap.md.")
     return cautions

@@ -10,6 +10,8 @@ from mailsort.admin.servers.storage import Storage
 from mailsort.config import Config, Listener
 
 ASK = "mailsort-ask"
+PASSWORD_FILE = "imap-password"
+OWN_ACCOUNT = "mailsort"  # runs the daemon, where no one user owns the mail
 PROGRAMS = ("mailsort-ticket", ASK, "mailsort-keep", "mailsort-hand")
 
 
@@ -45,6 +47,15 @@ class Site:
     @property
     def reverse_script(self) -> Path:
         return self.path.parent / "unwire.sh"
+
+    @property
+    def password_file(self) -> Path:
+        return self.path.parent / PASSWORD_FILE
+
+    @property
+    def has_own_master_user(self) -> bool:
+        """Whether `init` provides it. With any other password_file, it is the admin's."""
+        return bool(self.config.imap and self.config.imap.password_file == str(self.password_file))
 
     @property
     def uses_sieve(self) -> bool:

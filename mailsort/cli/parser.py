@@ -120,8 +120,12 @@ def _init_options(init: argparse.ArgumentParser) -> None:
         default="milter",
         help="how mail gets to mailsort (default: milter); see docs/setup.md",
     )
-    init.add_argument(
+    storage = init.add_mutually_exclusive_group()
+    storage.add_argument(
         "--maildir", metavar="PATTERN", help="like /var/vmail/{domain}/{local}/Maildir"
+    )
+    storage.add_argument(
+        "--imap", action="store_true", help="read mail over IMAP, even if it is in plain Maildirs"
     )
     init.add_argument("--domain", help="of the address for commands")
     init.add_argument("--state-dir", default="/var/lib/mailsort", metavar="FOLDER")

@@ -128,7 +128,7 @@ def test_mail_that_dovecot_encrypts_is_reported(tmp_path):
         f"mail_plugins {{\n  mail_crypt = yes\n}}\ncrypt_global_public_key_file = {key}\n",
     )
     with site("") as stack:
-        stack.add_to_dovecot(settings)  # `init` refuses a server that has it already
+        stack.add_to_dovecot(settings)  # `init` chooses IMAP for a server that has it already
         stack.reload()
         sent(stack, "invoice")
         [path] = stack.ana.path("Invoices").glob("new/*")

@@ -88,21 +88,10 @@ def test_an_address_that_someone_has_is_not_taken_for_commands(unwired):
     assert unwired.home.config.feedback_address == "mailsort@example.org"
 
 
-def system_users(stack):
-    text = re.sub(r"(?s)userdb.*?\n\}\n", "", stack.dovecot.read_text())
-    stack.dovecot.write_text(text)
-    stack.add_to_dovecot("userdb {\n  driver = passwd\n}", "userdb passwd {\n}")
-
-
 UNSUPPORTED = {
-    "system users": system_users,
-    "mdbox": lambda stack: stack.add_to_dovecot(
-        "mail_location = mdbox:~/mdbox", "mail_driver = mdbox"
+    "no IMAP port on loopback": lambda stack: stack.add_to_dovecot(
+        "mail_plugins = mail_crypt\nservice imap-login {\ninet_listener imap {\nport = 0\n}\n}"
     ),
-    "--maildir": lambda stack: stack.add_to_dovecot(
-        "mail_location = maildir:/srv/%1n/%u", "mail_path = /srv/%{user | substr(0,1)}/%{user}"
-    ),
-    "mail_crypt": lambda stack: stack.add_to_dovecot("mail_plugins = mail_crypt"),
     "through Dovecot": lambda stack: stack.postconf("-e", "virtual_transport = virtual"),
 }
 if servers.DOVECOT_VERSION == "2.3":

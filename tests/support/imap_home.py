@@ -31,8 +31,8 @@ class ImapHome(Home):
     def box(self, address=mail.ANA, **settings):
         if address not in self.boxes:
             login = self.server.new_login()
-            self.account(address, login=login, server=self.server.url)
-            self.account(address, password_file=str(self.password_file))
+            secret = str(self.password_file)
+            self.account(address, login=login, server=self.server.url, password_file=secret)
             self.boxes[address] = ImapBox(self, address, login)
         self.account(address, **settings)
         return self.boxes[address]
@@ -52,7 +52,7 @@ class ImapHome(Home):
 class ImapBox(Box):
     def __init__(self, home, address, login):
         self.home, self.address, self.login = home, address, login
-        self.user = accounts.User(address, home.root / "state/users" / address)
+        self.user = accounts.named(home.config, address)
         self.imap, self.clock = home.server.client(login), 0
         self._started = time.time() - _STARTED_SECONDS_AGO
         self._made = {"INBOX"}

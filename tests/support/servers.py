@@ -228,19 +228,19 @@ class Stack:
         if site:
             site(self)
 
-    def wire(self, hook):
+    def wire(self, hook, *options, uid=MAIL_UID):
         """Run what `init --no-service` prints.
 
         On servers that are running, `reload` and `daemon.start` come next.
         """
-        done = self.init("--hook", hook)
+        done = self.init("--hook", hook, *options)
         assert done.returncode == 0, done.stderr
         self.printed = done.stdout
         shell("sh", input=done.stdout)
         self.home.configure(
             learning={"welcome": False}, forward={"relay": f"127.0.0.1:{self.smtp_port}"}
         )
-        self.daemon = Daemon(self.home, MAIL_UID)
+        self.daemon = Daemon(self.home, uid)
 
     def init(self, *options):
         state = self.root / "disk/state"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mailsort.admin.doctor import host, probes, state, wired
 from mailsort.admin.doctor.finding import Finding
+from mailsort.admin.servers import capacity
 from mailsort.admin.site import Site
 from mailsort.mailbox import users
 
@@ -14,6 +15,8 @@ def examine(site: Site) -> Iterator[Finding]:
     yield from host.sqlite()
     yield from host.folders(site.config, everyone)
     yield from host.relays(site.config, everyone)
+    for fault in capacity.faults(site.config, site.dovecot, len(everyone)):
+        yield Finding("FAIL", fault.what, fault.fix)
     listeners = list(host.listeners(site.config))
     yield from listeners
     daemon_answers = all(finding.status == "ok" for finding in listeners)

@@ -18,6 +18,7 @@ from mailsort import mailbox as mailboxes
 from mailsort.admin.doctor.finding import REWIRE, Finding, expect
 from mailsort.admin.servers import route, tools
 from mailsort.admin.site import Site
+from mailsort.errors import Problem
 from mailsort.hooks.stamp import stamp
 from mailsort.mail import wire
 from mailsort.mailbox.protocol import Fetched, Mailbox
@@ -55,6 +56,8 @@ def delivery(site: Site, everyone: list[User], daemon_answers: bool) -> Finding:
         except _NotDelivered as error:
             trouble = f"mail for {user.address} does not get through {way_in}: {error}"
             continue
+        except (OSError, Problem) as error:
+            return Finding("FAIL", f"delivery is not tried: {error}")
         if not scripts[user]:
             trouble = f"mail for {user.address} is delivered, but Sieve does not obey mailsort"
     if trouble:
@@ -89,9 +92,16 @@ def doveadm(site: Site, user: User) -> Iterator[Finding]:
     if not (site.config.learning.doveadm and state.is_dir() and os.geteuid() == 0):
         return
     program, *options = site.config.learning.doveadm
+    question, loss = ["mailbox", "list", "-u", user.address], "`sweep` renames files instead"
+    fix = "Let the mail user use Dovecot's auth-userdb socket, or set learning.doveadm = []."
+    if site.config.imap:
+        if site.config.imap.users is not None:
+            return
+        question, loss = ["user", "*"], "a user is known only once Sieve or the admin names them"
+        fix = "Let the daemon's user use Dovecot's auth-userdb socket, or list the users in [imap]."
     try:
         done = subprocess.run(
-            [tools.find(program) or program, *options, "mailbox", "list", "-u", user.address],
+            [tools.find(program) or program, *options, *question],
             user=state.stat().st_uid,
             group=state.stat().st_gid,
             extra_groups=[],
@@ -104,8 +114,7 @@ def doveadm(site: Site, user: User) -> Iterator[Finding]:
     except (OSError, subprocess.TimeoutExpired) as error:
         trouble = str(error)
     if trouble:
-        fix = "Let the mail user use Dovecot's auth-userdb socket, or set learning.doveadm = []."
-        yield Finding("note", f"doveadm fails, so `sweep` renames files instead: {trouble}", fix)
+        yield Finding("note", f"doveadm fails, so {loss}: {trouble}", fix)
 
 
 def _own_script(site: Site, user: User) -> str:

@@ -60,6 +60,25 @@ class Dovecot:
     def base_dir(self) -> Path:
         return Path(self.settings.get("base_dir") or "/run/dovecot")
 
+    def local_imap(self) -> str:
+        """The URL of its IMAP port on loopback."""
+        listener = self.settings.one("service", "imap-login").one("inet_listener", "imap")
+        addresses = " ".join(
+            listener.listed("address")
+            or listener.listed("listen")
+            or self.settings.listed("listen")
+        )
+        hosts = set(addresses.replace(",", " ").split()) or {"*"}
+        port = listener.get("port", "143")
+        if port != "0" and hosts & {"*", "0.0.0.0", "127.0.0.1", "localhost"}:
+            return f"imap://127.0.0.1:{port}"
+        if port != "0" and hosts & {"::", "[::]", "::1", "[::1]"}:
+            return f"imap://[::1]:{port}"
+        raise Problem(
+            "Dovecot has no IMAP port on loopback. Let its `inet_listener imap` listen on"
+            " 127.0.0.1, or pass --maildir."
+        )
+
     def with_only(self, own_settings: str) -> "Dovecot":
         """As it would be with these lines in place of mailsort's. It is tried on a copy."""
         if not self.is_known:

@@ -8,7 +8,6 @@ from mailsort.admin.servers.dovecot import Dovecot
 from mailsort.config import Server
 from mailsort.errors import Problem
 
-_STOCK = "See docs/stock-debian.md."
 _LOWER = r"(?: ?\| ?lower)?"
 _VARIABLES = {
     "local": rf"%L?n|%\{{(?:user{_LOWER} ?\| ?)?username{_LOWER}\}}",
@@ -61,34 +60,28 @@ class Storage:
     def require_readable(self) -> None:
         """Raises a Problem where the mail is not in plain Maildirs."""
         if self._mail.get("mail_driver", "") not in ("", "maildir"):
-            raise Problem(
-                f"Dovecot stores mail as {self._mail['mail_driver']}, and mailsort needs Maildirs"
-                f" with one owner. {_STOCK}"
-            )
+            raise Problem(f"Dovecot stores mail as {self._mail['mail_driver']}.")
         if self._layout not in ("maildir++", "fs") or any(
             self._mail.get(f"mailbox_{kind}_name") for kind in ("directory", "root_directory")
         ):
-            raise Problem("mailsort reads the Maildir++ and fs layouts, with the usual names only.")
+            raise Problem("Dovecot has neither of the Maildir layouts that mailsort reads.")
         if "mail_crypt" in self._settings.listed("mail_plugins"):
-            raise Problem("Dovecot encrypts the mail with mail_crypt, so mailsort cannot read it.")
+            raise Problem("Dovecot encrypts the mail with mail_crypt.")
 
     def maildir(self) -> str:
         """As mailsort's config writes it. Raises a Problem where the settings do not tell."""
         self.require_readable()
-        if self._has_only_system_users:
-            raise Problem(
-                "Dovecot's users are system users, who each own their mail, and mailsort runs as"
-                f" one mail user. {_STOCK}"
-            )
+        if self.has_only_system_users:
+            raise Problem("Dovecot's users are system users, who each own their mail.")
         if pattern := self._full_pattern(self._mail.get("mail_path", "")):
             return pattern
         raise Problem(
             "Dovecot's settings do not say where each user's Maildir is, or its path has more in"
-            " it than their address. Pass --maildir, like '/var/vmail/{domain}/{local}/Maildir'."
+            " it than their address."
         )
 
     @property
-    def _has_only_system_users(self) -> bool:
+    def has_only_system_users(self) -> bool:
         drivers = {userdb.get("driver", userdb.label) for userdb in self._settings.all("userdb")}
         return drivers == {"passwd"} and "uid" not in self._userdb
 
@@ -125,6 +118,8 @@ class Storage:
         return pattern if not pattern or pattern[0] in "/{" else f"{{home}}/{pattern}"
 
     def server(self, maildir: str) -> Server:
+        if not maildir:  # IMAP tells the rest
+            return Server(expunged=self._expunged())
         default_separator = "/" if self._layout == "fs" else "."
         return Server(
             separator=self._namespace.get("separator") or default_separator,

@@ -4,16 +4,19 @@ from pathlib import Path
 from shlex import join, quote
 
 from mailsort.admin.servers.dovecot import OWN_FILE, OWN_INCLUDE
-from mailsort.admin.site import PROGRAMS, Site
-from mailsort.admin.wiring import dovecot, postfix, systemd, transaction
+from mailsort.admin.site import OWN_ACCOUNT, PROGRAMS, Site
+from mailsort.admin.wiring import dovecot, master_user, postfix, systemd, transaction
 from mailsort.errors import Problem
 
 _CHANGED = "has changed since this script was made. Run mailsort init again."
 
 
 class Wiring:
-    def __init__(self, site: Site, owner: tuple[str, str], service: bool) -> None:
+    def __init__(
+        self, site: Site, owner: tuple[str, str], service: bool, password: str = ""
+    ) -> None:
         """Without `service`, the scripts leave systemd alone and reload nothing."""
+        self._master_user = master_user.text(site, password)
         self._site, self._owner, self._service = site, owner, service
         self.plan = postfix.plan(site)
 
@@ -58,7 +61,7 @@ class Wiring:
 
     @property
     def _has_dovecot(self) -> bool:
-        return self._site.uses_sieve or bool(self._site.dovecot.own_files)
+        return self._site.uses_sieve or bool(self._master_user or self._site.dovecot.own_files)
 
     def _dovecot_files(self) -> list[Path]:
         return sorted({self._site.dovecot.own_file, *self._site.dovecot.own_files})
@@ -92,6 +95,11 @@ class Wiring:
         lines = [
             join(["install", "-d", "-o", user, "-g", group, "-m", "700", site.config.state_dir])
         ]
+        if user == OWN_ACCOUNT:
+            options = "--system --user-group --home-dir /nonexistent --shell /usr/sbin/nologin"
+            lines.insert(0, f"id {user} >/dev/null 2>&1 || useradd {options} {user}")
+        if self._master_user:
+            lines.append(join(["chown", user, str(site.password_file)]))
         shared = ["install", "-d", "-o", user, "-g", site.postfix.value("mail_owner"), "-m", "2750"]
         return lines + [join([*shared, str(folder)]) for folder in site.socket_folders]
 
@@ -106,9 +114,10 @@ class Wiring:
 
     def _wire_dovecot(self) -> list[str]:
         site = self._site
-        if not site.uses_sieve:
+        if not (site.uses_sieve or self._master_user):
             return []
-        text = dovecot.delivery_text(site) + dovecot.doveadm_text(site, self._owner[1])
+        text = dovecot.delivery_text(site) if site.uses_sieve else ""
+        text += dovecot.doveadm_text(site, self._owner[1]) + self._master_user
         main = quote(str(site.dovecot.file))
         self._require_effect(text)
         lines = transaction.writing(site.dovecot.own_file, text)
@@ -121,7 +130,7 @@ class Wiring:
         return lines
 
     def _require_effect(self, text: str) -> None:
-        if not self._site.dovecot.is_known:
+        if not (self._site.dovecot.is_known and self._site.uses_sieve):
             return
         wired = self._site.dovecot.with_only(text)
         if lacks := dovecot.lacking(self._site, wired, "lmtp"):

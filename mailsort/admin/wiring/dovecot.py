@@ -36,9 +36,15 @@ def delivery_text(site: Site) -> str:
 
 
 def doveadm_text(site: Site, group: str) -> str:
-    """The mail user's doveadm is refused, unless the userdb names them or its socket is theirs."""
+    """The mail user's doveadm is refused, unless the userdb names them or its socket is theirs.
+
+    To list the users, it must be theirs.
+    """
     auth = site.unwired_dovecot.settings.one("service", "auth")
-    if site.storage.userdb_names_owner or auth.one("unix_listener", "auth-userdb").values:
+    must_list = site.config.imap and site.config.imap.users is None
+    if (site.storage.userdb_names_owner and not must_list) or auth.one(
+        "unix_listener", "auth-userdb"
+    ).values:
         return ""
     if group.isdecimal():  # Dovecot would not start with a number there
         names = [known.gr_name for known in grp.getgrall() if known.gr_gid == int(group)]

@@ -69,8 +69,9 @@ def write(path: Path, file: File) -> None:
         path.parent.chmod(0o755)
     if not is_written(path, file):  # a newer script would need compiling again
         draft = path.with_name(f".{path.name}.new")
-        draft.write_text(file.text, "utf-8")
+        draft.touch(file.mode)
         draft.chmod(file.mode)
+        draft.write_text(file.text, "utf-8")
         draft.rename(path)
 
 

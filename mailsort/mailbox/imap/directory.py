@@ -14,7 +14,8 @@ from mailsort.state.accounts import User
 log = logging.getLogger(__name__)
 
 _DOVEADM_SECONDS = 30
-_FRESH_SECONDS = 60  # for so long, Dovecot is not asked again
+# For so long, Dovecot is not asked again. One that cannot list its users logs each question.
+_FRESH_SECONDS, _FAILED_SECONDS = 60, 600
 
 
 class Directory:
@@ -35,16 +36,16 @@ class Directory:
     def has(self, user: User) -> bool:
         """A user who is known already costs no question."""
         if user not in self._logins:
-            self._refresh(_FRESH_SECONDS)
+            self._refresh()
         return user in self._logins or bool(self.trouble and user.state.is_dir())
 
     def is_sure_stranger(self, user: User) -> bool:
         """Dovecot is asked anew, since mail will be refused on its word."""
-        self._refresh(0)
+        self._refresh(at_once=True)
         return not self.trouble and user not in self._logins
 
     def everyone(self) -> list[User]:
-        self._refresh(_FRESH_SECONDS)
+        self._refresh()
         met = accounts.with_state(self._config) if self.trouble else []
         return sorted({*self._logins, *met}, key=lambda user: user.address)
 
@@ -53,11 +54,12 @@ class Directory:
             return self._logins.get(user, user.address.partition("@")[0])
         return self._logins.get(user, user.address)
 
-    def _refresh(self, unless_within: float) -> None:
+    def _refresh(self, at_once: bool = False) -> None:
         if self._is_fixed:
             return
         with self._asking:
-            if time.monotonic() - self._asked < unless_within:
+            wait = _FAILED_SECONDS if self.trouble else _FRESH_SECONDS
+            if not at_once and time.monotonic() - self._asked < wait:
                 return
             trouble = self._ask()
             if trouble and trouble != self.trouble:
