@@ -11,6 +11,7 @@ from mailsort.state.locks import locked
 from tests.support import mail
 from tests.support.home import wait_until
 from tests.support.mail import ANA, BOB
+from tests.support.servers import MAIL_UID
 
 pytestmark = pytest.mark.parametrize("hook", ["milter", "lmtp"])
 
@@ -38,6 +39,7 @@ def test_a_forward_survives_a_client_that_deletes_the_message_at_once(stack):
         raw = stack.send(mail.of_kind("invoice") + (b"-" * 70 + b"\n") * 40_000)
         stack.settle()
         stack.ana.file(raw).unlink()
+        assert {path.stat().st_uid for path in stack.ana.user.state.rglob("*")} == {MAIL_UID}
     [forward] = wait_until(lambda: stack.sink.mail)
     assert forward.content.endswith(mail.crlf(raw))
 
