@@ -11,7 +11,7 @@ test: $(VENV)/with-test
 
 # The tests that need Postfix or Dovecot, against Debian 13's.
 test-debian13:
-	.ci/debian13 -n 2 tests/servers $(shell grep -l sieve-test tests/test_*.py)
+	.ci/debian13 -n 2 tests/servers $(shell grep -lE 'sieve-test|back_ends' tests/test_*.py)
 
 lint: $(VENV)/with-lint
 	$(VENV)/bin/ruff check .

@@ -185,8 +185,8 @@ def _require_support(site: Site) -> None:
     anyone = next(iter(everyone), f"postmaster@{domain}")
     if site.uses_sieve and site.postfix.is_known and not route.to_dovecot(site.postfix, anyone):
         raise Problem(
-            "Postfix does not deliver through Dovecot, so Sieve would never run. Set"
-            " virtual_transport as in docs/stock-debian.md, or use --hook lmtp."
+            "Postfix does not deliver through Dovecot, so Sieve would never run."
+            f" {route.advice(site.config)} Or use --hook lmtp."
         )
 
 

@@ -94,7 +94,7 @@ def test_mail_in_mdbox_is_sorted_learned_swept_forwarded_and_commanded():
         command = mail.written("forward Invoices: books@remote.example", sender=ANA)
         stack.send(command, "sort@example.org", sender=ANA, login=ANA)
         [reply] = wait_until(ana.replies)
-        assert ana.preferences.actions, mail.text_of(reply)
+        ana.tell(re.search(r"You can send: (confirm \w+)", mail.text_of(reply))[1])
         stack.send(mail.of_kind("invoice"))
         wait_until(lambda: stack.sink.mail)
         assert stack.doctor().stdout.endswith("All is well.\n")
@@ -120,7 +120,7 @@ def test_system_users_are_served_by_a_daemon_that_cannot_read_their_mail():
         man = box(stack, "man@example.org", "man").fill(filed={**FILED, "invoice": "Bills"})
         homes = [path.stat() for path in (stack.root / "disk/mail").iterdir()]
         assert {(home.st_uid, home.st_mode & 0o005) for home in homes} == {(5, 0), (6, 0)}
-        stack.daemon.start()  # it asks Dovecot who the users are
+        stack.daemon.start(imap={"users": ["games", "man"]})  # unnamed, they count as services
         wait_until(lambda: games.user.filter_path.exists() and man.user.filter_path.exists())
         for user, folder in ((games, "Invoices"), (man, "Bills")):
             assert stack.delivered(mail.of_kind("invoice", to=user.address), user.address) == [
@@ -162,14 +162,13 @@ def test_a_switch_from_maildirs_keeps_the_ledger_and_reads_what_was_encrypted(st
     ana.drag(ana.held_in("Invoices")[0], "INBOX")
     encrypted(stack)
     stack.reload()
-    ana = box(stack)  # a session with the new settings
-    hidden = {
-        user: user.put("Secrets", mail.of_kind("project"), read=False)
-        for user in (ana, box(stack, "cy@example.org"))  # all of Cy's mail is encrypted
-    }
+    ana, cy = box(stack), box(stack, "cy@example.org")  # sessions with the new settings
+    cy.arrive(mail.of_kind("personal"))  # all of Cy's mail is encrypted
+    hidden = {user: user.put("Secrets", mail.of_kind("project"), read=False) for user in (ana, cy)}
     stack.daemon.stop()
     for user, raw in hidden.items():
-        user.tell("add Secrets: zebra\ndiscard Secrets")
+        user.tell("add Secrets: zebra")
+        user.confirmed("discard Secrets")
         assert user.labels(raw) == {}
     before, history = examples(), ana.history()
 
@@ -191,11 +190,13 @@ def test_no_mail_is_dropped_for_the_next_owner_of_an_address():
     with wired(mdbox) as stack:
         stack.home.configure(sorting={"delete_discards": True}, learning={"watch": False})
         ana = box(stack).fill(filed=FILED)
-        assert stack.home.run("tell", ANA, "discard Invoices").returncode == 0
-        assert ana.verdict(mail.of_kind("invoice")).action == "discard"
+        assert stack.home.run("learn", ANA).returncode == 0
+        ana.tell("always Invoices: subject:zebra")
+        ana.confirmed("discard Invoices")
+        assert ana.verdict(mail.written("Zebra")).action == "discard"
         ana.imap.logout()
         shutil.rmtree(stack.root / "disk/mail/example.org/ana")
-        assert ana.verdict(mail.of_kind("invoice")).action == "file"
+        assert ana.verdict(mail.written("Zebra")).action == "file"
         assert stack.home.run("learn", ANA).stdout.startswith(f"{ANA}: 0 examples")
 
 

@@ -1,4 +1,4 @@
-"""The lines in docs/stock-debian.md and then the README's, run on Debian's own settings."""
+"""The lines in the docs and then the README's, run on Debian's own settings."""
 
 import platform
 import re
@@ -20,9 +20,9 @@ PASSWORD = "her own password"
 SORT = "sort@example.org"
 
 
-def block_under(heading):
-    page = (CHECKOUT / "docs/stock-debian.md").read_text()
-    return re.search(rf"^## {heading}\n.*?^```sh\n(.*?)^```", page, re.M | re.S)[1]
+def block_under(heading, page="stock-debian"):
+    text = (CHECKOUT / f"docs/{page}.md").read_text()
+    return re.search(rf"^#+ {heading}\n.*?^```sh\n(.*?)^```", text, re.M | re.S)[1]
 
 
 def wiring_in_readme():
@@ -33,19 +33,24 @@ def wiring_in_readme():
 
 
 @pytest.fixture
-def server():
-    """Set up as the page says, with Ana as its user."""
+def machine():
     system = platform.freedesktop_os_release()
     if system["ID"] != "debian" or system.get("VERSION_ID") not in ("12", "13"):
-        pytest.skip("the page is for Debian 12 and 13")
+        pytest.skip("the pages are for Debian 12 and 13")
     with booted() as machine:
         try:
-            machine.shell(block_under("Both versions"))
-            machine.shell(block_under(f"Debian {system['VERSION_ID']}"))
-            machine.shell(block_under("Adding a user"), input=f"{PASSWORD}\n{PASSWORD}\n")
             yield machine
         finally:
             print(machine.logs())
+
+
+@pytest.fixture
+def server(machine):
+    """Set up as the page says, with Ana as its user."""
+    machine.shell(block_under("Both versions"))
+    machine.shell(block_under(f"Debian {platform.freedesktop_os_release()['VERSION_ID']}"))
+    machine.shell(block_under("Adding a user"), input=f"{PASSWORD}\n{PASSWORD}\n")
+    return machine
 
 
 def trusting(server):
@@ -64,11 +69,11 @@ def send(server, raw, to, login=None):
 
 
 @contextmanager
-def anas_client(server):
+def anas_client(server, login=ANA):
     with server.network():
         client = IMAPClient("127.0.0.1", ssl_context=trusting(server), timeout=120)
     with client:
-        client.login(ANA, PASSWORD)
+        client.login(login, PASSWORD)
         yield client
 
 
@@ -87,6 +92,13 @@ def delivered_to(server, imap, kind):
     return wait_until(lambda: folders_with(imap, "Message-ID", mail.parsed(raw)["Message-ID"]))
 
 
+def file_invoices(imap):
+    imap.create_folder("Invoices")
+    for _ in range(12):
+        imap.append("Invoices", mail.crlf(mail.of_kind("invoice")), [r"\Seen"])
+        imap.append("INBOX", mail.crlf(mail.of_kind("personal")), [r"\Seen"])
+
+
 def test_the_page_alone_gives_a_server_that_delivers_to_a_maildir_that_vmail_manages(server):
     with anas_client(server) as imap:
         assert delivered_to(server, imap, "invoice") == ["INBOX"]
@@ -98,10 +110,7 @@ def test_the_page_alone_gives_a_server_that_delivers_to_a_maildir_that_vmail_man
 
 def test_after_the_readmes_lines_mail_is_sorted_and_commands_are_answered(server):
     with anas_client(server) as imap:
-        imap.create_folder("Invoices")
-        for _ in range(12):
-            imap.append("Invoices", mail.crlf(mail.of_kind("invoice")), [r"\Seen"])
-            imap.append("INBOX", mail.crlf(mail.of_kind("personal")), [r"\Seen"])
+        file_invoices(imap)
 
     server.shell(wiring_in_readme())
     server.shell(f"mailsort learn {ANA}")
@@ -115,3 +124,23 @@ def test_after_the_readmes_lines_mail_is_sorted_and_commands_are_answered(server
         wait_until(lambda: folders_with(imap, "In-Reply-To", mail.parsed(command)["Message-ID"]))
         assert delivered_to(server, imap, "invoice") == ["INBOX"]
     server.shell("mailsort doctor")
+
+
+def test_system_users_with_mbox_files_are_sorted_and_answered_over_imap(machine):
+    machine.shell("apt install postfix dovecot-imapd dovecot-lmtpd dovecot-sieve")
+    machine.shell("postconf -e 'mydestination = example.org, localhost'")
+    machine.shell(f"useradd --create-home --shell /bin/sh ana; echo 'ana:{PASSWORD}' | chpasswd")
+    assert "mailbox_transport" in machine.shell("! mailsort init")
+    machine.shell(block_under("System users", page="imap"))
+    with anas_client(machine, "ana") as imap:
+        file_invoices(imap)
+
+    machine.shell(wiring_in_readme())
+    secret = re.search(r"sort\+\w+@example\.org", machine.shell(f"mailsort tell {ANA} status"))[0]
+    with anas_client(machine, "ana") as imap:
+        assert delivered_to(machine, imap, "invoice") == ["Invoices"]
+        send(machine, command := mail.written("pause", sender=ANA, to=secret), secret)
+        wait_until(lambda: folders_with(imap, "In-Reply-To", mail.parsed(command)["Message-ID"]))
+        assert delivered_to(machine, imap, "invoice") == ["INBOX"]
+    assert machine.shell("stat -c %U /var/lib/mailsort") == "mailsort\n"
+    machine.shell("mailsort doctor")

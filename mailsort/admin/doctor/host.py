@@ -19,7 +19,8 @@ _PROBES = {"lmtp": b"", "sieve": b"", "milter": b"\0\0\0\15O\0\0\0\6\0\0\1\xff\0
 
 
 def folders(config: Config, everyone: list[User]) -> Iterator[Finding]:
-    found = f"{len(everyone)} users have {mailbox.store(config).description}"
+    who = "1 user has" if len(everyone) == 1 else f"{len(everyone)} users have"
+    found = f"{who} {mailbox.store(config).description}"
     fix = "Correct maildir in the config, or mount the mail root."
     yield expect(everyone, found, found, fix if config.maildir else "List the users in [imap].")
     state = Path(config.state_dir)

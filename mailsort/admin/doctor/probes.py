@@ -44,7 +44,7 @@ def delivery(site: Site, everyone: list[User], daemon_answers: bool) -> Finding:
     if site.postfix.is_known:
         way_in = route.to_dovecot(site.postfix, everyone[0].address)
     if not way_in:
-        fix = "Set virtual_transport, as in docs/stock-debian.md."
+        fix = route.advice(site.config)
         return Finding("FAIL", "Postfix does not deliver through Dovecot, so Sieve never runs", fix)
     scripts = {user: _own_script(site, user) for user in everyone[:_USERS_LOOKED_AT]}
     harmless = [user for user in scripts if not _SENDS_MAIL_ON.search(scripts[user])]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mailsort.admin.servers.postfix import Postfix
+from mailsort.config import Config
 
 _TRANSPORTS = ("virtual_transport", "mailbox_transport", "local_transport", "relay_transport")
 _LDA = re.compile(r"/[^\s\"'=]*(?:dovecot-lda|dovecot/deliver)\b")
@@ -42,6 +43,13 @@ def to_dovecot(postfix: Postfix, address: str) -> Lmtp | Lda | None:
                 return Lda(program[0])
     program = _LDA.search(postfix.value("mailbox_command"))
     return Lda(program[0]) if program else None
+
+
+def advice(config: Config) -> str:
+    """For a Postfix that stores the mail itself."""
+    if config.imap and config.imap.system_users:
+        return "Set mailbox_transport, as in docs/imap.md."
+    return "Set virtual_transport, as in docs/stock-debian.md."
 
 
 def _lmtp(next_hop: str, queue: Path) -> Lmtp:

@@ -1,6 +1,7 @@
 """Who has a mailbox, and under which login: as the config says, or as Dovecot does."""
 
 import logging
+import pwd
 import subprocess
 import threading
 import time
@@ -16,6 +17,7 @@ log = logging.getLogger(__name__)
 _DOVEADM_SECONDS = 30
 # For so long, Dovecot is not asked again. One that cannot list its users logs each question.
 _FRESH_SECONDS, _FAILED_SECONDS = 60, 600
+_FIRST_PERSON_UID, _NOBODY_UID = 1000, 65534  # login.defs(5)
 
 
 class Directory:
@@ -83,7 +85,10 @@ class Directory:
             return str(error)
         if done.returncode or not done.stdout.strip():
             return done.stderr.strip().rpartition(": ")[2] or "its list is empty"
-        self._logins = self._by_user(done.stdout.splitlines())
+        logins = done.stdout.splitlines()
+        if self._config.domains_share_mailboxes:
+            logins = [login for login in logins if not _is_a_service(login)]
+        self._logins = self._by_user(logins)
         return ""
 
     def _by_user(self, logins: Iterable[str]) -> dict[User, str]:
@@ -93,3 +98,12 @@ class Directory:
             if user := accounts.named(self._config, login if "@" in login else f"{login}@{domain}"):
                 found.setdefault(user, login)
         return found
+
+
+def _is_a_service(login: str) -> bool:
+    """Dovecot lists these among system users. They read no mail, and most have no home."""
+    try:
+        uid = pwd.getpwnam(login).pw_uid
+    except KeyError:
+        return False
+    return uid < _FIRST_PERSON_UID or uid == _NOBODY_UID

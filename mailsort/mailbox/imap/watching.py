@@ -5,6 +5,7 @@ slow or down holds up its own threads and no others.
 """
 
 import logging
+import re
 import threading
 import time
 from collections import defaultdict
@@ -103,8 +104,9 @@ class _Watcher(threading.Thread):
             wait = min(2 * wait, _LONGEST_RETRY_SECONDS)
 
     def _complain(self, error: Exception) -> None:
-        if not self._ended.is_set() and str(error) != self._trouble:
-            self._trouble = str(error)
+        trouble = re.sub(r"[\d.+ ]+", " ", str(error))  # servers put times in their answers
+        if not self._ended.is_set() and trouble != self._trouble:
+            self._trouble = trouble
             level = logging.INFO if self.is_connected else logging.ERROR  # servers end sessions
             surprise = None if isinstance(error, OSError | Problem) else error
             log.log(level, "%s: not connected: %s", self._address, error, exc_info=surprise)
