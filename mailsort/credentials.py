@@ -19,6 +19,8 @@ def secret(credentials: Credentials) -> str:
     if source := credentials.password_file:
         try:
             text = Path(source).read_text("utf-8-sig")
+        except FileNotFoundError:
+            raise Problem(f"{source}: no such file. Save the password there.") from None
         except OSError as error:
             raise Problem(f"{source}: {error.strerror}. Let this user read the password.") from None
         except UnicodeDecodeError:

@@ -40,7 +40,7 @@ class Written(NamedTuple):
 def load_sent(mailbox: Mailbox) -> list[Written]:
     times, hashes = [], []
     for folder in (folder for folder in mailbox.folders() if folder.kind == "sent"):
-        for copy in mailbox.fetch(folder.ref, _refs(mailbox, folder)):
+        for copy in mailbox.headers(folder.ref, _refs(mailbox, folder)):
             with suppress(Unreadable):
                 if isinstance(copy, Fetched):
                     hashes.append(sent.hashes(read(copy.raw)))
@@ -83,7 +83,7 @@ def load(mailbox: Mailbox, newest: int | None = None) -> tuple[tuple[Folder, ...
     if failures:
         log.warning("left out %d file(s). The first: %s", len(failures), failures[0])
     if not found:
-        raise Problem("That mailbox holds no mail. Name a Maildir: the one that holds cur and new.")
+        raise Problem("That mailbox holds no mail. A Maildir is the folder that holds cur and new.")
     times = arrival.arrivals([times for times, _, _ in found], now=float("inf"))
     mail = [
         Filed(time, folder, message, extract(message)[0])
@@ -100,7 +100,7 @@ def _newest(mailbox: Mailbox, refs: dict[str, list[str]], count: int) -> dict[st
     """Chosen without parsing, so that a part of a huge mailbox can be replayed."""
     copies, times = [], []
     for folder, of_folder in refs.items():
-        for copy in mailbox.fetch(folder, of_folder):
+        for copy in mailbox.headers(folder, of_folder):
             if isinstance(copy, Fetched):
                 copies.append((folder, copy.ref))
                 times.append(arrival.times_of(copy.raw, copy.stored))

@@ -104,6 +104,9 @@ class Mailbox(Outline, Protocol):
     ) -> Iterator[Fetched | Unfetched]:
         """As much of each as is ever parsed, unless the whole is asked for. No flag changes."""
 
+    def headers(self, folder: str, refs: Sequence[str]) -> Iterator[Fetched | Unfetched]:
+        """As `fetch`, but bodies may be left out."""
+
     def move(self, source: str, target: str, refs: Sequence[str]) -> None:
         """With their flags. One that cannot be moved stays where it is."""
 

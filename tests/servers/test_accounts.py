@@ -3,9 +3,11 @@
 import json
 import re
 import time
+from pathlib import Path
 
 import pytest
 
+from mailsort.evaluation import loading
 from mailsort.learn.examples import Origin
 from mailsort.state.ledger import opened
 from tests.support import mail
@@ -92,8 +94,9 @@ def test_what_is_learned_follows_a_rename_and_a_sweep_can_be_undone(ana):
 
 def test_a_discard_goes_to_a_new_trash_and_its_rescue_is_a_correction(ana):
     ana.home.configure(sorting={"delete_discards": True})
-    ana.tell("discard Travel")
-    raw = ana.deliver(mail.of_kind("travel"))
+    ana.tell("always Travel: subject:zebra")
+    ana.confirmed("discard Travel")
+    raw = ana.deliver(mail.written("Zebra"))
     assert ana.where(raw) == ["Trash"] and "1 discarded" in ana.tell("status")
     ana.drag(raw, "INBOX")
     assert ana.learn().where(raw) == ["INBOX"] and ana.labels(raw) == {"INBOX": Origin.DRAG}
@@ -181,6 +184,26 @@ def test_a_message_is_fetched_once_and_only_as_far_as_it_is_read(ana, proxy):
     assert not proxy.sent("UID|EXAMINE|SELECT")
 
 
+@on_dovecot
+def test_the_readmes_config_is_a_trial_that_moves_nothing(home, daemon):
+    ana = home.box().fill()
+    readme = (Path(__file__).parents[2] / "README.md").read_text()
+    config = re.search(r"(?s)```toml\n(.*?)```", readme)[1]
+    assert len(config.splitlines()) == 3
+    for theirs, ours in (
+        (r'/home/ana/[^"]*password', home.password_file),
+        (r'/home/ana/[^"]*', home.root / "state"),
+        (r'imaps://[^"]*', home.server.url),
+        (r'"ana@example.net"', f'"{ana.address}", login = "{ana.login}"'),
+    ):
+        config = re.sub(theirs, str(ours), config)
+    home.path.write_text(config)
+    daemon.start()
+    raw = ana.arrive(mail.of_kind("invoice"))
+    wait_until(lambda: "folder='INBOX' best='Invoices'" in daemon.log)
+    assert ana.where(raw) == ["INBOX"] and home.run("doctor").returncode == 0
+
+
 def test_evaluate_asks_for_the_password_and_changes_nothing(home, proxy):
     ana = home.box().fill()
     unread = ana.arrive(mail.of_kind("invoice"))
@@ -195,3 +218,15 @@ def test_evaluate_asks_for_the_password_and_changes_nothing(home, proxy):
     }
     assert not proxy.sent("SELECT|APPEND|CREATE|UID (MOVE|COPY|STORE|EXPUNGE)")
     assert not (home.root / "state").exists()
+
+
+def test_evaluate_downloads_no_body_that_it_does_not_replay(home, proxy):
+    ana = home.box().fill()
+    for name in ("Invoices", "Sent"):
+        ana.put(name, mail.of_kind("invoice") + b"UNWANTED\n", days_ago=400)
+    url = proxy.url.replace("//", f"//{ana.login}@")
+    options = ("evaluate", url, "--json", "--newest", "20")
+    done = home.run(*options, input=f"{PASSWORD}\r\n".encode(), start_new_session=True)
+    assert json.loads(done.stdout)["messages"] == 20 and b"UNWANTED" not in proxy.received
+    with ana.opened() as mailbox:
+        assert len(loading.load_sent(mailbox)) == 1

@@ -110,12 +110,13 @@ def test_mail_that_is_dragged_back_before_its_move_was_seen_is_a_correction(ana,
 def test_a_new_uidvalidity_everywhere_forgets_nothing_and_is_no_drag(ana):
     dragged = ana.held_in("Invoices")[0]
     ana.drag(dragged, "INBOX")
-    ana.tell("add Travel: map\ndiscard Travel")
+    ana.tell("add Travel: map\nalways Travel: subject:zebra")
+    ana.confirmed("discard Travel")
     before = drags(ana)
     for name in ana.names():
         renumber(ana, name)
     assert drags(ana.learn()) == before and ana.labels(dragged) == {"INBOX": Origin.DRAG}
-    assert ana.preferences.votes and ana.where(ana.deliver(mail.of_kind("travel"))) == ["Trash"]
+    assert ana.preferences.votes and ana.where(ana.deliver(mail.written("Zebra"))) == ["Trash"]
 
 
 @pytest.mark.back_ends("bare_dovecot")
@@ -208,8 +209,9 @@ def test_roles_come_from_special_use_and_other_namespaces_are_left_alone(tmp_pat
         ana = home.box().fill()
         others = [ana.put(name, mail.of_kind("newsletter")) for name in ("Raus", "Team/News")]
         ana.folder("Eimer")
-        ana.learn().tell("discard Travel")
+        ana.learn().tell("always Travel: subject:zebra")
+        ana.confirmed("discard Travel")
         assert [ana.labels(raw) for raw in others] == [{}, {}] and "Team" not in ana.tell("folders")
-        raw = ana.arrive(mail.of_kind("travel"))
+        raw = ana.arrive(mail.written("Zebra"))
         ana.imap.copy(ana.select(raw), ana.folder("Alles"))  # as Gmail shows all mail there
         assert ana.learn().where(raw) == ["Alles", "Eimer"]

@@ -76,6 +76,33 @@ def test_a_refusal_without_a_code_is_not_tried_again_either(home, proxy, answer)
     assert len(proxy.sent(LOGIN)) == 1
 
 
+@pytest.mark.parametrize(
+    ("typed", "said", "logins"),
+    [(b"", "No password", 0), (b"\n", "No password", 0), (b"wrong\n", "Correct the password", 1)],
+)
+def test_evaluate_says_what_is_wrong_with_a_password(home, proxy, typed, said, logins):
+    url = proxy.url.replace("//", "//ana@")
+    done = home.run("evaluate", url, input=typed, start_new_session=True)
+    assert done.returncode == 1 and said in done.stderr and "Traceback" not in done.stderr
+    assert len(proxy.sent(LOGIN)) == logins
+
+
+def test_tls_to_a_port_without_it_is_explained(home):
+    home.account(server=home.server.url.replace("imap:", "imaps:"))
+    with pytest.raises(OSError, match="try imap://"):
+        home.box().learn()
+
+
+def test_a_lasting_fault_is_logged_once(ana, daemon, proxy):
+    def meddle(command):
+        return f"NO [SERVERBUG] Failed at {time.time()}" if command.startswith("EXAMINE") else None
+
+    proxy.meddle = meddle
+    daemon.start()
+    wait_until(lambda: len(proxy.sent("EXAMINE")) >= 3)
+    assert daemon.log.count("not connected") == 1
+
+
 def test_the_password_is_in_no_log_at_any_level(ana, caplog):
     caplog.set_level("DEBUG")
     ana.learn()

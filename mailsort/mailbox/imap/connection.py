@@ -11,12 +11,12 @@ import ssl
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from imapclient import IMAPClient
 from imapclient.exceptions import LoginError
 
-from mailsort import credentials
+from mailsort import credentials, limits
 from mailsort.errors import Problem
 from mailsort.mail import wire
 from mailsort.mailbox.imap import idling, responses
@@ -27,6 +27,12 @@ from mailsort.state.refusals import LoginRefused
 
 TIMEOUT_SECONDS = 60  # of silence from the server
 
+Part = Literal["header", "start", "whole"]
+_SECTIONS = {  # as each part is asked for, and as the answer names it
+    "header": ("[HEADER]", b"BODY[HEADER]"),
+    "start": (f"[]<0.{limits.READ_BYTES}>", b"BODY[]<0>"),
+    "whole": ("[]", b"BODY[]"),
+}
 _EVENTS = "(MessageNew MessageExpunge FlagChange)"
 _FOLDER_EVENTS = "(MessageNew MessageExpunge FlagChange MailboxName)"
 # RFC 5530's codes, Gmail's, and the words of servers that give none.
@@ -122,9 +128,10 @@ class Connection:
             yield
         except ssl.SSLCertVerificationError as error:
             self.abandon()
+            setting = "ca_file" if self._login.state else "$SSL_CERT_FILE"
             raise Problem(
                 f"The certificate of {self._login.endpoint} is not trusted: {error.verify_message}."
-                " Check the server's name, or name its issuer in ca_file."
+                f" Check the server's name, or name its issuer's PEM file in {setting}."
             ) from None
         except (OSError, ValueError, LookupError, imaplib.IMAP4.error) as error:
             said = f"IMAP for {self._login}: {_said(error)}"
@@ -132,6 +139,8 @@ class Connection:
             if is_no and self.is_open and not _PASSING.search(said):
                 raise Declined(said) from None
             self.abandon()
+            if isinstance(error, ssl.SSLError) and error.reason == "WRONG_VERSION_NUMBER":
+                said += ". That port may not start with TLS: try imap://, which uses STARTTLS."
             if isinstance(error, TimeoutError):
                 raise TimeoutError(said) from None
             raise ConnectionError(said) from None
@@ -227,14 +236,13 @@ class Connection:
             lines = self._run("UID", "SEARCH", flag).get("SEARCH", ())
             return {int(uid) for line in lines for uid in line.partition(b"(")[0].split()}
 
-    def fetch(self, uids: Sequence[int], most_bytes: int | None) -> dict[int, Message]:
+    def fetch(self, uids: Sequence[int], part: Part) -> dict[int, Message]:
         """Those that are gone are left out."""
-        part = f"<0.{most_bytes}>" if most_bytes else ""
-        messages = {}
+        (asked, answered), messages = _SECTIONS[part], {}
         with self._failures():
-            found = self._client.fetch(uids, ["INTERNALDATE", f"BODY.PEEK[]{part}"])
+            found = self._client.fetch(uids, ["INTERNALDATE", f"BODY.PEEK{asked}"])
             for uid, items in found.items():
-                raw, stored = items.get(b"BODY[]<0>") or items.get(b"BODY[]"), 0.0
+                raw, stored = items.get(answered) or items.get(b"BODY[]"), 0.0
                 if items.get(b"INTERNALDATE"):
                     stored = items[b"INTERNALDATE"].timestamp()
                 if raw:  # one that another client has just expunged may come back empty

@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 
 from mailsort import limits
-from mailsort.mailbox.imap.connection import Message
+from mailsort.mailbox.imap.connection import Message, Part
 from mailsort.mailbox.imap.session import Session, ref_of, uids_of
 from mailsort.mailbox.protocol import Fetched, Unfetched
 
@@ -22,16 +22,16 @@ class Fetcher:
         self._kept: OrderedDict[tuple[str, str], Message] = OrderedDict()
         self._kept_bytes = self._failures = 0
 
-    def fetch(self, folder: str, refs: Sequence[str], whole: bool) -> Iterator[Fetched | Unfetched]:
+    def fetch(self, folder: str, refs: Sequence[str], part: Part) -> Iterator[Fetched | Unfetched]:
         for start in range(0, len(refs), _BATCH):
             batch = refs[start : start + _BATCH]
             found: dict[str, Message | str] = {}  # or why it could not be fetched
             for ref in batch:
                 kept = self._kept.get((folder, ref))
-                if kept and not (whole and len(kept.raw) >= limits.READ_BYTES):
+                if kept and not (part == "whole" and len(kept.raw) >= limits.READ_BYTES):
                     found[ref] = kept
             if wanted := [ref for ref in batch if ref not in found]:
-                found |= self._download(folder, wanted, whole)
+                found |= self._download(folder, wanted, part)
             for ref in batch:
                 one = found.get(ref, "")
                 yield Unfetched(ref, one) if isinstance(one, str) else Fetched(ref, *one)
@@ -41,14 +41,13 @@ class Fetcher:
         if source in self._kept:
             self._kept[target] = self._kept.pop(source)
 
-    def _download(self, folder: str, refs: Sequence[str], whole: bool) -> dict[str, Message | str]:
+    def _download(self, folder: str, refs: Sequence[str], part: Part) -> dict[str, Message | str]:
         try:
             mark = self._session.enter(folder)
         except FileNotFoundError:
             return {}
-        uids, most = uids_of(mark, refs), None if whole else limits.READ_BYTES
         try:
-            messages = self._session.connection().fetch(uids, most)
+            messages = self._session.connection().fetch(uids_of(mark, refs), part)
         except TimeoutError:
             raise
         except OSError as error:  # Dovecot hangs up at a message that it cannot read
@@ -56,10 +55,11 @@ class Fetcher:
             if len(refs) == 1 or self._failures > _MOST_FAILURES:
                 return dict.fromkeys(refs, str(error))
             half = len(refs) // 2
-            first = self._download(folder, refs[:half], whole)
-            return first | self._download(folder, refs[half:], whole)
-        for uid, message in messages.items() if not whole else ():
-            self._keep((folder, ref_of(mark, uid)), message)
+            first = self._download(folder, refs[:half], part)
+            return first | self._download(folder, refs[half:], part)
+        if part == "start":
+            for uid, message in messages.items():
+                self._keep((folder, ref_of(mark, uid)), message)
         return {ref_of(mark, uid): message for uid, message in messages.items()}
 
     def _keep(self, place: tuple[str, str], message: Message) -> None:

@@ -3,7 +3,8 @@
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from urllib.parse import unquote
 
 import msgspec
@@ -13,7 +14,7 @@ from mailsort.config import Folders
 from mailsort.errors import Problem
 from mailsort.mail import wire
 from mailsort.mailbox.imap import deleting, listing, moving
-from mailsort.mailbox.imap.connection import Namespaces
+from mailsort.mailbox.imap.connection import Namespaces, Part
 from mailsort.mailbox.imap.fetching import Fetcher
 from mailsort.mailbox.imap.listing import Listing, Stored, mailbox_of
 from mailsort.mailbox.imap.login import Login
@@ -51,7 +52,7 @@ class ImapMailbox:
             name = ""
         if not name:
             raise Problem("Name the mailbox like imaps://ana@example.net@imap.example.net")
-        secret = cache(lambda: ask(f"Password for {unquote(name)} at {place.host}: "))
+        secret = cache(partial(_typed, ask, f"Password for {unquote(name)} at {place.host}: "))
         return cls(Login(place, unquote(name), secret), names)
 
     def _list(self) -> Listing:
@@ -121,7 +122,13 @@ class ImapMailbox:
     def fetch(
         self, folder: str, refs: Sequence[str], whole: bool = False
     ) -> Iterator[Fetched | Unfetched]:
-        for copy in self._fetcher.fetch(folder, refs, whole):
+        return self._fetch(folder, refs, "whole" if whole else "start")
+
+    def headers(self, folder: str, refs: Sequence[str]) -> Iterator[Fetched | Unfetched]:
+        return self._fetch(folder, refs, "header")
+
+    def _fetch(self, folder: str, refs: Sequence[str], part: Part) -> Iterator[Fetched | Unfetched]:
+        for copy in self._fetcher.fetch(folder, refs, part):
             if self._is_unguarded and isinstance(copy, Fetched) and _came_from_outside(copy.raw):
                 yield copy._replace(is_unguarded=True)
             else:
@@ -157,6 +164,13 @@ class ImapMailbox:
 
     def close(self) -> None:
         self._session.close()
+
+
+def _typed(ask: Callable[[str], str], prompt: str) -> str:
+    with suppress(EOFError):
+        if password := ask(prompt).removesuffix("\r"):
+            return password
+    raise Problem("No password was given, so no login was tried.")
 
 
 def _counts_changes(status: Status) -> bool:

@@ -131,6 +131,9 @@ class Maildir:
                 fetched, is_fresh = self._fetch(folder, ref, whole), True
             yield fetched
 
+    def headers(self, folder: str, refs: Sequence[str]) -> Iterator[Fetched | Unfetched]:
+        return self.fetch(folder, refs)
+
     def _fetch(self, folder: str, ref: str, whole: bool) -> Fetched | Unfetched:
         entry = self._entries.get(folder, {}).get(ref)
         if not entry:
