@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from mailsort import endpoint
+from mailsort.domains import in_unicode
 from mailsort.endpoint import Endpoint
 from mailsort.errors import Problem
 
@@ -158,8 +159,8 @@ class Forward(Credentials, frozen=True):
         return bool(is_secured) and self.relay_endpoint().needs_starttls(self.ca_file)
 
     def allows(self, address: str) -> bool:
-        allowed = {domain.lower().lstrip("@") for domain in self.allowed_domains}
-        return bool(allowed & {"*", address.rpartition("@")[2].lower()})
+        allowed = {in_unicode(domain.lower().lstrip("@")) for domain in self.allowed_domains}
+        return bool(allowed & {"*", in_unicode(address.rpartition("@")[2].lower())})
 
 
 class Folders(_Section, frozen=True):

@@ -15,6 +15,7 @@ from itertools import chain
 
 from mailsort import relay as relays
 from mailsort.config import Config
+from mailsort.domains import in_ascii
 from mailsort.errors import Problem
 from mailsort.mail import wire
 from mailsort.state import spool
@@ -132,15 +133,16 @@ class _Outbox:
         options = []
         if not copy.isascii():
             options.append("BODY=8BITMIME")
-        if not (self._user.address + act.address).isascii():
+        sender, to = in_ascii(self._user.address), in_ascii(act.address)
+        if not (sender + to).isascii():
             options.append("SMTPUTF8")
         try:
             with_crlf = re.sub(rb"\r?\n", b"\r\n", copy)
-            relay.sendmail(self._user.address, [act.address], with_crlf, options)
+            relay.sendmail(sender, [to], with_crlf, options)
         except smtplib.SMTPNotSupportedError:
             self._refuse(act, "the mail server cannot send to or from such an address")
         except smtplib.SMTPRecipientsRefused as error:
-            self._turned_away(act, *error.recipients[act.address])
+            self._turned_away(act, *error.recipients[to])
         except smtplib.SMTPResponseException as error:
             self._turned_away(act, error.smtp_code, error.smtp_error)
         else:

@@ -18,6 +18,7 @@ from mailsort.mail import wire
 from mailsort.mail.keyword import Searchable
 from mailsort.mail.message import Message, read
 from mailsort.mail.mime import Unreadable
+from mailsort.mail.words import fold
 from mailsort.state import filters, spool
 from mailsort.state.accounts import User, plain
 from mailsort.verdict import Envelope, Placement, Verdict, VerdictRecord
@@ -44,6 +45,15 @@ def _fits_in_a_stamp(placement: Placement) -> bool:
     )
 
 
+def _as_delivered(message: Message, envelope: Envelope) -> Message:
+    """A hook may see a message before any server has written its envelope into it."""
+    to = message.delivered_to
+    if "@" in envelope.recipient:
+        to += (fold(envelope.recipient),)
+    is_report = message.report or envelope.sender == ""
+    return msgspec.structs.replace(message, report=is_report, delivered_to=to)
+
+
 @dataclass
 class Sorter:
     config: Config
@@ -51,11 +61,11 @@ class Sorter:
 
     def classify(self, user: User, raw: bytes) -> Verdict:
         """Decide, and change nothing."""
-        return self._judge(user, raw, bounce=False)[1].verdict
+        return self._judge(user, raw, Envelope("classify"))[1].verdict
 
     def sort(self, user: User, raw: bytes, envelope: Envelope) -> Placement:
         """Decide, and record the verdict with its reasons."""
-        message, placement = self._judge(user, raw, bounce=envelope.sender == "")
+        message, placement = self._judge(user, raw, envelope)
         if envelope.hook in _SIEVE_HOOKS and not _fits_in_a_stamp(placement):
             log.warning("%s: Sieve cannot be told the name %r", user.address, placement.folder)
             why = f"the name of {placement.folder} cannot be passed to the mail server"
@@ -72,12 +82,11 @@ class Sorter:
             return Placement(verdict.in_inbox("unsorted", "the verdict could not be recorded"))
         return placement
 
-    def _judge(self, user: User, raw: bytes, bounce: bool) -> tuple[Message, Placement]:
+    def _judge(self, user: User, raw: bytes, envelope: Envelope) -> tuple[Message, Placement]:
         message = None
         try:
             message = read(raw)
-            if bounce:
-                message = msgspec.structs.replace(message, report=True)
+            message = _as_delivered(message, envelope)
             filter_ = self.cache.get(user)
             verdict = decide(filter_, Searchable(message), thresholds(self.config))
             return message, self._place(user, filter_, verdict)

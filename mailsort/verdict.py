@@ -88,6 +88,7 @@ class Envelope(msgspec.Struct, frozen=True):
     hook: str
     queue_id: str = "-"
     sender: str | None = None  # "" is the null sender of a bounce; None is not known
+    recipient: str = ""  # the address by which it reaches this user, and never anyone else's
 
 
 class Placement(msgspec.Struct, frozen=True):

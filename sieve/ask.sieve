@@ -24,7 +24,11 @@ if string :is "${verdict}" "" {
     if envelope :matches "from" "*" {
         set "sender" "${1}";
     }
-    if execute :pipe :output "answer" "mailsort-ask" ["${env.vnd.dovecot.username}", "<${sender}>"] {
+    if envelope :matches "to" "*" {
+        set "recipient" "${1}";
+    }
+    if execute :pipe :output "answer" "mailsort-ask"
+               ["${env.vnd.dovecot.username}", "<${sender}>", "<${recipient}>"] {
         set "verdict" "${answer}";
     }
 }

@@ -94,7 +94,7 @@ SIEVE_LINES = [b"VERSION\tscript\t4\t0", b"env_USER=ana", b"-", b"ana", b"<kim@b
 @given(st.binary())
 def test_any_message_on_the_sieve_socket_arrives_whole(raw):
     question = sieve.parse(b"\n".join(SIEVE_LINES) + b"\n\n" + raw)
-    assert question == sieve.Question("ana", "kim@b.example", raw)
+    assert question == sieve.Question(raw, "ana", "kim@b.example")
 
 
 @pytest.mark.parametrize(

@@ -140,3 +140,28 @@ def test_text_that_is_costly_to_read_is_cut_down_first():
         b"--b\nContent-Type: text/html\n\n" + b"<ul>" * 5000 + b"late%d\n" % n for n in range(2)
     )
     assert read(b"Content-Type: multipart/mixed; boundary=b\n\n" + b"".join(parts)).body == "late0"
+
+
+def typed_as(kind, content):
+    return f"Content-Type: {kind}\n\n".encode() + content
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "expected"),
+    [
+        ("text/plain; Format=Flowed; DelSp=Yes", b"ab \n cd  \nef\ngh", "abcd ef gh"),
+        ("text/plain; format=flowed; delsp=yes", b"> ab \n> cd \n>> ef \n-- \ngh", "abcd ef gh"),
+        ("text/plain; format=flowed", b"ab \ncd", "ab cd"),
+        ("text/plain; delsp=yes", b"ab \ncd", "ab cd"),
+        ("text/calendar", b"SUMMARY:re\r\n tro\\Nroom\\, C:\\\\new", "summary retro room c new"),
+        ("text/html", '<meta charset="koi8-r">счёт'.encode("koi8-r"), "счёт"),
+        ("text/html; charset=us-ascii", "<meta charset=sjis>請求".encode("sjis"), "請 求"),
+        ("text/html; charset=utf-8", "<meta charset=koi8-r>счёт".encode(), "счёт"),
+        ("text/html", "<meta charset=koi8-r>счёт".encode("utf-8-sig"), "счёт"),
+        *(("text/html", f"<meta charset={x}>é".encode(), "é") for x in ("hex", "idna", "utf-16")),
+        ("text/plain", "<meta charset=koi8-r>é".encode(), "meta charset koi8 r é"),
+        ("text/plain (Plain text); charset=latin1 (West)", b"\xe9", "é"),
+    ],
+)
+def test_text_is_read_as_its_format_says(kind, content, expected):
+    assert read(typed_as(kind, content)).body == expected

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from textwrap import wrap
 
+from mailsort import domains
 from mailsort.export.matching import Tests
 from mailsort.learn.preferences import Rule
 from mailsort.learn.profiles.profile import Clause, Profile
@@ -12,7 +13,11 @@ from mailsort.mail.wire import one_line
 from mailsort.mail.words import written
 
 _EXTENSIONS = "body fileinto variables relational comparator-i;ascii-numeric encoded-character"
-_HEADERS = {"from": '"from"', "to": '["to", "cc"]', "list": '"list-id"'}
+_HEADERS = {
+    "from": '"from"',
+    "to": '["to", "cc", "delivered-to", "x-original-to"]',
+    "list": '"list-id"',
+}
 _NUMBERS = ':comparator "i;ascii-numeric"'
 
 
@@ -141,13 +146,23 @@ def _header_test(term: Keyword) -> str:
     headers = _HEADERS[term.field]
     if not term.is_address:
         return f"header :contains {headers} {_string(written(term.text))}"
-    without_wildcards = re.sub(r"[\\*?]", r"\\\g<0>", term.text)
-    local, _, domain = without_wildcards.rpartition("@")
+    spellings = [re.sub(r"[\\*?]", r"\\\g<0>", one) for one in domains.spellings(term.text)]
+    patterns = [pattern for one in spellings for pattern in _patterns(term.field, one)]
     if term.field == "list":
+        return f"header :matches {headers} {_strings(patterns)}"
+    test = f"address :matches {headers} {_strings(patterns)}"
+    if term.field != "to":
+        return test
+    traces = _strings([f"*for <{pattern}>*" for pattern in patterns])
+    return f'anyof ({test}, header :matches "received" {traces})'
+
+
+def _patterns(field: str, address: str) -> list[str]:
+    local, _, domain = address.rpartition("@")
+    if field == "list":
         whole = f"{local}@{domain}" if local else domain
-        return f"header :matches {headers} {_strings([whole, f'*<{whole}>*', f'*.{whole}>*'])}"
-    patterns = [f"{local}@{domain or '*'}"] if local else [f"*@{domain}", f"*@*.{domain}"]
-    return f"address :matches {headers} {_strings(patterns)}"
+        return [whole, f"*<{whole}>*", f"*.{whole}>*"]
+    return [f"{local}@{domain or '*'}"] if local else [f"*@{domain}", f"*@*.{domain}"]
 
 
 def _any_header_test(term: Keyword) -> str:

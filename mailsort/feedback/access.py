@@ -10,6 +10,7 @@ from email.utils import parseaddr
 
 from mailsort import limits
 from mailsort.config import Config
+from mailsort.domains import in_unicode
 from mailsort.errors import Problem
 from mailsort.mail import wire
 from mailsort.mail.message import Message, read
@@ -55,7 +56,8 @@ def is_to_secret_address(config: Config, cache: filters.Cache, user: User, raw: 
     with suppress(filters.NoFilter, Unreadable):
         secret, message = cache.get(user).setup.secret, read(raw)
         address = parseaddr(accounts.secret_address(config, user, secret))[1]
-        if message.recipients == (address,) and not _is_automatic(message):
+        to = [in_unicode(recipient) for recipient in message.recipients]
+        if to == [in_unicode(address)] and not _is_automatic(message):
             return secret in wire.first_field(raw, "to").lower()
     return False
 

@@ -117,7 +117,8 @@ class Session(LenientServer):
         for address in to:
             try:
                 message = storing.Incoming(file)
-                envelope = Envelope(self._settings.protocol, wire.queue_id(message.head), sender)
+                queue_id = wire.queue_id(message.head)
+                envelope = Envelope(self._settings.protocol, queue_id, sender, address)
                 if accounts.is_feedback(service.config, address):
                     await service.command(address, message.head, envelope)
                 else:

@@ -6,6 +6,8 @@ import socket
 from contextlib import suppress
 from functools import partial
 
+import msgspec
+
 from mailsort import limits
 from mailsort.hooks import milter_protocol as protocol
 from mailsort.hooks.service import Service
@@ -69,7 +71,7 @@ async def _changes(service: Service, mail: protocol.Mail) -> bytes:
 
 async def _verdict_header(service: Service, to: str, raw: bytes, envelope: Envelope) -> bytes:
     """An alias may copy the header to anyone, so it is a ticket that says nothing by itself."""
-    config = service.config
+    config, envelope = service.config, msgspec.structs.replace(envelope, recipient=to)
     verdict = stamp(*await service.sort(partial(users.find, config, to), raw, envelope))
     if not config.sieve:  # the header-only set-up, in which Sieve can look nothing up
         return protocol.add_header(wire.STAMP_HEADER, verdict)

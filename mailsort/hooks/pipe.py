@@ -26,7 +26,7 @@ def deliver(config: Config, to: str, source: IO[bytes], sender: str | None) -> N
     with SpooledTemporaryFile(limits.READ_BYTES) as file:
         shutil.copyfileobj(source, file)
         message = storing.Incoming(file)
-        envelope = Envelope("pipe", wire.queue_id(message.head), sender)
+        envelope = Envelope("pipe", wire.queue_id(message.head), sender, accounts.plain(to))
         if accounts.is_feedback(config, to):
             _command(config, to, message.head, envelope)
             return

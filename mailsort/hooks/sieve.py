@@ -23,9 +23,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Question:
+    raw: bytes
     login: str
     sender: str
-    raw: bytes
+    recipient: str = ""
 
 
 def parse(data: bytes) -> Question:
@@ -33,12 +34,14 @@ def parse(data: bytes) -> Question:
     lines = [wire.one_line(line) for line in preamble.decode(errors="replace").split("\n")]
     if not lines[0].startswith("VERSION script 4 "):
         raise Problem("Dovecot speaks another protocol here. Use the mailsort-ask program.")
-    if lines[-3:-2] != ["-"]:
+    arguments = lines[lines.index("-") + 1 :] if "-" in lines else []
+    if len(arguments) not in (2, 3):
         raise Problem("The script did not pass a user and a sender. Run `mailsort init` again.")
+    login, *addresses = arguments
     # A site may let users' own scripts run programs, and they could pass any name.
-    if any(line.startswith("env_USER=") and line != f"env_USER={lines[-2]}" for line in lines):
+    if any(line.startswith("env_USER=") and line != f"env_USER={login}" for line in lines):
         raise Problem("A script asked about another user's mail.")
-    return Question(lines[-2], lines[-1].removeprefix("<").removesuffix(">"), raw)
+    return Question(raw, login, *(one.removeprefix("<").removesuffix(">") for one in addresses))
 
 
 async def serve(
@@ -63,5 +66,5 @@ async def _answer(service: Service, question: Question) -> str:
     if probe := tickets.answer_probe(service.config, "sieve", question.raw):
         return probe
     who = partial(users.by_login, service.config, question.login)
-    envelope = Envelope("sieve", wire.queue_id(question.raw), question.sender)
+    envelope = Envelope("sieve", wire.queue_id(question.raw), question.sender, question.recipient)
     return stamp(*await service.sort(who, question.raw, envelope))

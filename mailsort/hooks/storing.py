@@ -71,9 +71,10 @@ def _obey(mailbox: Mailbox, chunks: Iterator[bytes], placement: Placement) -> No
 def _trace(user: User, envelope: Envelope, folder: str) -> list[tuple[str, str]]:
     """RFC 5321 §4.4. No other recipient is named. The id tells one delivery from the next."""
     by = f"by {socket.gethostname()} (mailsort {envelope.hook}) id {secrets.token_hex(6)}"
+    to = envelope.recipient if "@" in envelope.recipient else user.address
     fields = [] if envelope.sender is None else [("Return-Path", f"<{envelope.sender}>")]
     return [
         *fields,
-        ("Received", f"{by} for <{user.address}>; {formatdate()}"),
+        ("Received", f"{by} for <{to}>; {formatdate()}"),
         (wire.FOLDER_HEADER, wire.header_text(folder)),
     ]

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import msgspec
 
+from mailsort import domains
 from mailsort.mail import headers
 from mailsort.mail.message import Message
-from mailsort.mail.words import fold, holds, words, written
+from mailsort.mail.words import fold, holds, normal, words, written
 
 FIELDS = ("subject", "from", "to", "list")
 ANY_VALUE = "*"  # of a header
@@ -19,6 +20,11 @@ _ADDRESS_OR_HOST = re.compile(r"[\w.+%'@-]+")
 class Keyword(msgspec.Struct, frozen=True, order=True):
     field: str  # one of FIELDS, a header's name, or "" for the subject and the body
     text: str  # folded words; outside the subject and the body, also an address or a domain
+
+    def __post_init__(self) -> None:
+        """So that two spellings of a domain are one keyword, also as a ledger has stored them."""
+        if "xn--" in self.text:
+            msgspec.structs.force_setattr(self, "text", domains.in_unicode(self.text))
 
     def __str__(self) -> str:
         text = written(self.text)
@@ -52,7 +58,14 @@ def keyword(typed: str) -> Keyword:
         return Keyword(field, words(text))
     text = text.rpartition("<")[2].removeprefix("mailto:").strip(">.* ")  # Name <address>
     is_address = ("@" in text or "." in text) and " " not in text
-    return Keyword(field, text if is_address else words(text))
+    return Keyword(field, _with_its_domain(text, typed) if is_address else words(text))
+
+
+def _with_its_domain(address: str, typed: str) -> str:
+    """Folding makes ss of ß, but straße.example and strasse.example are two domains."""
+    local, at, domain = address.replace("。", ".").rpartition("@")
+    as_typed = re.findall(r"[\w-]+(?:\.[\w-]+)*", normal(typed).lower())
+    return local + at + next((one for one in as_typed if fold(one) == domain), domain)
 
 
 class Searchable:
@@ -72,12 +85,13 @@ class Searchable:
         if wanted.is_address:
             return any(_names(wanted.text, found) for found in self._addresses(wanted.field))
         name = self.message.sender_name if wanted.field == "from" else ""
-        in_field = words(" ".join([name, *self._addresses(wanted.field)]))
+        spelt = (one for found in self._addresses(wanted.field) for one in domains.spellings(found))
+        in_field = words(" ".join([name, *spelt]))
         return holds(in_field, wanted.text)
 
     def _addresses(self, field: str) -> tuple[str, ...]:
         if field == "to":
-            return self.message.recipients
+            return self.message.recipients + self.message.delivered_to
         if field == "from":
             return (self.message.sender,)
         return (self.message.list_id,)
@@ -102,6 +116,10 @@ def _is_in_value(wanted: Keyword, value: str) -> bool:
 def _names(wanted: str, address: str) -> bool:
     """An address matches whole. A domain matches itself and its subdomains, never a lookalike."""
     local, _, domain = wanted.rpartition("@")
+    if "xn--" in address:
+        address = domains.in_unicode(address)
+    elif not wanted.isascii():  # as the address was
+        wanted, domain = fold(wanted), fold(domain)
     if local and domain:
         return address == wanted
     if local:  # like "billing@", at any domain

@@ -14,6 +14,9 @@ _QUOTATION = re.compile(
     re.I | re.M,
 )
 _BARE_ADDRESSES = re.compile(r"(?:[\w.+-]++@[\w.-]++(?:, ?|$))*+", re.A)
+_ENVELOPE_FIELDS = ("delivered-to", "x-original-to", "x-delivered-to", "envelope-to")
+_ENVELOPE_ADDRESS = re.compile(r"(?<![^\s<,])[^\s<>,;@]++@[^\s<>,;]++")
+_RECEIVED_FOR = re.compile(r"\sfor\s++<?([^\s<>,;@]++@[^\s<>,;]++)", re.I)
 _MOST_ADDRESSES = 50
 
 
@@ -23,6 +26,7 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     sender: str = ""
     sender_name: str = ""
     recipients: tuple[str, ...] = ()
+    delivered_to: tuple[str, ...] = ()  # the addresses that it came by, if they are not among those
     list_id: str = ""
     message_id: str = ""
     thread: tuple[str, ...] = ()  # the ids of the messages that it answers
@@ -59,12 +63,14 @@ def of(part: mime.Part, identity: str) -> Message:
     to = _mailboxes(mime.raw_field(part, "to")) + _mailboxes(mime.raw_field(part, "cc"))
     answers = f"{mime.raw_field(part, 'references')} {mime.raw_field(part, 'in-reply-to')}"
     list_id = mime.raw_field(part, "list-id")
+    recipients = tuple(dict.fromkeys(address for _, address in to))
     return Message(
         identity=identity,
         subject=mime.field(part, "subject"),
         sender=sender,
         sender_name=name,
-        recipients=tuple(dict.fromkeys(address for _, address in to)),
+        recipients=recipients,
+        delivered_to=tuple(one for one in _delivered_to(part) if one not in recipients),
         list_id=fold(next(iter(_ID.findall(list_id)), list_id)),
         message_id=next(iter(_ID.findall(mime.raw_field(part, "message-id"))), ""),
         thread=tuple(dict.fromkeys(_ID.findall(answers))),
@@ -91,6 +97,18 @@ def _mailboxes(header: str) -> tuple[tuple[str, str], ...]:
         for name, address in recovery.addresses(first)
         if address
     )
+
+
+def _delivered_to(part: mime.Part) -> list[str]:
+    """As servers record it: RFC 9228, RFC 5321 §4.4, and the fields of Postfix and Exim."""
+    found = []
+    for name, value in part.raw_items():
+        if name.lower() in _ENVELOPE_FIELDS:
+            found += _ENVELOPE_ADDRESS.findall(value)
+        elif name.lower() == "received":
+            found += _RECEIVED_FOR.findall(value)
+    texts = (one.encode(errors="surrogateescape").decode(errors="replace") for one in found)
+    return list(dict.fromkeys(fold(wire.one_line(text)) for text in texts))[:_MOST_ADDRESSES]
 
 
 def _automatic(part: mime.Part) -> bool:

@@ -4,6 +4,7 @@ Raises Unreadable for a message past a limit on structure; such mail is delivere
 """
 
 import base64
+import codecs
 import email
 import re
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from itertools import count
 
 import webencodings
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from mailsort import limits
 from mailsort.mail import recovery, wire
@@ -21,6 +22,13 @@ _BLOCKS = "br,p,div,li,tr,td,th,h1,h2,h3,h4,h5,h6,blockquote,pre,hr,dt,dd,sectio
 _FORMATTING = re.compile(
     r"(</?)(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])", re.I
 )
+_PREFORMATTED = 'pre, [style*="pre-wrap"], [style*="pre-line"], [style*="white-space: pre"]'
+_BREAK = "\u2028"  # stands for a line's end while those of the source are still there
+_COMMENT = re.compile(r'("(?:\\.|[^"\\])*+"?)|(?<![^\s;])\([^()]*\)')
+_STRUCTURE = ("content-type", "content-transfer-encoding")
+_CARDS = ("text/calendar", "text/x-vcalendar", "application/ics", "text/vcard", "text/x-vcard")
+_FOLD = re.compile(r"\r?\n[ \t]")
+_ESCAPE = re.compile(r"\\([nN,;\\])")
 _ASCII_LABELS = {"us-ascii", "ascii"}
 _SAME_TEXT = 0.8  # an alternative with more of its words already said is skipped; a round figure
 _FIELD_CHARS_IN_A_PART = limits.FIELD_CHARS // 4  # less, since a message may have hundreds of parts
@@ -50,8 +58,11 @@ class Part(recovery.RecoveringMessage):  # type: ignore[misc]
         if len(self) >= limits.HEADER_COUNT:
             raise Unreadable("it has too many headers")
         room = _FIELD_CHARS_IN_A_PART if self.depth else limits.FIELD_CHARS
-        super().set_raw(name, value[:room])
-        self.first.setdefault(name.lower(), value[:room])
+        value = value[:room]
+        if name.lower() in _STRUCTURE:  # the library would take a comment for part of the value
+            value = _COMMENT.sub(r"\1", value).strip()
+        super().set_raw(name, value)
+        self.first.setdefault(name.lower(), value)
 
 
 def parse(raw: bytes) -> Part:
@@ -83,12 +94,49 @@ def sorted_to(raw: bytes) -> str:
 
 
 def content(part: Part) -> str:
-    """A text part's characters. Mail labelled ASCII, or not at all, is read as UTF-8."""
-    payload = part.get_payload(decode=True)
+    """A text part's characters. One that names no charset, or ASCII, is read as UTF-8."""
+    payload = part.get_payload(decode=True) or b""
     label = recovery.charset(part, "ascii")
     encoding = None if label in _ASCII_LABELS else webencodings.lookup(label)
-    text, _ = webencodings.decode(payload or b"", encoding or webencodings.UTF8)
+    if not encoding and part.get_content_type() == "text/html":
+        payload = _page_in_utf8(payload)
+    text, _ = webencodings.decode(payload, encoding or webencodings.UTF8)
     return str(text)
+
+
+def _page_in_utf8(page: bytes) -> bytes:
+    """By the charset that it names. After <plaintext>, no tree is built before the limits apply."""
+    if page.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return page
+    return LexborHTMLParser(b"<plaintext>" + page, encoding=True).raw_html.partition(b">")[2]
+
+
+def soft_break(part: Part) -> str | None:
+    """What joins the lines of a paragraph in flowed text (RFC 3676). None for other text."""
+    if "flowed" not in part.first.get("content-type", "").lower():
+        return None
+    if str(part.get_param("format")).lower() != "flowed":
+        return None
+    return "" if str(part.get_param("delsp")).lower() == "yes" else " "
+
+
+def _unflowed(text: str, joint: str) -> str:
+    pieces, open_at = [], None  # the depth of quotation of the paragraph that goes on
+    for line in text[: 2 * limits.TEXT_CHARS].splitlines():
+        depth = len(line) - len(line.lstrip(">"))
+        said = line[depth:].removeprefix(" ")
+        if depth != open_at or said == "-- ":
+            pieces.append("\n" + ">" * depth)
+        flows = said.endswith(" ") and said != "-- "
+        pieces.append(said[:-1] + joint if flows else said)
+        open_at = depth if flows else None
+    return "".join(pieces)
+
+
+def _unescaped(text: str) -> str:
+    """Of a calendar or a contact's card (RFC 5545 §3.1, §3.3.11; RFC 6350 §3)."""
+    unfolded = _FOLD.sub("", text[: 2 * limits.TEXT_CHARS])
+    return _ESCAPE.sub(lambda escape: "\n" if escape[1] in "nN" else escape[1], unfolded)
 
 
 def _cut_html(html: str, characters: int, tags: int) -> str:
@@ -100,18 +148,30 @@ def html_text(html: str, quoted: str = "") -> str:
     """What a reader sees of a page, a block to a line, with a lone > for each `quoted` element."""
     html = _cut_html(html, limits.HTML_CHARS, limits.HTML_TAGS)
     html = _FORMATTING.sub(r"\1span", html)
-    if "<pre" not in html:
-        html = re.sub(r"[\r\n]+", " ", html)
     page = LexborHTMLParser(html)
     page.strip_tags(["head", "style", "script", "template"])
     if quoted:
         for node in reversed(page.css(quoted)):
-            node.replace_with("\n>\n")
+            node.replace_with(f"{_BREAK}>{_BREAK}")
+    for node in _preformatted_texts(page):
+        node.replace_with((node.text_content or "").replace("\n", _BREAK))
     for node in page.css(_BLOCKS):
-        node.insert_before("\n")
+        node.insert_before(_BREAK)
         if node.tag != "br":
-            node.insert_after("\n")
-    return page.body.text() if page.body else ""
+            node.insert_after(_BREAK)
+    text = page.body.text() if page.body else ""
+    return text.replace("\n", " ").replace(_BREAK, "\n")
+
+
+def _preformatted_texts(page: LexborHTMLParser) -> list[LexborNode]:
+    texts: list[LexborNode] = []
+    inside: set[int] = set()
+    for block in page.css(_PREFORMATTED):
+        if block.mem_id not in inside:
+            nodes = list(block.traverse(include_text=True))
+            inside.update(node.mem_id for node in nodes)
+            texts += [node for node in nodes if node.is_text_node]
+    return texts
 
 
 def attached_message(part: Part) -> Part | None:
@@ -155,8 +215,11 @@ def _texts(part: Part, depth: int, budget: _Budget) -> Iterator[str]:
         yield from _joined(part, depth, budget)
     elif part.get_content_type() == "text/html":
         yield budget.html_text(content(part))
+    elif part.get_content_type() in _CARDS:
+        yield _unescaped(content(part))
     elif part.get_content_maintype() in ("text", "multipart"):  # multipart: its boundary is missing
-        yield content(part)
+        joint = soft_break(part)
+        yield content(part) if joint is None else _unflowed(content(part), joint)
 
 
 def children(part: Part) -> list[Part]:

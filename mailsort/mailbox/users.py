@@ -1,6 +1,6 @@
 """Who has a mailbox. Only a sure stranger raises UnknownUser; any other error means "not now"."""
 
-from mailsort import mailbox
+from mailsort import domains, mailbox
 from mailsort.config import Config
 from mailsort.mailbox.protocol import StoreMissing, UnknownUser
 from mailsort.state import accounts
@@ -9,10 +9,11 @@ from mailsort.state.accounts import User
 
 def find(config: Config, address: str) -> User:
     store = mailbox.store(config)
-    for spelling in (address, accounts.split_tag(config, address)[0]):
-        user = accounts.named(config, spelling)
-        if user and store.has(user):
-            return user
+    for form in (accounts.plain(address), accounts.split_tag(config, address)[0]):
+        for spelling in domains.spellings(form):
+            user = accounts.named(config, spelling)
+            if user and store.has(user):
+                return user
     raise store.absence(address)
 
 

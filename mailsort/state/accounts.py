@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from mailsort.config import Config
+from mailsort.domains import in_unicode
 
 HINT_CHARS = 8
 
@@ -51,8 +52,9 @@ def split_tag(config: Config, address: str) -> tuple[str, str]:
 
 def is_feedback(config: Config, address: str) -> bool:
     """Whether it is the address for commands, with a tag or without."""
-    wanted = config.feedback_address.lower()
-    return bool(wanted) and wanted in (plain(address), split_tag(config, address)[0])
+    wanted = in_unicode(config.feedback_address.lower())
+    forms = plain(address), split_tag(config, address)[0]
+    return bool(wanted) and wanted in map(in_unicode, forms)
 
 
 @lru_cache(maxsize=4096)

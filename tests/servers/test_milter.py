@@ -241,3 +241,21 @@ def test_doctor_passes_a_sound_set_up_and_names_the_fix_for_a_broken_one(stack):
     failures = "\n".join(re.findall(r"FAIL .*\n +\S.*", done.stdout))
     for expected in ("smtpd_milters", "Dovecot lacks", "chmod 700", "milter does not answer"):
         assert expected in failures
+
+
+@ASKING
+def test_to_matches_a_bcc_to_an_alias_or_a_plus_address(stack):
+    stack.ana.tell("always Invoices: to:sales@example.org")
+    stack.ana.tell("always Invoices: to:ana+shop@example.org")
+    stack.bob.tell("always Bills: to:ana+shop@example.org")
+    expected = {
+        ("sales@example.org",): ["Invoices"],
+        ("ana+shop@example.org",): ["Invoices"],
+        (ANA,): ["INBOX"],
+        ("ana+shop@example.org", BOB): ["Invoices"],
+    }
+    for recipients, folders in expected.items():
+        raw = stack.send(mail.of_kind("personal", to="kim@remote.example"), *recipients)
+        stack.settle()
+        assert stack.ana.where(raw) == folders, recipients
+    assert stack.bob.where(raw) == ["INBOX"] and b"ana+" not in stack.bob.file(raw).read_bytes()
