@@ -1,13 +1,16 @@
-"""From text as people write it to commands, one a line: less greetings, quotations and signatures,
-and with wrapped lines joined."""
+"""From a user's own lines to commands: less greetings and signatures, with wrapped lines joined."""
 
 import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from mailsort import limits
-from mailsort.commands import parsing
+from mailsort.commands import folder_names, parsing
+from mailsort.commands.command import Refused
 from mailsort.commands.table import VERBS
-from mailsort.feedback.replies.render import MARKER
-from mailsort.mail.words import normal
+from mailsort.feedback import signatures
+from mailsort.learn.filter import Folder
+from mailsort.mail.words import holds, normal, words
 
 _STRAIGHT = str.maketrans("“”„‟«»‘’‚،", '""""""\'\'\',', "`")
 _DECORATION = re.compile(
@@ -15,24 +18,17 @@ _DECORATION = re.compile(
     r"| ?<(?:mailto|https?):[^<> ]*>|(?<![^ ])\*(?=\w)|(?<=[\w:])\*(?![^ ])",
     re.I,
 )
-_NOT_THEIRS_FROM_HERE = re.compile(
-    r"--|__|—{2}|(?:begin forwarded|anfang der weitergeleiteten|début du message réexpédié)"
-    rf"|\*?(?:from|von|de|van|da|från|od|от) ?:\*? |{re.escape(MARKER[:30])}",
-    re.I,
-)
-_ATTRIBUTION = re.compile(r"wrote|writes|schrieb|écrit|escribió|scritto|schreef|@|\d\d", re.I)
-_ATTRIBUTION_START = re.compile(r"(?:On|Am|Le|El|Il|Op|Den|Em) .*\d")
-_HEADER = re.compile(r"\*?([^\s:]+) ?:\*? \S")
-_FIELD = re.compile(r"(?:from|to|subject|list) ?:")
-_SIGN_OFF = re.compile(
-    r"(?:(?:many )?thanks?(?: you)?|thx|cheers|(?:best|kind|warm)?\s?(?:regards|wishes)|best|yours"
-    r"|sincerely|bye|danke|gruß|grüße|merci|gracias|saludos)(?:\W*$|, \w+\W*$)"
-    r"|sent from |get outlook",
-    re.I,
-)
-_POSTSCRIPT = re.compile(r"p\.? ?s\b", re.I)
+_BULLET = re.compile(r"(?:[-*•·–]|\d\d?[.)]) ")
+_ARGUMENTS = re.compile(r'(?<!\S)[a-z][\w-]* ?:(?!//)\S|=|"')
+_STARTS_AFRESH = re.compile(r'"|www\.|https?:|[\w.+-]+@')
+_ENDS_WITH_AN_ADDRESS = re.compile(r"(?:@|\b(?:from|to|list) ?:)\S*\.\S+$", re.I)
 _WRAPPED_AT = range(71, 80)
-_FLOWED_AT = 60
+_LEAST_WORDS_IN_A_MOTTO = 3
+
+
+class Found(NamedTuple):
+    line: str
+    is_doubtful: bool  # it may as well be part of a signature
 
 
 def clean(line: str) -> str:
@@ -44,99 +40,17 @@ def bare(line: str) -> str:
     return _DECORATION.sub("", line)
 
 
-def unflowed(text: str, space: str) -> str:
-    """RFC 3676 §4. A space that someone left after a command does not swallow the next one."""
-    lines = [""]
-    for line in text.splitlines():
-        line, so_far = line.removeprefix(" "), clean(lines[-1])
-        is_short = len(so_far) + len(line.partition(" ")[0]) < _FLOWED_AT
-        if (
-            ">" in (line[:1], so_far[:1])
-            or _NOT_THEIRS_FROM_HERE.match(line)
-            or _names_a_folder(line)
-            or (space and is_short and not _is_unfinished(so_far))
-        ) and so_far:
-            lines.append("")
-        flows = line.endswith(" ") and line != "-- "
-        lines[-1] += line[:-1] + space if flows else line
-        if not flows:
-            lines.append("")
-    return "\n".join(lines)
+def was_wrapped(line: str, following: str) -> bool:
+    """Whether a client would have had to break the line there."""
+    with_next_word = len(line) + 1 + len(following.partition(" ")[0])
+    return with_next_word >= _WRAPPED_AT.start and 0 < len(line) < _WRAPPED_AT.stop
 
 
-def typed(text: str) -> tuple[list[str], bool]:
-    """The lines that the user typed, with quotations left blank; and whether any was left out."""
-    lines = [clean(line) for line in text[: limits.TEXT_CHARS].splitlines()]
-    theirs: list[str] = []
-    for index, line in enumerate(lines):
-        following = next((later for later in lines[index + 1 : index + 4] if later), "")
-        previous = theirs[-1] if theirs else ""
-        if line.startswith((">", "|")):
-            line = ""
-        elif _is_unfinished(previous) and _FIELD.match(line):
-            pass
-        elif _NOT_THEIRS_FROM_HERE.match(line) or (_is_header(line) and _is_header(following)):
-            break
-        elif (
-            line.endswith(":") and _ATTRIBUTION.search(line) and not parsing.is_command(bare(line))
-        ):
-            if _ATTRIBUTION_START.match(previous):
-                theirs[-1] = ""
-            if not following.startswith(">"):  # nothing marks where the quotation ends
-                break
-            line = ""
-        theirs.append(line)
-    return theirs, theirs != lines
+def is_unfinished(line: str) -> bool:
+    return line.endswith((",", "&", ":", "=")) or line.count('"') % 2 == 1
 
 
-def commands(lines: list[str], wrapped: bool) -> list[str]:
-    """`wrapped` says whether the mail client may have broken long lines."""
-    found: list[str] = []
-    previous, in_command, joint, signed_off = "", False, "", False
-    for as_typed, following in zip(lines, [*lines[1:], ""], strict=False):
-        line = bare(as_typed)
-        is_full = len(previous) + 1 + len(line.partition(" ")[0]) >= _WRAPPED_AT.start
-        was_wrapped = wrapped and is_full and len(previous) < _WRAPPED_AT.stop
-        in_quotes = in_command and found[-1].count('"') % 2 == 1
-        if (
-            found
-            and _SIGN_OFF.match(line)
-            and not in_quotes
-            and not (was_wrapped and line.islower())
-        ):
-            signed_off = True
-        if not line or (signed_off and not _POSTSCRIPT.match(as_typed)):
-            in_command = False
-        elif in_command and _continues(found[-1], line, was_wrapped, bool(joint), not following):
-            has_its_joint = _is_unfinished(found[-1]) or line[0] in "&,"
-            found[-1] += (" " if has_its_joint else joint or " ") + line
-        else:
-            in_prose = was_wrapped and not in_command and previous[-1] not in ".!?:"
-            in_command = parsing.is_command(line) and (_names_a_folder(line) or not in_prose)
-            if in_command:
-                found.append(line)
-            joint = ""
-            if line.endswith(":"):  # a list follows, one a line
-                joint = " & " if parsing.is_rule(line) else ", "
-        previous = as_typed
-    # A name under the commands is not a misspelt one.
-    sure = [line for line in found if parsing.starts_with_a_verb(line)]
-    return [line for line in found if line in sure or not sure or ":" in line or line.islower()]
-
-
-def _continues(command: str, line: str, was_wrapped: bool, in_list: bool, is_last: bool) -> bool:
-    if line[0] in "&,":
-        return True
-    if _names_a_folder(line):
-        return False
-    is_open = _is_unfinished(command)
-    if parsing.starts_with_a_verb(line) and not re.match(r'\w+[,"]', line):
-        return in_list or (is_open and (was_wrapped or command.count('"') % 2 == 1))
-    is_name = is_last and line.istitle() and line.isalpha()
-    return is_open or in_list or (was_wrapped and not is_name)
-
-
-def _names_a_folder(line: str) -> bool:
+def names_a_folder(line: str) -> bool:
     """Whether it starts like `add Folder:`, which no list of keywords does."""
     verb, rest = parsing.split(line)
     name, colon, _ = rest.partition(":")
@@ -144,10 +58,109 @@ def _names_a_folder(line: str) -> bool:
     return bool(colon and verb in VERBS and not is_list)
 
 
-def _is_header(line: str) -> bool:
-    found = _HEADER.match(line)
-    return bool(found and found[1].lower() not in VERBS)
+def commands(lines: list[str], wrapped: bool, folders: Sequence[Folder]) -> list[Found]:
+    """`wrapped` says whether the mail client may have broken long lines."""
+    found: list[str] = []
+    under_a_name: set[int] = set()
+    previous, in_command, joint, signed_off, is_signed = "", False, "", False, False
+    for as_typed, following in zip(lines, [*lines[1:], ""], strict=False):
+        line = bare(as_typed)
+        is_full = wrapped and was_wrapped(previous, line)
+        in_quotes = in_command and found[-1].count('"') % 2 == 1
+        is_a_keyword = in_quotes or (is_full and line.islower() and " " not in line)
+        if found and signatures.is_sign_off(line) and not is_a_keyword:
+            signed_off = True
+        if joint and _BULLET.match(previous) and not _BULLET.match(as_typed) and not is_full:
+            in_command = False
+        if not line or (signed_off and not signatures.is_postscript(as_typed)):
+            in_command = False
+        elif in_command and _continues(found[-1], line, is_full, bool(joint), not following):
+            has_its_joint = is_unfinished(found[-1]) or line[0] in "&,"
+            found[-1] += (" " if has_its_joint else joint or " ") + line
+        else:
+            in_prose = is_full and not in_command and previous[-1] not in ".!?:"
+            in_prose &= not signatures.is_postscript(as_typed)
+            in_command = parsing.is_command(line) and (names_a_folder(line) or not in_prose)
+            if in_command:
+                if is_signed and not signatures.is_postscript(as_typed):
+                    under_a_name.add(len(found))
+                found.append(line)
+            elif signatures.starts_with_a_name(line) or signatures.is_sign_off(line):
+                is_signed = True
+            joint = ""
+            if line.endswith(":"):  # a list follows, one a line
+                joint = " & " if parsing.is_rule(line) else ", "
+        previous = as_typed
+    return _judged(found, under_a_name, folders)
 
 
-def _is_unfinished(line: str) -> bool:
-    return line.endswith((",", "&", ":", "=")) or line.count('"') % 2 == 1
+def is_valid(line: str, folders: Sequence[Folder]) -> bool:
+    try:
+        parsing.parse(line, folders)
+    except Refused:
+        return False
+    return True
+
+
+def _judged(found: list[str], under_a_name: set[int], folders: Sequence[Folder]) -> list[Found]:
+    """From the end, since a signature stands under every command."""
+    judged: list[Found] = []
+    may_be_signature = True
+    for index, line in reversed(list(enumerate(found))):
+        is_a_name = not (parsing.starts_with_a_verb(line) or ":" in line or line.islower())
+        may_be_signature = may_be_signature and (
+            is_a_name or _is_like_a_signature(line, index in under_a_name, folders)
+        )
+        judged.append(Found(line, is_a_name or may_be_signature))
+    return judged[::-1]
+
+
+def _is_like_a_signature(line: str, is_under_a_name: bool, folders: Sequence[Folder]) -> bool:
+    verb, rest = parsing.split(line)
+    name = rest.partition(":")[0]
+    if any(holds(words(name), words(folder.name.rpartition("/")[2])) for folder in folders):
+        return False
+    if folder_names.close_to(name, folders):
+        return False
+    if is_under_a_name and line[0].isupper():
+        return "@" not in line or not is_valid(line, folders)
+    takes_more = verb in ("use", "try") or (verb in VERBS and "Folder" in VERBS[verb].usage)
+    is_motto = takes_more and len(line.split()) >= _LEAST_WORDS_IN_A_MOTTO
+    is_motto &= not set(line) & set(":@") and (line[0].isupper() or line[-1] in ".!")
+    has_contact = line[0].isupper() and signatures.has_contact_details(line)
+    return (is_motto or has_contact) and not is_valid(line, folders)
+
+
+def _continues(command: str, line: str, is_full: bool, in_list: bool, is_last: bool) -> bool:
+    if line[0] in "&,":
+        return True
+    if names_a_folder(line):
+        return False
+    is_open, in_quotes = is_unfinished(command), command.count('"') % 2 == 1
+    if signatures.names_a_device(line) and not in_quotes and (is_last or not in_list):
+        return False
+    if parsing.starts_with_a_verb(line) and not re.match(r'\w+[,"]', line):
+        return in_list or (is_open and (is_full or in_quotes))
+    return is_open or in_list or (is_full and _goes_on(command, line, is_last))
+
+
+def _goes_on(command: str, line: str, is_last: bool) -> bool:
+    """Whether a line ends the last keyword above it. A signature starts in another manner."""
+    if line[0] == "=":
+        return True
+    if _ENDS_WITH_AN_ADDRESS.search(command) or _STARTS_AFRESH.match(line):
+        return False
+    is_a_list = line.count(",") > 1 and not parsing.is_rule(command)
+    if (is_a_list or _ARGUMENTS.search(line)) and not signatures.has_contact_details(line):
+        return True
+    last_word = re.split(r"[ :]", command)[-1]
+    if line[0].isdigit():
+        return not signatures.has_contact_details(line)
+    if line[0].isupper():
+        is_name = is_last and line.istitle() and line.isalpha()
+        return last_word[:1].isupper() and not is_name
+    return line[0].isalpha() and _script(line[0]) in map(_script, last_word)
+
+
+def _script(character: str) -> str:
+    return "LATIN" if character.isascii() else unicodedata.name(character, "").partition(" ")[0]

@@ -94,7 +94,7 @@ def _answer(account: Account, raw: bytes, request: Message, is_one_too_many: boo
 def _obey(context: Context, raw: bytes) -> list[Outcome]:
     try:
         with ledgers.recognising_damage(), context.ledger.transaction():
-            request = reading.from_mail(raw)
+            request = reading.from_mail(raw, context.ledger.folders.present())
             context.about = request.about
             return run.run(context, request.lines)
     except (OSError, sqlite3.Error, ledgers.Damaged, Problem):

@@ -4,20 +4,17 @@ Only what the user typed is read. Quoted, forwarded and attached text is never r
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mailsort import limits
 from mailsort.commands import parsing
-from mailsort.feedback import lines
+from mailsort.feedback import bodies, lines
 from mailsort.feedback.replies.render import TAG
+from mailsort.learn.filter import Folder
 from mailsort.mail import message, mime
 from mailsort.mail.message import Message
 from mailsort.mail.words import holds, words
 
-_QUOTING = (
-    "blockquote, .gmail_quote, .gmail_signature, .yahoo_quoted, .protonmail_quote,"
-    " .moz-cite-prefix, .moz-forward-container, .moz-signature, #Signature"
-)
 _PREFIXES = re.compile(
     r"(?:(?:re|aw|sv|antw|res|odp|r|回复|(fwd?|wg|tr|rv|enc|v[sbl]|pd|i|转发|轉寄|転送))"
     r" ?(?:\[\d+\])?: *)+",
@@ -37,16 +34,24 @@ class Request:
 
 def from_text(text: str) -> Request:
     """For `mailsort tell`, where nothing is wrapped."""
-    typed, _ = lines.typed(text)
-    return Request(lines.commands(typed, wrapped=False) or [line for line in typed if line][:1])
+    typed, _ = bodies.own_lines(bodies.Body(text))
+    found = lines.commands(typed, wrapped=False, folders=())
+    has_a_verb = any(parsing.starts_with_a_verb(line) for line, _ in found)
+    meant = [
+        line
+        for line, is_doubtful in found
+        if parsing.starts_with_a_verb(line) or not (is_doubtful and has_a_verb)
+    ]
+    return Request(meant or [line for line in typed if line][:1])
 
 
-def from_mail(raw: bytes) -> Request:
+def from_mail(raw: bytes, folders: Sequence[Folder] = ()) -> Request:
     """Raises mime.Unreadable."""
     part = mime.parse(raw)
-    body, is_wrapped = _own_text(part)
-    typed, has_more = lines.typed(body)
-    commands, about = lines.commands(typed, is_wrapped), _forwarded(part)
+    body = bodies.of(part)
+    typed, has_more = bodies.own_lines(body)
+    found, about = lines.commands(typed, body.is_wrapped, folders), _forwarded(part)
+    commands = [line for line, is_doubtful in found if not is_doubtful]
     subject = lines.clean(mime.field(part, "subject"))
     prefixes = _PREFIXES.match(subject)
     subject = subject[prefixes.end() :] if prefixes else subject
@@ -64,32 +69,15 @@ def from_mail(raw: bytes) -> Request:
     subject = lines.bare(subject)
     if is_theirs and parsing.is_command(subject) and not _is_title(subject, commands):
         commands = [subject, *commands]
-    return Request(["why"] if is_forward and not commands else commands, about)
+    # What may be a signature counts only if the mail would otherwise ask for nothing.
+    commands = commands or [line for line, _ in found if lines.is_valid(line, folders)]
+    return Request(commands or (["why"] if is_forward else [line for line, _ in found]), about)
 
 
 def _is_title(subject: str, commands: list[str]) -> bool:
     """Whether the subject only names or repeats what the body says."""
     repeats = any(f"{words(command)} ".startswith(f"{words(subject)} ") for command in commands)
     return repeats or bool(commands and not parsing.starts_with_a_verb(subject))
-
-
-def _own_text(part: mime.Part) -> tuple[str, bool]:
-    """The first text that is not attached, and whether the client may have wrapped its lines."""
-    if part.get_content_disposition() == "attachment" or part.get_filename():
-        return "", False
-    if part.get_content_maintype() == "multipart" and part.is_multipart():
-        found = map(_own_text, mime.children(part))
-        if part.get_content_subtype() != "alternative":  # any later text was attached inline
-            return next(found, ("", False))
-        return next((text for text in found if text[0].strip()), ("", False))
-    if part.get_content_type() == "text/html":
-        return mime.html_text(mime.content(part), _QUOTING), False
-    if part.get_content_type() != "text/plain":
-        return "", False
-    text = mime.content(part)[: limits.TEXT_CHARS]
-    if str(part.get_param("format")).lower() != "flowed":
-        return text, True
-    return lines.unflowed(text, "" if str(part.get_param("delsp")).lower() == "yes" else " "), False
 
 
 def _forwarded(part: mime.Part) -> Message | None:
