@@ -63,16 +63,12 @@ class Lmtp(Listener, frozen=True):
 
 
 class Sorting(_Section, frozen=True):
-    threshold: Share = 0.84
-    discard_threshold: Share = 0.95
+    threshold: Share = 0.8
+    discard_threshold: Share = 0.93
     delete_discards: bool = False
     trial: bool = False
     trial_users: Names = ()
     deadline_seconds: Annotated[float, msgspec.Meta(gt=0, le=4)] = 3.0  # the servers wait 5
-
-    def __post_init__(self) -> None:
-        if self.discard_threshold < self.threshold:
-            raise ValueError("discard_threshold is below threshold. Raise it")
 
 
 class Learning(_Section, frozen=True):

@@ -30,7 +30,8 @@ _OTHER_MAILBOX = Placement(Verdict("unsorted", "the mailbox is not the one that 
 
 
 def thresholds(config: Config) -> Thresholds:
-    return Thresholds(config.sorting.threshold, config.sorting.discard_threshold)
+    sorting = config.sorting
+    return Thresholds(sorting.threshold, max(sorting.threshold, sorting.discard_threshold))
 
 
 def on_trial(config: Config, user: User) -> bool:

@@ -84,7 +84,7 @@ def test_a_discard_goes_to_trash_and_on_record_until_keep(ana, back_end):
 
 def test_below_the_higher_bar_mail_is_merely_filed(ana):
     ana.folder("Ads")
-    ana.tell("add Ads: rehearsal = 2\ndiscard Ads")
+    ana.confirmed("add Ads: rehearsal = 2\ndiscard Ads")
     assert ana.where(ana.deliver(mail.of_kind("stranger"))) == ["Ads"]
     ana.tell("always Ads: rehearsal")
     assert ana.where(ana.deliver(mail.of_kind("stranger"))) == ["Trash"]

@@ -9,6 +9,7 @@ import pytest
 from mailsort import config, mailbox
 from mailsort.evaluation import loading, replay
 from mailsort.evaluation.figures import Outcome, figures
+from mailsort.evaluation.user import CASUAL
 from mailsort.learn.decide import Thresholds
 from mailsort.learn.examples import INBOX, Origin
 from mailsort.verdict import Verdict
@@ -60,5 +61,5 @@ def test_sent_mail_counts_only_from_its_own_time_on(home):
 def test_a_user_who_leaves_some_mail_undragged_still_gets_it_filed(home):
     ana = home.box().fill(40)
     done = home.run("evaluate", ana.root, "--casual", "--json")
-    assert json.loads(done.stdout)["saved"] > 0.8
+    assert json.loads(done.stdout)["saved"] > CASUAL  # more than they would drag themselves
     assert home.run("evaluate", ana.root).stdout.startswith("mailsort would have saved ")

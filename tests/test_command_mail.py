@@ -225,7 +225,7 @@ def test_the_digest_is_opt_in_and_lists_what_was_done(ana, sink):
     assert not ana.learn(days_later=8).replies()
     ana.clock = 0
     ana.folder("Choir")
-    ana.tell(
+    ana.confirmed(
         "digest daily\ndiscard Travel\nforward Invoices: me@remote.example\nadd Choir: rehearsal"
     )
     close = ana.verdict(mail.of_kind("stranger", 0)).confidence

@@ -85,7 +85,7 @@ def test_a_ledger_from_a_newer_version_is_refused_untouched_and_mail_flows(ana, 
 
 
 def test_a_user_moves_to_another_host_and_is_erased_here(ana, home, daemon, tmp_path_factory):
-    ana.tell("add Travel: rehearsal = 2\ndiscard Invoices")
+    ana.confirmed("add Travel: rehearsal = 2\ndiscard Invoices")
     daemon.start()
     there = Home(tmp_path_factory.mktemp("there"))
     assert home.run("backup", there.root / "backup", ANA).returncode == 0

@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from mailsort.commands.families.finding import reference
+from mailsort.mail.wire import identity
 from tests.support import mail
 from tests.support.firms import Firms
 
@@ -48,11 +50,12 @@ def test_dragging_an_ordinary_issue_back_keeps_the_next_issues_and_why_names_the
     issue = ana.deliver(senders.letter())
     ana.learn().drag(issue, "INBOX")
     assert {ana.learn().verdict(senders.letter()).basis for _ in range(8)} == {"corrected"}
-    said = ana.tell(f"why {mail.parsed(ana.deliver(senders.letter()))['Subject']}")
+    said = ana.tell(f"why {reference(identity(ana.deliver(senders.letter())))}")
     assert f'The drag that this rests on: "{mail.parsed(issue)["Subject"][:30]}' in said
 
 
 def test_why_names_the_newest_of_three_drags(home):
+    home.configure(sorting={"threshold": 0.99})  # which the model alone does not reach
     ana = home.box().fill()
     for age in range(40):
         ana.put("INBOX", mail.of_kind("newsletter"), days_ago=age + 1)

@@ -65,7 +65,7 @@ def test_a_mark_in_the_body_is_none():
 def test_marked_mail_is_not_filed_for_its_sender_nor_forwarded_but_is_discarded(ana):
     ana.folder("Family")
     ana.tell("always Family: from:mum@example.net\nforward Family: me@remote.example")
-    ana.tell("forward Invoices: books@remote.example\ndiscard Travel")
+    ana.confirmed("forward Invoices: books@remote.example\ndiscard Travel")
     assert ana.verdict(from_mum()).action == "forward"
     for header, basis in ((SPAM[0], "spam"), (FORGED[0], "forged")):
         mark = f"{header}\n".encode()

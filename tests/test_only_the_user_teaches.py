@@ -4,9 +4,10 @@ import shutil
 
 import pytest
 
-from mailsort.learn.examples import Origin
+from mailsort.learn.examples import INBOX, Origin
 from mailsort.sorter import Sorter
 from mailsort.state.filters import Cache
+from mailsort.state.ledger import opened
 from mailsort.verdict import Envelope
 from tests.support import mail
 
@@ -57,7 +58,10 @@ def test_deleting_a_second_delivery_corrects_nothing(ana):
     ana.drag(raw, "INBOX")
     ana.learn().put("Travel", again(raw), read=False)
     copy_in(ana.learn(), raw, "Travel").unlink()
-    assert ana.learn().verdict(mail.of_kind("invoice")).basis == "corrected"
+    with opened(ana.learn().user) as ledger:
+        [drag] = [e for e in ledger.messages.examples() if e.origin == Origin.DRAG]
+    assert drag.folder == INBOX and drag.was_moved
+    assert ana.verdict(mail.of_kind("invoice")).folder == "INBOX"
 
 
 def test_deliveries_around_a_folders_replacement_are_no_drags(ana):

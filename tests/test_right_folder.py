@@ -8,7 +8,7 @@ import pytest
 from mailsort.mailbox.maildir import births, delivery
 from tests.support import mail
 
-SAID = "discard Travel\nadd Travel: zebra\nalways Travel: from:rail@example.net"
+SAID = "add Travel: zebra\nalways Travel: from:rail@example.net\ndiscard Travel"
 
 
 def actions(ana):
@@ -27,7 +27,7 @@ def test_a_folder_restored_from_tar_takes_no_deleted_folders_discard(home, monke
     if marks == "reused":
         inodes = {".Travel": "7", ".Invoices": "8"}
     monkeypatch.setattr(births, "of", lambda path: inodes.get(path.parent.name) or real(path))
-    ana.learn().tell(SAID)
+    ana.learn().confirmed(SAID)
     shutil.rmtree(ana.path("Travel"))
     subprocess.run(["tar", "cf", home.root / "mail.tar", "-C", ana.root, "."], check=True)
     shutil.rmtree(ana.root)
@@ -41,7 +41,7 @@ def test_a_folder_restored_from_tar_takes_no_deleted_folders_discard(home, monke
 
 @pytest.mark.parametrize("days", [0, 60])
 def test_folders_that_return_under_new_file_names_keep_everything(ana, days):
-    ana.tell(SAID)
+    ana.confirmed(SAID)
     before, kept = ana.preferences, {name: ana.held_in(name) for name in ("Travel", "Invoices")}
     for name in kept:
         shutil.rmtree(ana.path(name))
@@ -54,7 +54,7 @@ def test_folders_that_return_under_new_file_names_keep_everything(ana, days):
 
 
 def test_a_new_folder_with_an_old_name_discards_nothing_and_the_user_is_told(ana):
-    ana.tell(SAID)
+    ana.confirmed(SAID)
     shutil.rmtree(ana.path("Travel"))
     ana.learn().put("Travel", mail.of_kind("stranger"))
     verdict = ana.learn().learn().verdict(mail.written(sender="rail@example.net"))
@@ -65,7 +65,7 @@ def test_a_new_folder_with_an_old_name_discards_nothing_and_the_user_is_told(ana
 
 
 def test_two_folders_that_swap_names_keep_their_own_actions(ana):
-    ana.tell(SAID)
+    ana.confirmed(SAID)
     for old, new in (("Travel", "x"), ("Invoices", "Travel"), ("x", "Invoices")):
         ana.path(old).rename(ana.path(new))
     assert actions(ana.learn()) == ("file", "discard") and ana.history() == SAID.splitlines()
@@ -73,7 +73,7 @@ def test_two_folders_that_swap_names_keep_their_own_actions(ana):
 
 def test_a_new_folder_does_not_take_the_discard_of_an_empty_one_that_was_renamed(ana):
     ana.folder("Ads")
-    ana.tell("always Ads: from:shop.example\ndiscard Ads")
+    ana.confirmed("always Ads: from:shop.example\ndiscard Ads")
     ana.path("Ads").rename(ana.path("Old ads"))
     ana.folder("Ads")
     verdict = ana.learn().verdict(mail.written(sender="a@shop.example"))
@@ -81,7 +81,7 @@ def test_a_new_folder_does_not_take_the_discard_of_an_empty_one_that_was_renamed
 
 
 def test_a_folder_that_gets_a_deleted_folders_mail_does_not_get_its_discard(ana):
-    ana.tell(SAID)
+    ana.confirmed(SAID)
     for _, entry in ana.files():
         if entry.folder == ana.path("Travel"):
             entry.path.rename(ana.folder("Keep") / "cur" / f"{delivery.unique_name()}:2,S")

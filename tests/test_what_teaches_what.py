@@ -90,7 +90,7 @@ def test_a_copy_in_two_folders_is_an_example_of_both(ana):
 
 def test_examples_keywords_and_actions_follow_a_rename(ana):
     raw = ana.held_in("Invoices")[0]
-    ana.tell("add Invoices: rehearsal\ndiscard Invoices")
+    ana.confirmed("add Invoices: rehearsal\ndiscard Invoices")
     ana.rename("Invoices", "Geld/Gebühren")
     assert ana.learn().labels(raw) == {"Geld/Gebühren": Origin.FOUND}
     verdict = ana.verdict(mail.of_kind("invoice"))

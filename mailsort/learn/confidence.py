@@ -55,14 +55,13 @@ class Features(NamedTuple):
     log_odds_if_filed: float  # the same, with INBOX left out of the contest
     ridge: float
     log_likeness: float  # to the folder's nearest example
-    unanimity: float  # the likeness to the fifth nearest example, if all five lie in the folder
+    unanimous: float  # 1 if the five nearest examples all lie in the folder, else 0
     dragged_share: float  # of like mail, what was dragged here against what stayed in INBOX
     # the user: see habits.Habits
     inbox_share_lately: float
     inbox_kept: float
     inbox_distinct: float
-    drags_back: float  # this and the next count for less, the more routine the message is
-    folder_drags_back: float
+    drags_back: float  # counts for less, the more routine the message is
     # how much it means, with this user, that the message is like mail in INBOX
     inbox_chance_by_share: float
     inbox_ridge_by_kept: float
@@ -181,13 +180,12 @@ def features(model: Model, ridges: Array, likeness: Array, chance: Array, folder
         intercept=1,
         ridge=sqrt(min(ridge, 1)),
         log_likeness=log(likeness[inside].max(initial=0) + _LIKENESS_SMOOTHING),
-        unanimity=unanimity,
+        unanimous=float(unanimity > 0),
         dragged_share=dragged_here / (dragged_here + nearness @ in_inbox + _NEARNESS_SMOOTHING),
         inbox_share_lately=habits.inbox_share_lately,
         inbox_kept=habits.inbox_kept,
         inbox_distinct=habits.inbox_distinct,
         drags_back=doubt * habits.drags_back,
-        folder_drags_back=doubt * model.drags_back[folder],
         inbox_ridge_by_kept=habits.inbox_kept * inbox_ridge / (inbox_ridge + ridge + _RIDGE_FLOOR),
         **of_chances(chance, folder, habits.inbox_share),
     )
@@ -198,6 +196,7 @@ def is_routine(likeness: Array, inside: Array) -> bool:
 
 
 def _unanimity(likeness: Array, inside: Array) -> float:
+    """The likeness to the fifth nearest example, or 0 unless all five are inside."""
     if inside.sum() < _NEIGHBOURS:
         return 0.0
     last = np.partition(likeness[inside], -_NEIGHBOURS)[-_NEIGHBOURS]

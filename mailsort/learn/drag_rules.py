@@ -18,6 +18,7 @@ DRAGS_TO_FOLLOW = 3  # a promise to the user, not a tuned number: see docs/learn
 _LEAST_LIKENESS = 0.2  # less alike than this is never "like"
 _SURE_LIKENESS = 0.5  # more alike than this always is
 _SLACK = 0.7  # between the two, this part of the likeness that is usual for such mail
+_SLACK_TO_STAY = 0.6  # the same for a correction, where a doubt costs less
 _TYPICAL_EXAMPLES = 5  # the nearest ones in a folder, which say what is usual there
 _TEMPLATE_SHARE = 0.97  # of a kind of mail has each term of its template
 _LACKING_SHARE = 0.04  # of that template; a message that lacks more is of another kind
@@ -98,7 +99,7 @@ def correction(model: Model, likeness: Array, folder: int) -> Drag | None:
     dragged_out = (model.source == folder) & (likeness >= _LEAST_LIKENESS)
     inside = model.label == folder
     typical = np.sort(likeness[inside])[-_TYPICAL_EXAMPLES:].mean() if inside.any() else 0
-    like = likeness >= min(_SLACK * typical, _SURE_LIKENESS)
+    like = likeness >= min(_SLACK_TO_STAY * typical, _SURE_LIKENESS)
     corrections = np.flatnonzero(dragged_out & like)
     if not len(corrections):
         return None

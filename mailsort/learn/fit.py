@@ -72,7 +72,6 @@ def fit(
         template_size=measures.template_size,
         drag_identity=np.array([e.identity for e in examples if e.origin == Origin.DRAG], "S"),
         habits=np.array(habits.of(from_earlier, label, dragged, was_moved, age)),
-        drags_back=habits.drags_back_by_folder(label, source, age, len(folders)),
         name_keys=name_keys,
         name_folder=name_folder,
         name_share=name_share * _telling(name_keys, name_folder, keys, index, label),

@@ -13,7 +13,6 @@ from mailsort.learn.model import INBOX_POSITION, Array
 # How fast an example stops counting. Chosen by trial on the benchmark mailboxes.
 _LONG_DAYS = 60
 _SHORT_DAYS = 5
-_FOLDER_DAYS = 14
 _DISTINCT = 2  # times the best folder's score
 
 
@@ -46,9 +45,3 @@ def of(from_earlier: Array, label: Array, dragged: Array, was_moved: Array, age:
         inbox_distinct=(distinct @ left + 0.1) / (long @ np.maximum(for_inbox, for_a_folder) + 1),
         drags_back=np.log1p(short @ (in_inbox & dragged)),
     )
-
-
-def drags_back_by_folder(label: Array, source: Array, age: Array, folders: int) -> Array:
-    """The logarithm of the recent drags from each folder to INBOX."""
-    back = (label == INBOX_POSITION) & (source >= 0)
-    return np.log1p(np.bincount(source[back], np.exp(-age[back] / _FOLDER_DAYS), folders))

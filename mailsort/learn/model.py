@@ -80,7 +80,6 @@ class Model:
     drag_identity: Array  # per drag
     habits: Array  # the fields of habits.Habits
     # per folder
-    drags_back: Array
     name_keys: Array  # the words of the folders' names, in each view that is searched for them
     name_folder: Array
     name_share: Array

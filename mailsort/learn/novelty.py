@@ -88,7 +88,9 @@ def standing(model: Model, evidence: Evidence, message: Message, folder: int) ->
         return "usual"
     own = inside & (model.sender == key(View.SENDER, message.sender))
     if own.any():
-        return _Comparison(model, evidence, message, own).standing()
+        comparison = _Comparison(model, evidence, message, own)
+        found = comparison.standing()
+        return "usual" if found == "plausible" and comparison.has_twin_among(inside) else found
     if not inside.any():
         return "unknown"
     # A firm writes from many addresses, and a friend may pass its mail on.
@@ -104,6 +106,10 @@ def _is_from_a_discussion(model: Model, message: Message, inside: Array) -> bool
     rows = model.holders_of(key(View.LIST, message.list_id))
     senders = model.sender[rows[inside[rows]]]
     return bool(message.list_id and len(senders) and (senders != senders[0]).any())
+
+
+def _are_bulk(model: Model, rows: Array) -> Array:
+    return np.isin(rows, model.holders_of(BULK_KEY))
 
 
 def _is_common(holders: Array, among: Array | int) -> Array:
@@ -122,10 +128,10 @@ class _Comparison:
     def __init__(self, model: Model, evidence: Evidence, message: Message, group: Array) -> None:
         self._model, self._message, self._rows = model, message, np.flatnonzero(group)
         words = evidence.keys[evidence.keys & VIEW_MASK == View.WORD]
-        self._has = model.table(words, self._rows)
-        self._holders = self._has.sum(1)
+        self._holders = model.table(words, self._rows).sum(1)
         self._is_own_word = ~_is_common(self._holders, len(self._rows))
-        self._is_bulk = model.table(np.array([BULK_KEY], np.uint32), self._rows)[0]
+        self._group, self._own_words = group, words[self._is_own_word]
+        self._is_bulk = _are_bulk(model, self._rows)
         self._template = model.template_size[self._rows[0]]
         self._of_template = np.sum(self._holders >= _TEMPLATE_SHARE * len(self._rows))
         self._missing = np.maximum(self._template - self._of_template, 0)
@@ -142,7 +148,7 @@ class _Comparison:
         return bool(is_most and self._of_template >= _FOOTER_WORDS)
 
     def standing(self) -> Standing:
-        if self._has_twin():
+        if self.has_twin_among(self._group):
             return "usual"
         if self.are_bulk and not self._message.bulk:
             return "new"
@@ -182,9 +188,9 @@ class _Comparison:
             or len(self._holders) < _SHORT * shorter_ones
         )
 
-    def _has_twin(self) -> bool:
+    def has_twin_among(self, examples: Array) -> bool:
         """So once the user has filed one odd message, the next of its kind follows it."""
-        shared = self._has[self._is_own_word].sum(0)
-        is_twin = shared >= _TWIN_SHARE * self._is_own_word.sum()
-        is_twin &= self._model.word_count[self._rows] <= _TWIN_LENGTH * len(self._holders)
-        return bool((is_twin & (self._is_bulk == self._message.bulk)).any())
+        model, rows = self._model, np.flatnonzero(examples)
+        is_twin = model.table(self._own_words, rows).sum(0) >= _TWIN_SHARE * len(self._own_words)
+        is_twin &= model.word_count[rows] <= _TWIN_LENGTH * len(self._holders)
+        return bool((_are_bulk(model, rows[is_twin]) == self._message.bulk).any())

@@ -14,7 +14,7 @@ def test_marked_mail_is_not_forwarded_spares_the_cap_and_dodges_no_discard(stack
     stack.daemon.stop()
     stack.daemon.start(forward={"per_hour": 1})
     stack.ana.folder("Family")
-    stack.ana.tell(
+    stack.ana.confirmed(
         "always Family: from:mum@example.net\nforward Family: me@remote.example\ndiscard Invoices"
     )
     for mark in (SPAM, FORGED):

@@ -12,6 +12,7 @@ from mailsort.commands.preview import INBOX_TRIED, Preview
 from mailsort.learn.examples import INBOX
 from mailsort.learn.filter import Folder
 from mailsort.learn.preferences import Action
+from mailsort.sorter import thresholds
 from mailsort.state import accounts
 
 _OWN_TRIED = 50
@@ -51,11 +52,10 @@ def _set(
     actions = [other for other in preferences.actions if other.folder != folder.id]
     if action:
         actions.append(action)
-    old, sorting = preferences.action(folder.id), context.config.sorting
+    old, config = preferences.action(folder.id), context.config
     replaced = old if action and old != action else None
-    said = ActionSet(
-        folder.name, action, replaced, sorting.discard_threshold, sorting.delete_discards
-    )
+    sure = thresholds(config).discard
+    said = ActionSet(folder.name, action, replaced, sure, config.sorting.delete_discards)
     return Change([said], replace(preferences, actions=tuple(actions)), trusts=folder.id, hold=hold)
 
 
