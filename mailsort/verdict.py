@@ -38,9 +38,11 @@ _BASES: dict[Basis, str] = {
 }
 
 
-class Reason(msgspec.Struct, frozen=True):
+class Reason(msgspec.Struct, frozen=True, omit_defaults=True):
     term: str
     weight: float
+    inside: int = 0  # how many examples have the term in the folder,
+    everywhere: int = 0  # and in all
 
 
 def importance(reason: Reason, among: tuple[Reason, ...]) -> int:
@@ -59,6 +61,7 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
     confidence: float = 0.0
     runner_up: str = ""
     reasons: tuple[Reason, ...] = ()
+    rest: tuple[Reason, ...] = ()  # the sums of all else that speaks for the best folder
     forward_to: str = ""
     drag: str = ""  # the identity of the dragged message that a drag rule rests on
 
@@ -75,6 +78,7 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
             confidence=self.confidence,
             runner_up=self.runner_up,
             reasons=self.reasons,
+            rest=self.rest,
             drag=self.drag,
         )
 

@@ -136,7 +136,9 @@ def test_why_gives_the_reasons_as_they_were_recorded(ana):
     )
     first = ana.tell("why march")
     assert "filed in Invoices" in first and "runner-up" in first
-    assert len(re.findall(r"(?m)^  - .* (very high|high|medium|low|very low)$", first)) == 10
+    assert len(re.findall(r"(?m)^  - .* (very high|high|medium|low|very low)$", first)) in range(
+        2, 7
+    )
     assert re.search(r"\| March \*invoice\*", first) and re.search(r"\| Hello.*\*.*due", first)
     ana.tell("remove Invoices: invoice, due")
     ana.drag(raw, "Travel")

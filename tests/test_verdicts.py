@@ -52,7 +52,10 @@ def test_the_reasons_add_up_to_the_score(ana):
     best = scores.chance.argmax()
     parts = dict(zip(SIGNALS, scores.signals[best] * filter_.prior.signals, strict=True))
     from_the_message = parts["terms"] + parts["name"]
-    assert sum(scores.reasons(best, 10**6).values()) == pytest.approx(from_the_message, rel=1e-3)
+    named, rest = scores.reasons(best)
+    assert sum(reason.weight for reason in (*named, *rest)) == pytest.approx(
+        from_the_message, rel=1e-3
+    )
 
 
 def test_the_working_set_keeps_a_quiet_folder_beside_a_busy_one():

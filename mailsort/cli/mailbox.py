@@ -8,8 +8,6 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-import msgspec
-
 from mailsort import config as settings
 from mailsort import limits, mailbox, sync
 from mailsort.cli import progress
@@ -61,12 +59,10 @@ def classify(options: Namespace) -> int:
 
 
 def _as_json(name: str, verdict: Verdict) -> str:
-    fields = {
-        key: getattr(verdict, key) for key in ("action", "folder", "best", "confidence", "reasons")
-    }
-    return json.dumps(
-        {"file": name, **msgspec.to_builtins(fields), "explanation": verdict.explanation}
-    )
+    fields = {key: getattr(verdict, key) for key in ("action", "folder", "best", "confidence")}
+    for key in ("reasons", "rest"):
+        fields[key] = [{"term": one.term, "weight": one.weight} for one in getattr(verdict, key)]
+    return json.dumps({"file": name, **fields, "explanation": verdict.explanation})
 
 
 def _as_text(name: str, verdict: Verdict) -> str:
@@ -82,6 +78,7 @@ def _as_text(name: str, verdict: Verdict) -> str:
     for reason in verdict.reasons:
         level = IMPORTANCE[importance(reason, verdict.reasons)]
         lines.append(f"  {reason.weight:+7.2f}  {level:9}  {reason.term}")
+    lines += [f"  {total.weight:+7.2f}  {'in all':9}  {total.term}" for total in verdict.rest]
     return "\n".join(lines)
 
 

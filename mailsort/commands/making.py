@@ -11,6 +11,9 @@ from mailsort.commands.command import Command
 from mailsort.commands.context import Context
 from mailsort.commands.outcomes import Moves, Outcome
 from mailsort.learn.examples import INBOX
+from mailsort.learn.filter import Folder
+from mailsort.state.ledger.folder_acts import FolderAct
+from mailsort.state.ledger.folders import Known
 from mailsort.state.ledger.history import Before, HistoryEntry, Patch
 from mailsort.state.ledger.journal import Act
 from mailsort.sync import moves
@@ -31,6 +34,8 @@ def make(context: Context, command: Command, change: Change) -> list[Outcome]:
             owed.append(_owe_sweep(context, change, entry_id))
         if change.proposals:
             owed.append(suggested.owe_folders(context, change.proposals, entry_id))
+        if change.makes:
+            _owe_folder(context, change.makes, entry_id)
         if change.put:
             owed += _owe_put(context, change.put, entry_id)
     if change.preferences:
@@ -66,6 +71,14 @@ def _owe_sweep(context: Context, change: Change, entry: int) -> Moves:
         if owed := moves.owe(context.ledger, act):
             acts.append(owed)
     return Moves("sweep", acts, len(change.sweeps))
+
+
+def _owe_folder(context: Context, folder: Folder, entry: int) -> None:
+    """It is entered as one that has just gone, so the sync that finds it gives it that id."""
+    ledger = context.ledger
+    ledger.folders.put(Known(folder, gone=context.now), None)
+    if all(act.name != folder.name for act in ledger.folder_acts.owed()):
+        ledger.folder_acts.add(FolderAct("make", folder.name, context.now, entry))
 
 
 def _owe_put(context: Context, put: Put, entry: int) -> list[Outcome]:

@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 from mailsort.learn.keywords import Weighed
 from mailsort.learn.preferences import Action, Caution, Digest, Preferences, ProfileKind, Rule, Vote
 from mailsort.learn.profiles.profile import Profile
+from mailsort.learn.reasons import Reasons
 from mailsort.mail.keyword import Keyword
 from mailsort.state.ledger.folder_acts import FolderAct
 from mailsort.state.ledger.journal import Act
-from mailsort.verdict import Reason, Verdict
+from mailsort.verdict import Verdict
 
 # Why a change waits for `confirm`.
 Hold = Literal["forward", "discard", "wall of red", "sweep", "suggest"]
@@ -108,6 +109,19 @@ class MatchesNames(Outcome):
     """These from: keywords are no addresses, so any sender can choose to match them."""
 
     keywords: Sequence[Keyword]
+
+
+@dataclass(frozen=True)
+class Blocked(Outcome):
+    senders: Sequence[Keyword]
+    folder: str
+    is_new: bool  # the folder is made for it
+
+
+@dataclass(frozen=True)
+class Unblocked(Outcome):
+    senders: Sequence[Keyword]
+    folder: str
 
 
 class Standing(NamedTuple):
@@ -433,6 +447,6 @@ class Comparison(Outcome):
     folder: str
     confidence: float
     best: str
-    reasons: tuple[Reason, ...]
+    reasons: Reasons
     text: str
     fixes: Fixes

@@ -119,7 +119,7 @@ class _Request:
         if not (change.sweeps or change.proposals):  # these move mail, and show their own plan
             after = context.preview_of(change.applied_to(current.training.taught))
             said += change.explain(after.filter) if change.explain else ()
-            if command.is_preview or not (confirmed or change.undoes or change.put):
+            if command.is_preview or not (confirmed or change.undoes or change.is_no_slip):
                 compared = panel.compare(before, Sample.of(after))
                 hold = hold or ("wall of red" if panel.is_wall_of_red(compared) else None)
                 if command.is_preview or hold:

@@ -11,6 +11,7 @@ from mailsort.commands.context import Context
 from mailsort.commands.families import (
     actions,
     belongs,
+    blocking,
     history,
     keywords,
     recent,
@@ -107,6 +108,14 @@ _ROWS = (
         "A hard rule; never is its opposite. Or forward a message with always Folder.",
     ),
     Verb("never Folder: word", takes.rule, Does.CHANGE, belongs.never),
+    Verb(
+        "block someone@example.net",
+        takes.senders,
+        Does.CHANGE,
+        blocking.block,
+        "Mail from that address or domain goes to Junk. unblock ends it.",
+    ),
+    Verb("unblock someone@example.net", takes.senders, Does.CHANGE, blocking.unblock),
     Verb(
         "try add Folder: word",
         takes.anything,

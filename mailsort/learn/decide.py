@@ -3,7 +3,7 @@
 Guards then hold back what must not be hidden.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -15,11 +15,12 @@ from mailsort.learn.keywords import FLOOR, Weighed, lifted
 from mailsort.learn.model import INBOX_POSITION
 from mailsort.learn.preferences import Caution, Rule
 from mailsort.learn.profiles.profile import Profile
+from mailsort.learn.reasons import Reasons
 from mailsort.learn.scores import UNSURE, Scores
 from mailsort.mail.keyword import Searchable
 from mailsort.verdict import Basis, Reason, Verdict
 
-REASONS = 10  # recorded with a verdict
+REASONS = 10  # the most that are recorded with a verdict
 _CAUTION_ODDS = {"low": 0.4, "high": 4.0}  # round figures: 84% becomes 68% and 95%
 _LEAST_REASON = 0.001  # any smaller weight is lost in the rounding
 _ONLY_A_RULE_IS_SURE = 0.9999  # the highest confidence below 1 that a verdict's four places hold
@@ -83,9 +84,9 @@ def decide(
     elif choice.moves and choice.best != INBOX_POSITION:
         choice = _guarded(filter_, message, scores, choice, always, keywords)
 
-    reasons = choice.reasons
-    if reasons is None:
-        reasons = _reasons(filter_, scores, keywords, choice.best) if explain else ()
+    reasons = Reasons(choice.reasons or ())
+    if choice.reasons is None and explain:
+        reasons = _reasons(filter_, scores, keywords, choice.best)
     folder = folders[choice.best if choice.moves else INBOX_POSITION]
     rivals = [i for i in ranking[:3] if i != choice.best and (scores.chance[i] or boosts[i])]
     verdict = Verdict(
@@ -96,7 +97,8 @@ def decide(
         best=folders[choice.best].name,
         confidence=round(choice.confidence, 4),
         runner_up=folders[rivals[0]].name if rivals else "",
-        reasons=reasons,
+        reasons=reasons.named,
+        rest=reasons.rest,
         drag=choice.drag,
     )
     action = filter_.setup.preferences.action(folder.id)
@@ -126,9 +128,7 @@ def ruling(rules: Sequence[Rule], message: Searchable) -> tuple[Rule | None, dic
     return max(always, key=lambda rule: len(rule.keywords), default=None), never
 
 
-def reasons_for(
-    filter_: Filter, message: Searchable, scores: Scores, folder: int
-) -> tuple[Reason, ...]:
+def reasons_for(filter_: Filter, message: Searchable, scores: Scores, folder: int) -> Reasons:
     """What speaks for any one folder, given by its id."""
     if filter_.profile:
         clauses = [clause for clause in filter_.profile.clauses if clause.folder == folder]
@@ -136,7 +136,7 @@ def reasons_for(
         for clause in clauses:
             for term, weight in clause.found(message):
                 weights[str(term)] = weight
-        return _top(weights)
+        return Reasons(_top(Reason(*pair) for pair in weights.items()))
     keywords = [k for k in filter_.setup.keywords if message.has(k.vote.keyword)]
     return _reasons(filter_, scores, keywords, filter_.position[folder])
 
@@ -216,19 +216,21 @@ def _by_model(scores: Scores, best: int, boosts: np.ndarray, threshold: float) -
     return _Choice(best, confidence, "model" if best == INBOX_POSITION else "unsure")
 
 
-def _reasons(
-    filter_: Filter, scores: Scores, keywords: list[Weighed], folder: int
-) -> tuple[Reason, ...]:
-    weights = scores.reasons(folder, REASONS)
+def _reasons(filter_: Filter, scores: Scores, keywords: list[Weighed], folder: int) -> Reasons:
+    learned = scores.reasons(folder)
+    named = {reason.term: reason for reason in learned.named}
     for keyword in keywords:
         if filter_.position[keyword.vote.folder] == folder:
             term = str(keyword.vote.keyword)
-            weights[term] = weights.get(term, 0.0) + keyword.boost
-    return _top(weights)
+            weight = keyword.boost + (named[term].weight if term in named else 0.0)
+            named[term] = Reason(term, weight, keyword.inside, keyword.inside + keyword.outside)
+    return Reasons(_top(named.values()), _top(learned.rest))
 
 
-def _top(weights: dict[str, float]) -> tuple[Reason, ...]:
-    ranked = sorted(weights.items(), key=lambda pair: (-pair[1], pair[0]))[:REASONS]
+def _top(reasons: Iterable[Reason]) -> tuple[Reason, ...]:
+    ranked = sorted(reasons, key=lambda reason: (-reason.weight, reason.term))[:REASONS]
     return tuple(
-        Reason(term, round(weight, 3)) for term, weight in ranked if weight >= _LEAST_REASON
+        msgspec.structs.replace(reason, weight=round(reason.weight, 3))
+        for reason in ranked
+        if reason.weight >= _LEAST_REASON
     )

@@ -1,6 +1,5 @@
 """What the learned model makes of one message, and the reasons that add up to each score."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,9 +13,11 @@ from mailsort.learn.drag_rules import Drag
 from mailsort.learn.keywords import as_keyword, still_counted
 from mailsort.learn.model import INBOX_POSITION, Array, Model, weigh
 from mailsort.learn.preferences import Vote
+from mailsort.learn.reasons import FOLDERS_NAME, Reasons, chosen
 from mailsort.mail.keyword import Keyword
 from mailsort.mail.message import Message
-from mailsort.mail.terms import BULK, View, extract, key
+from mailsort.mail.terms import View, extract, key
+from mailsort.verdict import Reason
 
 UNSURE = 0.5  # the most confidence that is shown for a folder that a guard has ruled out
 
@@ -87,23 +88,14 @@ class Scores:
     def is_like_a_drag(self, folder: int) -> bool:
         return drag_rules.is_like_a_drag(self._model, self._likeness, folder)
 
-    def reasons(self, folder: int, most: int) -> dict[str, float]:
-        """The largest parts of a folder's score, in log-odds; with `most` unbounded, all of it
-        that depends on the message."""
+    def reasons(self, folder: int) -> Reasons:
+        """In log-odds. They add up to all of a folder's score that depends on the message."""
         parts = self.signals[folder] * self._prior.signals
         shares = self._evidence.contributions(self._model, folder) * self._counted.get(folder, 1)
-        scale = 1.0  # makes the terms' shares of the ridge score add up to its part of the score
         if shares.sum() > 0 and parts[_TERMS]:
-            scale = float(parts[_TERMS] / shares.sum())
-        reasons: dict[str, float] = defaultdict(float)
-        largest = (-shares).argsort()[: 2 * most]  # some merge, being one word in two views
-        for index, share in zip(largest.tolist(), (shares[largest] * scale).tolist(), strict=True):
-            term = self._term(index)
-            name = "(the same thread)" if term.field == "thread" else str(term)
-            name = BULK if term.text == BULK else name
-            reasons[name] += share
-        reasons["(the folder's name)"] = float(parts[_NAME])
-        return reasons
+            shares *= float(parts[_TERMS] / shares.sum())
+        named, rest = chosen(self._model, self._evidence, self._message, folder, shares, self._term)
+        return Reasons((*named, Reason(FOLDERS_NAME, float(parts[_NAME]))), rest)
 
     def shed_reasons(self) -> None:
         """Free the memory that only `reasons` needs, for a caller that keeps many scores."""

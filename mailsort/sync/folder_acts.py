@@ -27,7 +27,7 @@ def make_owed(account: Account, sync: Sync) -> None:
         return
     refs = [_make(account, act) for act in acts]
     sync(account)
-    ids = {folder.ref: folder.id for folder in ledger.folders.present() if folder.kind == "plain"}
+    ids = {folder.ref: folder.id for folder in ledger.folders.destinations()}
     with ledger.transaction():
         for act, ref in zip(acts, refs, strict=True):
             if ref is None or ref not in ids:

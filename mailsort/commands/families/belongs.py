@@ -122,6 +122,7 @@ def _moving(context: Context, message: Named, folder: Folder, change: Change) ->
         change,
         outcomes=[Belongs(message, folder.name), *change.outcomes],
         memories={identity: memory},
+        is_no_slip=True,
         put=Put(identity, source.id, folder.id),
     )
 

@@ -91,7 +91,7 @@ def _with_votes(preferences: Preferences, command: Command, voting: _Voting) -> 
         vote = voting(preferences.vote(command.named_folder.id, keyword), weight)
         is_edit = bool(vote.weight and preferences.profile)
         preferences = preferences.with_vote(replace(vote, in_profile=is_edit))
-    return _within_the_cap(preferences)
+    return within_the_cap(preferences)
 
 
 def _standings(command: Command, can_step: bool, filter_: Filter) -> list[Outcome]:
@@ -122,10 +122,10 @@ def _ruled(context: Context, command: Command, rule: Rule) -> Change:
     for other in kept:
         if rule.always and not other.always and other.folder == rule.folder:
             said.append(RuleChanged("wins", other, names[other.folder]))
-    return Change(said, _within_the_cap(replace(preferences, rules=(*kept, rule))))
+    return Change(said, within_the_cap(replace(preferences, rules=(*kept, rule))))
 
 
-def _within_the_cap(preferences: Preferences) -> Preferences:
+def within_the_cap(preferences: Preferences) -> Preferences:
     if len(preferences.votes) + len(preferences.rules) > limits.KEYWORDS_PER_USER:
         raise Refused(f"You may have {limits.KEYWORDS_PER_USER:,} keywords and rules.", "keywords")
     return preferences

@@ -86,7 +86,8 @@ def caution(context: Context, command: Command) -> Change:
     level = cast(Caution, command.text)
     preferences = replace(context.ledger.preferences, caution=level)
     threshold = thresholds(context.config).with_caution(level).file
-    return Change([outcomes.CautionSet(level, threshold, preferences.profile)], preferences)
+    said = outcomes.CautionSet(level, threshold, preferences.profile)
+    return Change([said], preferences, is_no_slip=True)
 
 
 def new_address(context: Context, _: Command) -> list[Outcome]:

@@ -37,6 +37,19 @@ def _rule(outcome: outcomes.RuleChanged, page: Page) -> None:
 
 
 @word.register
+def _blocked(outcome: outcomes.Blocked, page: Page) -> None:
+    senders = " and ".join(sender.text for sender in outcome.senders)
+    made = ", which mailsort makes for you" if outcome.is_new else ""
+    page.say(f"New mail from {senders} goes to {outcome.folder}{made}. The sender is not told.")
+
+
+@word.register
+def _unblocked(outcome: outcomes.Unblocked, page: Page) -> None:
+    senders = " and ".join(sender.text for sender in outcome.senders)
+    page.say(f"New mail from {senders} is sorted as usual. What is in {outcome.folder} stays.")
+
+
+@word.register
 def _matches_names(outcome: outcomes.MatchesNames, page: Page) -> None:
     page.say(
         strong(f"{' & '.join(map(str, outcome.keywords))} also matches the display name"),

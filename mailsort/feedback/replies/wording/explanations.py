@@ -7,10 +7,17 @@ from mailsort.feedback.replies.page import Page, count, day, faint, label_of, li
 from mailsort.feedback.replies.wording import excerpt
 from mailsort.feedback.replies.wording.general import word
 from mailsort.feedback.replies.wording.recent import fix_links, whereabouts
+from mailsort.learn.reasons import FOLDERS_NAME, OTHER_WORDS, SAME_THREAD, USUAL_WORDING, Reasons
+from mailsort.mail.terms import BULK
 from mailsort.state.ledger.journal import Act
 from mailsort.verdict import IMPORTANCE, Reason, importance, percent
 
 _OTHERS_SHOWN = 5
+_PHRASES = {FOLDERS_NAME: "The folder's name", SAME_THREAD: "The same thread", BULK: "Bulk mail"}
+_SUMS = {
+    USUAL_WORDING: "wording that this sender always uses, such as a footer",
+    OTHER_WORDS: "many other words, each of little weight",
+}
 _TENSES = {
     "obeyed": "was",
     "overruled": "was to be",
@@ -46,11 +53,12 @@ def _explanation(outcome: outcomes.Explanation, page: Page) -> None:
         page.say("mailsort has not seen it arrive. It may have been refused, or deleted at once.")
     if outcome.forward and outcome.forward.state != "done":
         page.say(_unfinished_forward(outcome.forward))
-    if verdict.basis != "unsorted":
+    if verdict.basis not in ("unsorted", "suggested"):
         runner_up = f" The runner-up: {verdict.runner_up}." if verdict.runner_up else ""
         page.say(f"Confidence in {verdict.best}: {percent(verdict.confidence)}.{runner_up}")
     may_edit = verdict.basis != "rule" and verdict.best in outcome.folders
-    _reasons(page, verdict.best, verdict.reasons, may_edit)
+    if verdict.basis != "suggested":
+        _reasons(page, verdict.best, Reasons(verdict.reasons, verdict.rest), may_edit)
     if verdict.runner_up in outcome.folders and outcome.can_compare:
         page.offer(f"why {verdict.runner_up}: {reference(message.identity)}")
     excerpt.show(page, message.subject, outcome.text, verdict.reasons)
@@ -99,7 +107,7 @@ def _comparison(outcome: outcomes.Comparison, page: Page) -> None:
     )
     _fixes(page, outcome.fixes)
     _reasons(page, outcome.folder, outcome.reasons, may_edit=True)
-    excerpt.show(page, outcome.message.subject, outcome.text, outcome.reasons)
+    excerpt.show(page, outcome.message.subject, outcome.text, outcome.reasons.named)
 
 
 @word.register
@@ -109,20 +117,41 @@ def _others(outcome: outcomes.Others, page: Page) -> None:
     page.say(f"{count(len(outcome.messages))} with such a subject:")
     for message in outcome.messages[:_OTHERS_SHOWN]:
         command = f"{outcome.verb} {reference(message.identity)}"
-        page.add("message", label_of(message))
-        page.add("fixes", link(outcome.verb.removesuffix(":"), command))
+        tap = link(outcome.verb.removesuffix(":"), command)
+        if outcome.are_older:
+            page.item(label_of(message), faint(f" {reference(message.identity)}"), tap)
+        else:
+            page.add("message", label_of(message))
+            page.add("fixes", tap)
     page.more(len(outcome.messages), _OTHERS_SHOWN)
 
 
-def _reasons(page: Page, folder: str, reasons: tuple[Reason, ...], may_edit: bool) -> None:
-    if not reasons:
+def _reasons(page: Page, folder: str, reasons: Reasons, may_edit: bool) -> None:
+    if not (reasons.named or reasons.rest):
         page.say(f"Nothing in it speaks for {folder}.")
         return
     page.add("heading", f"What speaks for {folder}")
-    for reason in reasons:
-        level = IMPORTANCE[importance(reason, reasons)]
+    for reason in reasons.named:
+        level = IMPORTANCE[importance(reason, reasons.named)]
         if reason.weight < 0:
             level += ", against"
         verbs = ("more", "less") if may_edit and can_be_typed(reason.term) else ()
         links = (link(verb, f"{verb} {folder}: {reason.term}") for verb in verbs)
-        page.item(strong(reason.term), faint(f" {level}"), *links)
+        page.item(
+            strong(_PHRASES.get(reason.term, reason.term)),
+            _evidence(reason, folder),
+            faint(f" {level}"),
+            *links,
+        )
+    total = sum(reason.weight for reason in (*reasons.named, *reasons.rest))
+    sums = [(one.weight / total, _SUMS[one.term]) for one in reasons.rest]
+    if said := [f"{share:.0%} is from {what}" for share, what in sums if share >= 0.01]:
+        page.say(faint(f"Of the whole weight, {', and '.join(said)}."))
+
+
+def _evidence(reason: Reason, folder: str) -> str:
+    if reason.term == FOLDERS_NAME:
+        return " (it is in the message)"
+    if not reason.everywhere:
+        return ""
+    return f" ({reason.inside:,} of {reason.everywhere:,} with it are in {folder})"
