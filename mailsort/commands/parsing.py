@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mailsort import limits
-from mailsort.commands import arguments, phrases
+from mailsort.commands import arguments, folder_names, phrases
 from mailsort.commands.command import Command, Refused
 from mailsort.commands.table import VERBS
 from mailsort.learn.filter import Folder
@@ -77,9 +77,12 @@ def is_about_a_forward(line: str) -> bool:
     return word in ("why", "forget") or (word in ("always", "belongs") and ":" not in rest)
 
 
-def is_command(line: str) -> bool:
+def is_command(line: str, folders: Sequence[Folder] = ()) -> bool:
     """Also true of a misspelt one, which deserves a suggestion."""
     word, rest = split(line)
+    takes_a_folder = word in VERBS and VERBS[word].arguments is arguments.any_folder
+    if takes_a_folder and folder_names.named(rest.rstrip("."), folders):
+        return True
     if word == "new":  # so common a word that what follows must be nearly right
         return difflib.SequenceMatcher(None, rest.lower(), "address").ratio() > 0.7
     if word in ("block", "unblock"):  # a postal address may start so

@@ -9,7 +9,7 @@ from mailsort.learn.filter import Folder
 _COURTESY = re.compile(r"(?:[ ,.!]+(?:please|thanks|thank you|thx))*[ .!]*$", re.I)
 _YES = (
     r"y|yes|yeah|yep|ok|okay|sure|confirm|confirmed|i confirm|go ahead|do it|please do|looks good"
-    r"|ja|oui|sí|si|sim"
+    r"|ja|oui|sí"
 )
 _MY_MAIL = r"(?: (?:my |all |the )?(?:e-?)?mails?)?"
 _WHOLE_LINES = [

@@ -37,7 +37,7 @@ def clean(line: str) -> str:
 
 def bare(line: str) -> str:
     """Without bullets, courtesies, emphasis, and the links that clients add to addresses."""
-    return _DECORATION.sub("", line)
+    return line if parsing.is_a_bare_answer(line) else _DECORATION.sub("", line)
 
 
 def was_wrapped(line: str, following: str) -> bool:
@@ -80,7 +80,8 @@ def commands(lines: list[str], wrapped: bool, folders: Sequence[Folder]) -> list
         else:
             in_prose = is_full and not in_command and previous[-1] not in ".!?:"
             in_prose &= not signatures.is_postscript(as_typed)
-            in_command = parsing.is_command(line) and (names_a_folder(line) or not in_prose)
+            in_command = parsing.is_command(line, folders)
+            in_command &= names_a_folder(line) or not in_prose
             if in_command:
                 if is_signed and not signatures.is_postscript(as_typed):
                     under_a_name.add(len(found))

@@ -67,7 +67,7 @@ def from_mail(raw: bytes, folders: Sequence[Folder] = ()) -> Request:
         is_theirs &= not commands and not (about and holds(words(about.subject), words(subject)))
         is_theirs &= not is_forward or parsing.is_about_a_forward(subject)
     subject = lines.bare(subject)
-    if is_theirs and parsing.is_command(subject) and not _is_title(subject, commands):
+    if is_theirs and parsing.is_command(subject, folders) and not _is_title(subject, commands):
         commands = [subject, *commands]
     # What may be a signature counts only if the mail would otherwise ask for nothing.
     commands = commands or [line for line, _ in found if lines.is_valid(line, folders)]
