@@ -25,7 +25,7 @@ _MOST = 0.9999  # keeps log-odds finite
 # accuracy at ten examples a folder.
 _OUTSIDE_WEIGHT = 2
 _TRUST_POWER = 3
-_LEARNED_AT = 1.0  # examples in its folder, by which the model has half learned a keyword
+_LEARNED_AT = 2  # examples in its folder, by which the model has half learned a keyword
 _LEAST_TRUST = 0.2  # chosen by trial on the benchmark mailboxes
 
 _FIELD: dict[int, str] = {
