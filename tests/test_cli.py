@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shutil
 import stat
 import subprocess
@@ -17,12 +18,20 @@ def snapshot(folder):
     return {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in folder.rglob("*")}
 
 
-def test_the_demo_shows_a_drag_changing_the_result(home):
+def test_the_demo_shows_a_drag_a_suggestion_an_urgent_mail_and_a_correction(home):
     home.path.unlink()
     done = home.run("demo")
     letters = [line for line in done.stdout.splitlines() if "Garden Letter" in line]
     assert [line.rpartition("-> ")[2] for line in letters] == ["INBOX", "Garden"]
     assert done.returncode == 0 and "-> Work/Project" in done.stdout
+    went = re.findall(r'"(?:\d+% )?(\w+).*@(?:fellside|alderbank).example -> (.*)', done.stdout)
+    assert "Promotions (15)" in done.stdout and went == [
+        ("off", "Promotions"),
+        ("Your", "INBOX"),
+        ("Statement", "Alder Bank"),
+        ("Statement", "INBOX"),
+        ("Card", "Alder Bank"),
+    ]
 
 
 def test_learn_shows_progress_on_a_terminal(home):

@@ -25,33 +25,46 @@ from mailsort.sorter import Sorter
 from mailsort.state import filters
 from mailsort.verdict import percent
 
-_FILED = {
-    "invoice": "Invoices",
-    "travel": "Travel",
-    "project": "Work/Project",
-    "personal": "INBOX",
-    "newsletter": "INBOX",
+# Each kind of mail that Ana has: its folder, and how many messages.
+_MAILBOX = {
+    "invoice": ("Invoices", 15),
+    "travel": ("Travel", 15),
+    "project": ("Work/Project", 15),
+    "personal": ("INBOX", 15),
+    "ad": ("INBOX", 15),
+    "payment": ("INBOX", 12),
+    "statement": ("INBOX", 4),
+    "newsletter": ("INBOX", 3),
 }
-_EACH = 15
+_DAYS = 15  # over which it came
 _PATIENCE_SECONDS = 60
 
 
 def demo() -> None:
     with tempfile.TemporaryDirectory(prefix="mailsort-demo-") as scratch:
-        tour = _Tour(Path(scratch))
-        print(f"1. An invented mailbox for {invented.USER}, with {_EACH * len(_FILED)} messages in")
+        tour, total = _Tour(Path(scratch)), sum(count for _, count in _MAILBOX.values())
+        print(f"1. An invented mailbox for {invented.USER}, with {total} messages in")
         print("   INBOX, Invoices, Travel and Work/Project. The daemon starts, and learns it.")
         with tour.daemon():
             print("\n2. New mail arrives over LMTP.")
-            for kind in (*_FILED, "stranger"):
-                tour.send(kind)
+            tour.send("invoice", "travel", "project", "personal", "newsletter", "stranger")
             print("\n3. Ana makes a folder, Garden, and drags three newsletters there.")
+            print("   The next one follows them.")
             tour.drag_newsletters(3, "Garden")
-            print("\n4. The next newsletter follows them. Other mail goes where it went before.")
             tour.send("newsletter")
-            tour.send("personal")
-            print("\n5. Ana makes a folder, Choir, and gives it a keyword. This is the reply:\n")
-            tour.tell("Choir", "add Choir: rehearsal")
+            print("\n4. Other mail has piled up in INBOX. Ana asks for folders, and confirms.\n")
+            tour.tell(tour.tell("suggest").rpartition("You can send: ")[2])
+            print("5. The shop's next ad is filed. Its sign-in code is urgent, and stays.")
+            tour.send("ad", "code")
+            print("\n6. A correction: Ana wants to see her bank's statements, and says so.")
+            subject = tour.send("statement")
+            print()
+            tour.tell(f"belongs INBOX: {subject}")
+            print("   The next statement stays. The bank's other mail is filed as before.")
+            tour.send("statement", "payment")
+            print("\n7. Ana makes a folder, Choir, and gives it a keyword.\n")
+            tour.make_folder("Choir")
+            tour.tell("add Choir: rehearsal")
             tour.send("stranger")
     print("\nThe mailbox is deleted. To try mailsort on your own: mailsort evaluate ~/Maildir")
 
@@ -69,9 +82,9 @@ class _Tour:
         (scratch / "mail" / invented.USER).mkdir(parents=True)
         self._user = users.find(self._config, invented.USER)
         self._mailbox = mailbox.of(self._config, self._user)
-        for days_ago in range(_EACH, 0, -1):
-            for kind, name in _FILED.items():
-                when = time.time() - days_ago * 86400
+        for kind, (name, count) in _MAILBOX.items():
+            for number in range(count):
+                when = time.time() - (1 + _DAYS * number / count) * 86400
                 raw = invented.message(kind, self._rng, when)
                 self._mailbox.append(self._mailbox.create(name), [raw], read=True, arrived=when)
 
@@ -88,7 +101,11 @@ class _Tour:
             finally:
                 process.terminate()
 
-    def send(self, kind: str) -> None:
+    def send(self, *kinds: str) -> str:
+        """Returns the subject of the last."""
+        return [self._send(kind) for kind in kinds][-1]
+
+    def _send(self, kind: str) -> str:
         raw = invented.message(kind, self._rng, time.time())
         message, before = read(raw), self._copies()
         verdict = Sorter(self._config, filters.Cache()).classify(self._user, raw)
@@ -99,6 +116,7 @@ class _Tour:
         print(f"       {verdict.explanation} Confidence: {percent(verdict.confidence)}.")
         if verdict.basis != "strange":
             print(f"       Reasons: {', '.join(reason.term for reason in verdict.reasons[:4])}")
+        return message.subject
 
     def drag_newsletters(self, count: int, name: str) -> None:
         copies = self._mailbox.fetch(INBOX_REF, self._refs(INBOX_REF))
@@ -106,10 +124,13 @@ class _Tour:
         self._mailbox.move(INBOX_REF, self._mailbox.create(name), letters[-count:])
         self._wait(lambda: filters.load(self._user).model.dragged.sum() == count)
 
-    def tell(self, new_folder: str, command: str) -> None:
-        self._mailbox.create(new_folder)
+    def make_folder(self, name: str) -> None:
+        self._mailbox.create(name)
+
+    def tell(self, command: str) -> str:
         reply = render.text(page_of(queue.tell(self._config, self._user, command, time.time())))
         print("".join(f"   | {line}\n" for line in reply.splitlines()))
+        return reply
 
     def _refs(self, folder: str) -> list[str]:
         return [copy.ref for copy in self._mailbox.changes(folder, "").copies or ()]

@@ -45,13 +45,50 @@ KINDS = {
     ),
 }
 
+_SHOP = "Fellside Outdoor <hello@fellside.example>"
+_SHOP_FOOTER = "Fellside Outdoor, 4 Mill Lane. Help centre. Privacy policy. Get our app."
+_GOODS = ("boots", "tents", "head torches", "rain jackets", "stoves", "wool socks", "rucksacks")
+_BANK = "Alder Bank <alerts@alderbank.example>"
+_BANK_FOOTER = "Alder Bank never asks for your PIN. Please do not reply to this automatic message."
+
+# Mail that a firm makes from a template: its sender, subject and text.
+TEMPLATES = {
+    "ad": (_SHOP, "{n}% off {goods}", "Save on {goods} this week. Shop now.\n" + _SHOP_FOOTER),
+    "code": (
+        _SHOP,
+        "Your sign-in code",
+        "Enter 4815{n} to sign in. It expires in ten minutes.\n" + _SHOP_FOOTER,
+    ),
+    "payment": (
+        _BANK,
+        "Card payment of {n} euros",
+        "Your card ending 7781 was used to pay {n} euros in a shop today.\n" + _BANK_FOOTER,
+    ),
+    "statement": (
+        _BANK,
+        "Statement {n} is ready",
+        "Log in to read the monthly summary for your current account, with its balance, interest"
+        " and fees.\n" + _BANK_FOOTER,
+    ),
+}
+
 
 def message(kind: str, rng: random.Random, when: float, to: str = USER) -> bytes:
-    senders, subjects, sentences = KINDS[kind]
+    if kind in TEMPLATES:
+        sender, subject, body = TEMPLATES[kind]
+        blanks = {"n": rng.randrange(10, 60), "goods": rng.choice(_GOODS)}
+        subject, body = subject.format(**blanks), body.format(**blanks)
+    else:
+        senders, subjects, sentences = KINDS[kind]
+        sender = rng.choice(senders)
+        subject = rng.choice(subjects).format(n=rng.randrange(100, 1000))
+        body = (
+            ".\n".join(rng.sample(sentences.split("|"), 4)).format(n=rng.randrange(10, 100)) + "."
+        )
     mail = EmailMessage()
-    mail["From"], mail["To"] = rng.choice(senders), to
-    mail["Subject"] = rng.choice(subjects).format(n=rng.randrange(100, 1000))
+    mail["From"], mail["To"], mail["Subject"] = sender, to, subject
     mail["Date"], mail["Message-ID"] = formatdate(when), make_msgid(domain="mail.example")
-    body = ".\n".join(rng.sample(sentences.split("|"), 4))
-    mail.set_content(body.format(n=rng.randrange(10, 100)) + ".\n")
+    if kind == "ad":
+        mail["List-Unsubscribe"] = "<https://fellside.example/unsubscribe>"
+    mail.set_content(body + "\n")
     return mail.as_bytes()
