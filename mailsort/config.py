@@ -68,7 +68,17 @@ class Sorting(_Section, frozen=True):
     delete_discards: bool = False
     trial: bool = False
     trial_users: Names = ()
+    pilot_users: Names = ()
+    untouched: bool = False
+    opt_in: bool = False
     deadline_seconds: Annotated[float, msgspec.Meta(gt=0, le=4)] = 3.0  # the servers wait 5
+
+    def __post_init__(self) -> None:
+        for name in self.pilot_users:
+            if not _ADDRESS.fullmatch(re.sub("^@", "anyone@", name.strip().strip("<>"))):
+                raise ValueError(
+                    f'pilot_users has "{name}". Write "ana@example.org", or "@example.org"'
+                )
 
 
 class Learning(_Section, frozen=True):

@@ -19,23 +19,20 @@ from mailsort.mail.keyword import Searchable
 from mailsort.mail.message import Message, read
 from mailsort.mail.mime import Unreadable
 from mailsort.mail.words import fold
-from mailsort.state import filters, spool
-from mailsort.state.accounts import User, plain
+from mailsort.state import enrolment, filters, spool
+from mailsort.state.accounts import User
 from mailsort.verdict import Envelope, Placement, Verdict, VerdictRecord
 
 log = logging.getLogger(__name__)
 
 _SIEVE_HOOKS = ("milter", "sieve")
+_UNTOUCHED = Placement(Verdict("untouched"))
 _OTHER_MAILBOX = Placement(Verdict("unsorted", "the mailbox is not the one that was learned"))
 
 
 def thresholds(config: Config) -> Thresholds:
     sorting = config.sorting
     return Thresholds(sorting.threshold, max(sorting.threshold, sorting.discard_threshold))
-
-
-def on_trial(config: Config, user: User) -> bool:
-    return config.sorting.trial or user.address in map(plain, config.sorting.trial_users)
 
 
 def _fits_in_a_stamp(placement: Placement) -> bool:
@@ -62,10 +59,14 @@ class Sorter:
 
     def classify(self, user: User, raw: bytes) -> Verdict:
         """Decide, and change nothing."""
+        if self._is_untouched(user):
+            return _UNTOUCHED.verdict
         return self._judge(user, raw, Envelope("classify"))[1].verdict
 
     def sort(self, user: User, raw: bytes, envelope: Envelope) -> Placement:
         """Decide, and record the verdict with its reasons."""
+        if self._is_untouched(user):
+            return _UNTOUCHED
         message, placement = self._judge(user, raw, envelope)
         if envelope.hook in _SIEVE_HOOKS and not _fits_in_a_stamp(placement):
             log.warning("%s: Sieve cannot be told the name %r", user.address, placement.folder)
@@ -82,6 +83,15 @@ class Sorter:
             log.error("%s: the verdict cannot be recorded: %s", envelope.queue_id, error)
             return Placement(verdict.in_inbox("unsorted", "the verdict could not be recorded"))
         return placement
+
+    def _is_untouched(self, user: User) -> bool:
+        if enrolment.by_config(self.config, user) != "untouched":
+            return False
+        try:
+            preferences = self.cache.get(user).setup.preferences
+        except filters.NoFilter:
+            return True
+        return enrolment.mode(self.config, user, preferences) == "untouched"
 
     def _judge(self, user: User, raw: bytes, envelope: Envelope) -> tuple[Message, Placement]:
         message = None
@@ -104,9 +114,10 @@ class Sorter:
         if filter_.setup.mailbox and not mailbox.has_mark(filter_.setup.mailbox):
             return _OTHER_MAILBOX
         would = verdict.folder + ("" if verdict.action == "file" else f" ({verdict.action})")
-        if on_trial(self.config, user):
-            return Placement(verdict.in_inbox("trial", would))
         preferences = filter_.setup.preferences
+        if enrolment.mode(self.config, user, preferences) != "on":
+            tried = verdict.in_inbox("trial", would)
+            return Placement(msgspec.structs.replace(tried, would_id=verdict.folder_id))
         if preferences.paused or verdict.folder_id in preferences.paused_folders:
             return Placement(verdict.in_inbox("paused", would))
         folder = filter_.setup.folders[filter_.position[verdict.folder_id]]

@@ -7,7 +7,7 @@ import msgspec
 Basis = Literal[
     "model", "keyword", "drags", "rule", "profile", "suggested",  # why it goes where it goes
     "unsure", "strange", "corrected", "never", "gone", "paused", "trial", "unsorted",  # why not
-    "spam", "forged", "junk", "new", "answer", "correspondent", "untried",
+    "spam", "forged", "junk", "new", "answer", "correspondent", "untried", "untouched",
 ]  # fmt: skip
 
 IMPORTANCE = ("very low", "low", "medium", "high", "very high")
@@ -34,6 +34,7 @@ _BASES: dict[Basis, str] = {
     "gone": "It looks like {best}, but that folder is no longer there.",
     "paused": "Sorting is paused. It would have gone to {detail}.",
     "trial": "mailsort is on trial, and moves nothing. It would have gone to {detail}.",
+    "untouched": "mailsort is not switched on for this mailbox.",
     "unsorted": "It was not sorted: {detail}.",
 }
 
@@ -64,6 +65,7 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
     rest: tuple[Reason, ...] = ()  # the sums of all else that speaks for the best folder
     forward_to: str = ""
     drag: str = ""  # the identity of the dragged message that a drag rule rests on
+    would_id: int = 0  # in a trial, the folder that it would have gone to
 
     @property
     def explanation(self) -> str:
@@ -103,6 +105,11 @@ class Placement(msgspec.Struct, frozen=True):
     folder: str = "INBOX"  # where it is stored, which for a discard is Trash
     ref: str = ""  # the mailbox's reference to that folder
     server_names: tuple[str, ...] = ("INBOX",)  # what Sieve calls it
+
+    @property
+    def is_untouched(self) -> bool:
+        """Whether the message is delivered as if there were no mailsort, and gets no header."""
+        return self.verdict.basis == "untouched"
 
     @property
     def is_handed_over(self) -> bool:

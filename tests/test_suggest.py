@@ -77,6 +77,18 @@ def test_proposals_are_dropped_renamed_and_merged_under_the_same_code(pile):
     assert box.verdict(pile.firms.payment()).folder == "INBOX"
 
 
+@pytest.mark.parametrize("lines", ["yes\ndrop Bank", "drop Bank\nyes", "{}\ndrop Bank"])
+def test_an_edit_comes_before_a_yes_in_the_same_mail(pile, lines):
+    pile.box.tell(lines.format(code_in(pile.box.tell("suggest"))))
+    assert sorted(pile.box.names()) == ["INBOX", "Newsletters", "Promotions", "weavers"]
+
+
+def test_after_a_misspelt_edit_the_suggestion_still_waits(pile):
+    confirm = code_in(pile.box.tell("suggest"))
+    assert "You can send: drop Bank" in pile.box.refusal(f"drop Bnak\n{confirm}")
+    assert pile.box.names() == ["INBOX"] and "Filed" in pile.box.tell(confirm)
+
+
 def test_an_edit_holds_for_an_earlier_code_too(pile):
     earlier = code_in(pile.box.tell("suggest"))
     pile.box.tell(f"suggest\ndrop Bank, Promotions and Letter\n{earlier}")

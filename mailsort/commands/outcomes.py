@@ -68,6 +68,7 @@ class Tally(NamedTuple):
     right: int
     wrong: int
     waiting: int
+    backlog: int  # never moved out of INBOX, and would be filed
 
 
 class Rerouted(NamedTuple):
@@ -175,6 +176,13 @@ class DigestSet(Outcome):
 class PauseSet(Outcome):
     paused: bool
     folders: Sequence[str]
+    is_on_trial: bool
+    may_start: bool
+
+
+@dataclass(frozen=True)
+class Started(Outcome):
+    pass
 
 
 @dataclass(frozen=True)
@@ -303,14 +311,33 @@ class Section(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Trial(Outcome):
+    """Where the user has put the mail that it would have moved."""
+
+    since: float
+    seen: int
+    there: int
+    elsewhere: int
+    left: int
+    deleted: int
+    missed: int  # it would have left these in INBOX, and the user filed them
+    doubtful: Sequence[tuple[Named, str, str]]  # where each would have gone, and where it is
+
+    @property
+    def would_move(self) -> int:
+        return self.there + self.elsewhere + self.left + self.deleted
+
+
+@dataclass(frozen=True)
 class DigestReport(Outcome):
     since: float
     sections: Sequence[Section]
     lessons: Sequence[Step]
+    trial: Trial | None
 
     @property
     def is_empty(self) -> bool:
-        return not (self.sections or self.lessons)
+        return not (self.sections or self.lessons or self.trial)
 
 
 # Suggestions
@@ -390,15 +417,40 @@ class FolderList(Outcome):
     others: Sequence[str]  # never filed in
 
 
+class TrackRecord(NamedTuple):
+    """Of new mail."""
+
+    seen: int = 0
+    moved: int = 0
+    dragged_back: int = 0  # to INBOX, or on to another folder
+    drags_needed: int = 0  # it was left in INBOX, and the user filed it
+
+
+@dataclass(frozen=True)
+class LastMonth:
+    right: Sequence[tuple[str, int]]  # by folder, most first
+    wrong: int
+    waiting: int  # filed by the user, and would have stayed in INBOX
+    kept: int  # in INBOX, and would have stayed
+    backlog: int  # in INBOX, and would have been filed
+    is_whole: bool
+
+    @property
+    def tried(self) -> int:
+        right = sum(number for _, number in self.right)
+        return right + self.wrong + self.waiting + self.kept + self.backlog
+
+
 @dataclass(frozen=True)
 class Status(Outcome):
     on_trial: bool
+    may_start: bool
     preferences: Preferences
     profile: ProfileKind | None
     paused_folders: Sequence[str]
     examples: int
     secret_address: str
-    seen: int  # these are of the last week, and count what really happened
+    record: TrackRecord  # these are of the last week, and count what really happened
     filed: int
     discarded: int
     forwards: Sequence[Act]

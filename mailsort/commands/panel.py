@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mailsort.commands.outcomes import Panel, Rerouted, Tally
 from mailsort.commands.preview import INBOX_TRIED, Preview
-from mailsort.learn.examples import INBOX, Example
+from mailsort.learn.examples import INBOX, Example, Origin
 from mailsort.verdict import Verdict
 
 # A change that re-routes this share of the filed mail is more often a slip than a wish.
@@ -54,7 +54,12 @@ def is_wall_of_red(panel: Panel) -> bool:
 
 
 def _tally(sample: Sample, filed: list[Example]) -> Tally:
-    pairs = [(sample.verdicts[example.identity].folder_id, example.folder) for example in filed]
-    right = sum(goes == belongs for goes, belongs in pairs)
-    waiting = sum(goes == INBOX != belongs for goes, belongs in pairs)
-    return Tally(right, len(pairs) - right - waiting, waiting)
+    """That a message was left in INBOX does not say that the user wants it there."""
+    pairs = [(sample.verdicts[example.identity].folder_id, example) for example in filed]
+    right = sum(goes == example.folder for goes, example in pairs)
+    waiting = sum(goes == INBOX != example.folder for goes, example in pairs)
+    backlog = sum(
+        goes != INBOX == example.folder and example.origin in (Origin.READ, Origin.FOUND)
+        for goes, example in pairs
+    )
+    return Tally(right, len(pairs) - right - waiting - backlog, waiting, backlog)

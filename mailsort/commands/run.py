@@ -13,7 +13,6 @@ from mailsort.commands.outcomes import Outcome
 from mailsort.commands.panel import Sample
 from mailsort.commands.parsing import is_a_bare_answer, parse, split
 from mailsort.commands.table import VERBS, Does
-from mailsort.sorter import on_trial
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.requests import PendingChange
 
@@ -32,8 +31,17 @@ def run(context: Context, lines: Sequence[str]) -> list[Outcome]:
     if len(lines) > limits.COMMANDS_PER_MAIL:
         why = f"One mail may have {limits.COMMANDS_PER_MAIL} commands. Split it up."
         return [outcomes.Refusal(why)]
-    request, lines = _Request(context), _without_small_talk(context, lines)
+    request, lines = _Request(context), _in_order(context, lines)
     return [outcome for line in lines for outcome in request.run(line)] + request.closing()
+
+
+def _in_order(context: Context, lines: Sequence[str]) -> Sequence[str]:
+    """Whoever writes "yes" and then "drop Ads" means the suggestion without Ads."""
+    edits = [line for line in lines if suggest.is_an_edit(*split(line))]
+    others = [line for line in lines if line not in edits]
+    if any(split(line)[0] == "suggest" for line in others):  # the edits are for this new one
+        return _without_small_talk(context, lines)
+    return [*edits, *_without_small_talk(context, others)]
 
 
 def _without_small_talk(context: Context, lines: Sequence[str]) -> Sequence[str]:
@@ -67,6 +75,7 @@ class _Request:
         self._context, self._ledger = context, context.ledger
         self._first: Sample | None = None  # from before the first change that was made
         self._entries = 0  # that it has added to history
+        self._has_failed_edit = False  # of a suggestion
 
     def run(self, line: str) -> list[Outcome]:
         echo = line[:_ECHOED_CHARS]
@@ -76,13 +85,14 @@ class _Request:
             with self._ledger.transaction():
                 return [outcomes.Understood(echo), *self._run(command)]
         except Refused as refusal:
+            self._has_failed_edit |= suggest.is_an_edit(*split(line))
             return [outcomes.Understood(echo), offers.checked(self._context, refusal)]
 
     def closing(self) -> list[Outcome]:
         closing: list[Outcome] = []
         if self._first:
             compared = panel.compare(self._first, Sample.of(self._context.preview()))
-            can_sweep = not on_trial(self._context.config, self._context.account.user)
+            can_sweep = not self._context.account.on_trial
             is_paused = self._ledger.preferences.paused
             closing.append(replace(compared, is_paused=is_paused, can_sweep=can_sweep))
         if self._entries:
@@ -106,6 +116,8 @@ class _Request:
             change = sweep.confirmed(self._context, pending.swept)
             made = self._change(command, change, confirmed=True)
         elif pending.proposals:
+            if self._has_failed_edit:
+                raise Refused("Mend the line above first. The suggestion still waits.")
             change = suggest.confirmed(self._context, pending.proposals)
             made = self._change(command, change, confirmed=True)
         else:

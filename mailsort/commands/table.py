@@ -242,6 +242,14 @@ _ROWS = (
     ),
     Verb("resume", takes.any_folder, Does.CHANGE, settings.resume, most_words=_FOLDER),
     Verb(
+        "start",
+        takes.nothing,
+        Does.CHANGE,
+        settings.start,
+        "End your trial and have your mail sorted, if the admin allows that.",
+        most_words=0,
+    ),
+    Verb(
         "new address",
         takes.choice("address"),
         Does.ACT,

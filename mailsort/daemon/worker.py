@@ -32,10 +32,12 @@ _RETRY_SECONDS = 30.0
 
 def attend(config: Config, user: User, now: float, started: float) -> bool:
     """Returns whether nothing is left to try again. `started` is when the daemon did."""
+    if not upkeep.is_wanted(config, user):
+        return True
     with sync.synced(config, user, now, _WAIT_SECONDS) as account:
         if config.sorts_after_arrival:
             arrival.sort(account, started)
-        return upkeep.after_sync(account, _WAIT_SECONDS, welcome=True)
+        return upkeep.after_sync(account, _WAIT_SECONDS, may_welcome=True)
 
 
 def _work(config: Config, address: str, started: float) -> float | None:

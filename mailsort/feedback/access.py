@@ -17,7 +17,7 @@ from mailsort.mail.message import Message, read
 from mailsort.mail.mime import Unreadable
 from mailsort.mailbox import users
 from mailsort.mailbox.protocol import UnknownUser
-from mailsort.state import accounts, filters, spool
+from mailsort.state import accounts, enrolment, filters, spool
 from mailsort.state.accounts import User
 from mailsort.verdict import Envelope
 
@@ -39,6 +39,9 @@ def take(
     user = _by_secret(config, cache, to) or _by_login(config, login, message.sender)
     if not user:
         log.warning("%s: command refused: no login of its own, and no secret", envelope.queue_id)
+        return None
+    if enrolment.by_config(config, user) == "untouched" and not config.sorting.opt_in:
+        log.warning("%s: command refused: %s is left untouched", envelope.queue_id, user.address)
         return None
     queue(user, raw, envelope)
     return user

@@ -1,4 +1,4 @@
-"""Mail that mailsort writes unasked: one welcome, and word of what it has not done as told."""
+"""Mail that mailsort writes unasked: word of what it has not done as told."""
 
 from collections import defaultdict
 
@@ -6,39 +6,11 @@ from msgspec.structs import replace
 
 from mailsort.feedback.replies import sending
 from mailsort.feedback.replies.page import Page, count, faint, strong, title
-from mailsort.sorter import on_trial
-from mailsort.state import accounts
 from mailsort.state.ledger.journal import Act
 from mailsort.sync.account import Account
 
 _DAY = 86400
 _SHOWN = 10
-
-
-def welcome(account: Account) -> None:
-    config, user, ledger = account.config, account.user, account.ledger
-    wanted = config.learning.welcome and config.takes_command_mail and not on_trial(config, user)
-    if not wanted or ledger.meta.get("welcomed", False):
-        return
-    page = Page()
-    page.say(
-        "mailsort now files your new mail in your own folders, the way you have filed it so far."
-    )
-    page.item("When it is not sure, the message stays in INBOX.")
-    page.item("To teach it, drag a message to the folder where it belongs, or back to INBOX.")
-    page.item(
-        "It never moves a message that you have placed, and your own filter rules come first."
-    )
-    page.say("You can also reply to this message with commands, one a line:")
-    page.item(strong("add Invoices: invoice"), " gives a folder a keyword.")
-    page.item(strong("why"), " and some words of a subject explains where a message went.")
-    page.item(strong("pause"), " leaves all new mail in INBOX.")
-    address = accounts.secret_address(config, user, ledger.secret)
-    page.say("Your address for commands is ", strong(address))
-    page.say("Keep it to yourself: whoever knows it can change your filter.")
-    page.offer("help", "status", "digest weekly")
-    sending.owe(account, page, "Your mail now sorts itself")
-    ledger.meta.set("welcomed", True)
 
 
 def doubted_folders(account: Account) -> None:

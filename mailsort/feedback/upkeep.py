@@ -3,11 +3,27 @@
 from mailsort import forwarding, sync
 from mailsort.commands.families import tidy
 from mailsort.config import Config
-from mailsort.feedback import digest, notices, queue
+from mailsort.feedback import digest, notices, queue, welcome
 from mailsort.feedback.replies import sending
+from mailsort.state import enrolment, spool
+from mailsort.state import ledger as ledgers
 from mailsort.state.accounts import User
 from mailsort.sync.account import Account
 from mailsort.training import publish
+
+
+def is_wanted(config: Config, user: User) -> bool:
+    """The mailbox of a user who is left untouched is read only to answer their own command."""
+    if enrolment.by_config(config, user) != "untouched":
+        return True
+    if not config.sorting.opt_in:
+        return False
+    if spool.commands(user).waiting():
+        return True
+    if not user.ledger_path.exists():
+        return False
+    with ledgers.read_only(user.ledger_path) as ledger:
+        return ledger.preferences.opted_in
 
 
 def run(config: Config, user: User, now: float, wait: float = 2) -> bool:
@@ -16,7 +32,7 @@ def run(config: Config, user: User, now: float, wait: float = 2) -> bool:
         return after_sync(account, wait)
 
 
-def after_sync(account: Account, wait: float, welcome: bool = False) -> bool:
+def after_sync(account: Account, wait: float, may_welcome: bool = False) -> bool:
     config, user, ledger = account.config, account.user, account.ledger
     try:
         publish(ledger, config, user)
@@ -25,8 +41,8 @@ def after_sync(account: Account, wait: float, welcome: bool = False) -> bool:
         is_all_sent = forwarding.send(ledger, config, user, account.now, wait)
     tidy.file_what_is_due(account)  # after the commands, so that an undo finds what it meant
     with ledger.transaction():
-        if welcome:
-            notices.welcome(account)
+        if may_welcome:
+            welcome.write_if_due(account)
         notices.doubted_folders(account)
         notices.failed_forwards(account)
         digest.write_if_due(account)

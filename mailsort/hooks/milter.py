@@ -73,6 +73,8 @@ async def _verdict_header(service: Service, to: str, raw: bytes, envelope: Envel
     """An alias may copy the header to anyone, so it is a ticket that says nothing by itself."""
     config, envelope = service.config, msgspec.structs.replace(envelope, recipient=to)
     verdict = stamp(*await service.sort(partial(users.find, config, to), raw, envelope))
+    if not verdict:
+        return b""
     if not config.sieve:  # the header-only set-up, in which Sieve can look nothing up
         return protocol.add_header(wire.STAMP_HEADER, verdict)
     ticket = await service.run(tickets.issue, config, verdict)

@@ -9,6 +9,8 @@ from mailsort.verdict import Placement
 
 
 def stamp(user: User, placement: Placement) -> str:
+    if placement.is_untouched:
+        return ""
     step = "forward" if placement.verdict.action == "forward" else placement.step
     names = placement.server_names
     return "//".join([user.address, step, names[0], names[-1], placement.verdict.folder]) + "//"

@@ -42,7 +42,7 @@ class Incoming:
 def store(
     config: Config, user: User, message: Incoming, envelope: Envelope, placement: Placement
 ) -> None:
-    trace = _trace(user, envelope, placement.verdict.folder)
+    trace = _trace(user, envelope, "" if placement.is_untouched else placement.verdict.folder)
     with closing(mailboxes.of(config, user)) as mailbox:
         try:
             _obey(mailbox, message.with_trace(trace), placement)
@@ -73,8 +73,5 @@ def _trace(user: User, envelope: Envelope, folder: str) -> list[tuple[str, str]]
     by = f"by {socket.gethostname()} (mailsort {envelope.hook}) id {secrets.token_hex(6)}"
     to = envelope.recipient if "@" in envelope.recipient else user.address
     fields = [] if envelope.sender is None else [("Return-Path", f"<{envelope.sender}>")]
-    return [
-        *fields,
-        ("Received", f"{by} for <{to}>; {formatdate()}"),
-        (wire.FOLDER_HEADER, wire.header_text(folder)),
-    ]
+    fields.append(("Received", f"{by} for <{to}>; {formatdate()}"))
+    return [*fields, (wire.FOLDER_HEADER, wire.header_text(folder))] if folder else fields

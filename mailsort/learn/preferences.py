@@ -47,6 +47,7 @@ class Preferences(msgspec.Struct, frozen=True):
     actions: tuple[Action, ...] = ()
     profile: ProfileKind | None = None  # the one that decides, in place of the model
     digest: Digest = "off"
+    opted_in: bool = False  # it counts only where the admin allows that
     paused: bool = False
     paused_folders: tuple[int, ...] = ()
     caution: Caution = "normal"

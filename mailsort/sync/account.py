@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from mailsort.config import Config
 from mailsort.mailbox.protocol import Mailbox
+from mailsort.state import enrolment
 from mailsort.state.accounts import User
 from mailsort.state.ledger import Ledger
 
@@ -15,3 +16,8 @@ class Account:
     ledger: Ledger
     mailbox: Mailbox
     now: float
+
+    @property
+    def on_trial(self) -> bool:
+        """Whether none of their mail may be moved."""
+        return enrolment.mode(self.config, self.user, self.ledger.preferences) != "on"

@@ -7,6 +7,7 @@ from mailsort.admin.doctor.finding import Finding
 from mailsort.admin.servers import capacity
 from mailsort.admin.site import Site
 from mailsort.mailbox import users
+from mailsort.state import enrolment
 
 
 def examine(site: Site) -> Iterator[Finding]:
@@ -33,4 +34,5 @@ def examine(site: Site) -> Iterator[Finding]:
         if site.uses_sieve and not server.is_known:
             yield Finding("note", f"{name}'s settings were not found, so they are not checked")
     for user in everyone:
-        yield from state.of(user)
+        if user.state.exists() or enrolment.by_config(site.config, user) != "untouched":
+            yield from state.of(user)

@@ -12,13 +12,13 @@ from mailsort.commands.outcomes import Belongs, Named, NextLikeIt, Others, Outco
 from mailsort.learn.decide import decide, ruling
 from mailsort.learn.filter import DESTINATIONS, Filter, Folder
 from mailsort.mail.keyword import Keyword
-from mailsort.sorter import on_trial, thresholds
+from mailsort.sorter import thresholds
 from mailsort.sync.teaching import as_dragged
 
 
 def belongs(context: Context, command: Command) -> Change | list[Outcome]:
     folder = command.named_folder
-    if on_trial(context.config, context.account.user):
+    if context.account.on_trial:
         raise Refused("mailsort is on trial here, and moves nothing. Drag the message yourself.")
     found = finding.candidates(context, command)
     if not found:
@@ -49,7 +49,7 @@ def always(context: Context, command: Command) -> Change:
         message = next(iter(finding.candidates(context, command)), None)
     line = f"always {folder.name}: {' & '.join(map(str, command.keywords))}"
     change = replace(keywords.always(context, command), line=line, summary=line)
-    is_on_trial = on_trial(context.config, context.account.user)
+    is_on_trial = context.account.on_trial
     if not message or is_on_trial or _obstacle(context, message, folder):
         return change
     line = f"{line} {finding.reference(message.identity)}"

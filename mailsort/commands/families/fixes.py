@@ -4,7 +4,6 @@ from mailsort.commands.arguments import from_sender
 from mailsort.commands.context import Context
 from mailsort.commands.outcomes import Fixes, Named
 from mailsort.learn.filter import DESTINATIONS, Folder
-from mailsort.sorter import on_trial
 from mailsort.state.ledger import Ledger
 from mailsort.verdict import Verdict
 
@@ -31,5 +30,5 @@ def of(context: Context, message: Named, verdict: Verdict) -> Fixes:
     else:
         wanted = ["INBOX", verdict.runner_up]
     folders = [name for name in dict.fromkeys(wanted) if name in others][:_FOLDERS_OFFERED]
-    moves = can_move(lies_in) and not on_trial(context.config, context.account.user)
+    moves = can_move(lies_in) and not context.account.on_trial
     return Fixes(message.identity, here, folders, moves, from_sender(message.sender))

@@ -3,14 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from mailsort.commands import outcomes
+from mailsort.commands import outcomes, track_record
 from mailsort.commands.command import Command
 from mailsort.commands.context import Context
 from mailsort.commands.families import fixes
 from mailsort.commands.families.history import step_of
 from mailsort.commands.outcomes import Deed, Named, Outcome, Section, Topic
 from mailsort.learn.examples import INBOX
-from mailsort.sorter import on_trial, thresholds
+from mailsort.sorter import thresholds
 from mailsort.state.ledger import Ledger
 from mailsort.verdict import Verdict
 
@@ -37,7 +37,7 @@ def recent(context: Context, command: Command) -> list[Outcome]:
         total=len(found),
         listed=_with_fixes(context, found[:_LISTED]),
         more_in=[present[id] for id, _ in unlisted.most_common() if id in present],
-        on_trial=on_trial(context.config, context.account.user),
+        on_trial=context.account.on_trial,
     )
     return [said]
 
@@ -67,7 +67,11 @@ def digest(context: Context, since: float) -> outcomes.DigestReport:
         listed = _with_fixes(context, deeds[:_LISTED_IN_A_SECTION])
         sections.append(Section(topic, name, len(deeds), listed))
     steps = [step_of(ledger, entry) for entry in ledger.history.latest(since=since)]
-    return outcomes.DigestReport(since, sections, [step for step in steps if step.filed is None])
+    lessons = [step for step in steps if step.filed is None]
+    # Of the whole trial, since the user may file today what came last week.
+    has_news = context.account.on_trial and track_record.of_trial(ledger, since)
+    trial = track_record.of_trial(ledger) if has_news else None
+    return outcomes.DigestReport(since, sections, lessons, trial)
 
 
 def _deeds(ledger: Ledger, since: float) -> list[Deed]:

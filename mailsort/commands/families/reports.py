@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import cast
 
-from mailsort.commands import outcomes, panel
+from mailsort.commands import outcomes, panel, track_record
 from mailsort.commands.command import Command
 from mailsort.commands.context import Context
 from mailsort.commands.families.settings import paused_folders, require_enough_for_a_profile
@@ -13,7 +13,6 @@ from mailsort.learn.filter import DESTINATIONS, Folder
 from mailsort.learn.keywords import still_counted
 from mailsort.learn.preferences import ProfileKind
 from mailsort.mail.keyword import Keyword
-from mailsort.sorter import on_trial
 from mailsort.state import accounts
 from mailsort.training import Training
 
@@ -71,19 +70,21 @@ def status(context: Context, _: Command) -> list[Outcome]:
     recorded = ledger.verdicts.since(context.now - _WEEK)
     obeyed = [found.record.verdict for found in recorded if found.outcome == "obeyed"]
     said = outcomes.Status(
-        on_trial=on_trial(context.config, user),
+        on_trial=context.account.on_trial,
+        may_start=context.config.sorting.opt_in,
         preferences=preview.filter.setup.preferences,
         profile=preview.filter.profile.kind if preview.filter.profile else None,
         paused_folders=paused_folders(context, ledger.preferences),
         examples=len(preview.training.examples),
         secret_address=accounts.secret_address(context.config, user, ledger.secret),
-        seen=len(recorded),
+        record=track_record.since(ledger, context.now - _WEEK),
         filed=sum(v.folder != "INBOX" and v.action != "discard" for v in obeyed),
         discarded=sum(verdict.action == "discard" for verdict in obeyed),
         forwards=ledger.journal.forwards_since(context.now - _WEEK),
     )
     sample = panel.Sample.of(preview)
-    return [said, panel.compare(sample, sample)]
+    trial = track_record.of_trial(ledger) if said.on_trial else None
+    return [said, *filter(None, [trial]), panel.compare(sample, sample)]
 
 
 def profile(context: Context, command: Command) -> list[Outcome]:

@@ -1,4 +1,4 @@
-"""`use`, `junk`, `digest`, `pause`, `resume`, `caution` and `new address`."""
+"""`use`, `junk`, `digest`, `pause`, `resume`, `start`, `caution` and `new address`."""
 
 from typing import cast
 
@@ -72,13 +72,28 @@ def resume(context: Context, command: Command) -> Change:
     return _pausing(context, replace(preferences, paused_folders=still))
 
 
+def start(context: Context, command: Command) -> Change:
+    """For a user who is switched on already, it is `resume`."""
+    if not context.account.on_trial:
+        return resume(context, command)
+    if not context.config.sorting.opt_in:
+        raise Refused("Here, only the admin can switch mailsort on.", "status")
+    preferences = replace(context.ledger.preferences, opted_in=True, paused=False)
+    return Change([outcomes.Started()], preferences)
+
+
 def paused_folders(context: Context, preferences: Preferences) -> list[str]:
     folders = context.ledger.folders.destinations()
     return [folder.name for folder in folders if folder.id in preferences.paused_folders]
 
 
 def _pausing(context: Context, preferences: Preferences) -> Change:
-    said = outcomes.PauseSet(preferences.paused, paused_folders(context, preferences))
+    said = outcomes.PauseSet(
+        preferences.paused,
+        paused_folders(context, preferences),
+        context.account.on_trial,
+        may_start=context.config.sorting.opt_in,
+    )
     return Change([said], preferences)
 
 

@@ -15,10 +15,15 @@ from mailsort.commands.families.sweep import require_no_trial
 from mailsort.commands.outcomes import Outcome
 from mailsort.learn.suggestions.proposal import Proposal
 from mailsort.mail.words import fold, normal
-from mailsort.sorter import on_trial
 
 _BETWEEN_NAMES = re.compile(r" ?(?::|->|→|=>|=) ?| (?:to|as|into) ", re.I)
 _OTHER_VERBS = {"drop": "drop", "without": "drop", "skip": "drop", "rename": "rename"}
+
+
+def is_an_edit(verb: str, rest: str) -> bool:
+    if verb == "suggest":
+        return fold(rest.partition(" ")[0]) in _OTHER_VERBS
+    return verb in ("drop", "rename")
 
 
 def takes_nothing_or_an_edit(form: Form, rest: str) -> Command:
@@ -39,7 +44,7 @@ def takes_names(form: Form, rest: str) -> Command:
 
 def suggest(context: Context, _: Command) -> Change | list[Outcome]:
     proposed = proposing.proposals(context)
-    is_on_trial = on_trial(context.config, context.account.user)
+    is_on_trial = context.account.on_trial
     in_inbox = len(context.ledger.messages.in_inbox())
     said = outcomes.Suggestion(
         proposing.shown(context, proposed),

@@ -7,7 +7,6 @@ from mailsort.commands.command import Command, Refused
 from mailsort.commands.context import Context
 from mailsort.commands.outcomes import Named, Outcome, SweepPlan
 from mailsort.learn.examples import INBOX
-from mailsort.sorter import on_trial
 
 _MOST = 1000  # verdicts that one reply may cost
 
@@ -40,5 +39,5 @@ def confirmed(context: Context, plan: dict[str, int]) -> Change:
 
 
 def require_no_trial(context: Context) -> None:
-    if on_trial(context.config, context.account.user):
+    if context.account.on_trial:
         raise Refused("mailsort is on trial here, and moves nothing.")

@@ -14,7 +14,6 @@ from mailsort.commands.families import fixes
 from mailsort.learn.decide import ruling
 from mailsort.learn.examples import INBOX
 from mailsort.mailbox.protocol import INBOX_REF
-from mailsort.sorter import on_trial
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.folders import LeftCopy
 from mailsort.state.ledger.history import Before
@@ -32,7 +31,7 @@ _NO_OPINION = ("model", "unsure", "strange")
 def setting(context: Context, command: Command) -> Change:
     after = None if command.text == "off" else int(command.text)
     due = {} if after is None else _plan(context, _due(context.account, after))
-    is_on_trial = on_trial(context.config, context.account.user)
+    is_on_trial = context.account.on_trial
     said = outcomes.TidySet(after, len(due), is_on_trial or context.ledger.preferences.paused)
     return Change([said], replace(context.ledger.preferences, tidy_after=after))
 
@@ -41,7 +40,7 @@ def file_what_is_due(account: Account) -> None:
     """Call right after a sync, and outside any transaction."""
     ledger, preferences = account.ledger, account.ledger.preferences
     after = preferences.tidy_after
-    if after is None or preferences.paused or on_trial(account.config, account.user):
+    if after is None or preferences.paused or account.on_trial:
         return
     if not (due := _due(account, after)):
         return

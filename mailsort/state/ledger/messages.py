@@ -90,6 +90,9 @@ class Messages:
         texts = "SELECT identity FROM contents WHERE message NOT NULL"
         return self._select(f"identity IN ({texts}) ORDER BY arrived DESC")
 
+    def with_verdicts(self) -> list[KnownMessage]:
+        return self._select("identity IN (SELECT identity FROM verdicts)")
+
     def in_inbox(self) -> list[KnownMessage]:
         """Newest first."""
         copies = "SELECT identity FROM copies WHERE folder = ?"

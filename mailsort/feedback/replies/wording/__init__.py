@@ -12,6 +12,7 @@ from mailsort.feedback.replies.wording import (
     recent,
     reports,
     suggestions,
+    trial,
 )
 from mailsort.feedback.replies.wording.general import word
 
@@ -24,6 +25,8 @@ __all__ = [
     "recent",
     "reports",
     "suggestions",
+    "trial",
+    "word",
 ]
 
 

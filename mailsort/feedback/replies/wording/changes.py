@@ -187,6 +187,9 @@ def _digest(outcome: outcomes.DigestSet, page: Page) -> None:
 def _pause(outcome: outcomes.PauseSet, page: Page) -> None:
     if outcome.paused:
         page.say("All new mail stays in INBOX until you send resume. Drags still teach.")
+    elif outcome.is_on_trial:
+        page.say("mailsort is still on trial here, and moves nothing.")
+        page.offer(*["start"] if outcome.may_start and not page.is_preview else [])
     elif outcome.folders:
         names = " and ".join(outcome.folders)
         page.say(f"New mail for {names} stays in INBOX until you resume it. The rest is sorted.")

@@ -70,10 +70,15 @@ def _can_undo(outcome: outcomes.CanUndo, page: Page) -> None:
 def _panel(panel: outcomes.Panel, page: Page) -> None:
     page.add("heading", "Status")
     if tried := sum(panel.after):
-        page.say(f"Tried on {count(tried)} that you filed, each as if it were new:")
-        for label, old, new in zip(_TALLIED, panel.before, panel.after, strict=True):
+        page.say(f"Tried on {count(tried)} that you have, each as if it were new:")
+        labels = list(_TALLIED)
+        if panel.before.backlog or panel.after.backlog:
+            labels.append("that you never moved out of INBOX would be filed")
+        for label, old, new in zip(labels, panel.before, panel.after, strict=False):
             change = "" if old == new else f" (before: {old:,})"
             page.item(strong(f"{new:,}"), f" {label}", faint(change))
+        if panel.after.backlog and panel.in_inbox is None:
+            page.say(faint("Those last are a backlog. They stay in INBOX, unless you send sweep."))
     else:
         page.say("You have filed no mail that this could be tried on.")
     if panel.rerouted:

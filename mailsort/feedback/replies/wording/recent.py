@@ -67,6 +67,8 @@ def _recent(outcome: outcomes.Recent, page: Page) -> None:
 def _digest(outcome: outcomes.DigestReport, page: Page) -> None:
     if outcome.is_empty:
         page.say(f"Nothing has been moved or learned since {day(outcome.since)}.")
+    if outcome.trial:
+        word(outcome.trial, page)
     for section in outcome.sections:
         page.add("heading", f"{_HEADINGS[section.topic].format(section.name)} ({section.total:,})")
         for deed, fixes in section.listed:

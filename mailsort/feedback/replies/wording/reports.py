@@ -70,6 +70,9 @@ def _status(status: outcomes.Status, page: Page) -> None:
     preferences = status.preferences
     if status.on_trial:
         page.say(strong("mailsort is on trial: it records verdicts, and moves nothing."))
+        if status.may_start:
+            page.say("You can switch it on yourself.")
+            page.offer("start")
     elif preferences.paused:
         page.say(strong("Sorting is paused."), link("resume", "resume"))
     for folder in status.paused_folders:
@@ -83,11 +86,16 @@ def _status(status: outcomes.Status, page: Page) -> None:
     )
     if status.secret_address:
         page.say(f"Your secret address for commands is {status.secret_address}")
-    states = [act.state for act in status.forwards]
-    page.say(
-        f"In the last 7 days it saw {count(status.seen)}: {status.filed:,} filed,"
-        f" {status.discarded:,} discarded, {states.count('done'):,} forwarded."
-    )
+    states, record = [act.state for act in status.forwards], status.record
+    if status.on_trial and not record.moved:
+        page.say(f"In the last 7 days it saw {count(record.seen)}.")
+    else:
+        page.say(
+            f"In the last 7 days it saw {count(record.seen)}: {status.filed:,} filed,"
+            f" {status.discarded:,} discarded, {states.count('done'):,} forwarded."
+        )
+    if record.seen and not status.on_trial:
+        page.say(f"You corrected {record.dragged_back:,}, and filed {record.drags_needed:,} more.")
     if "owed" in states:
         page.say(f"Waiting to be sent on: {count(states.count('owed'))}.")
     if "refused" in states:

@@ -53,7 +53,7 @@ def _suggestion(outcome: outcomes.Suggestion, page: Page) -> None:
         page.say("mailsort is on trial here, and moves nothing.")
         return
     page.say(
-        "Confirm, and it makes these folders, files this mail, and files its like from now on."
+        "Confirm, and it makes these folders, files this mail, and sorts new mail like it."
         " One undo takes it all back."
     )
     page.say(
@@ -82,7 +82,7 @@ def _filled(outcome: outcomes.FoldersFilled, page: Page) -> None:
         page.say(f"mailsort has begun to make the folders, and to file {count(outcome.planned)}.")
         return
     filed = sum(number for _, number in outcome.folders)
-    page.say(f"Filed {count(filed)}{', and its like follows from now on' if filed else ''}:")
+    page.say(f"Filed {count(filed)}{', and new mail like them will follow' if filed else ''}:")
     for act, number in outcome.folders:
         if act.state == "done":
             page.item(
