@@ -36,6 +36,7 @@ def forwarded(box, raw, text, inline):
     return mail.text_of(box.answer_to_raw(outer.as_bytes()))
 
 
+@pytest.mark.back_ends("maildir", "dovecot", "bare_dovecot", "cyrus")
 @pytest.mark.parametrize("shown_by", ["recent", "why reminder", "digest now"])
 def test_one_tap_puts_a_message_back_and_mends_the_next_verdict(ana, misfiled, shown_by):
     fix = mail.links_in(ana.answer_to(shown_by))["belongs in INBOX"]
@@ -74,12 +75,14 @@ def test_a_discarded_message_comes_back_out_of_trash_and_teaches(ana):
     ana.tell(f"always Invoices: from:{SENDER}")
     ana.confirmed("discard Invoices")
     raw = ana.deliver(reminder())
-    ana.tell(f"remove Invoices: from:{SENDER}\nadd Invoices: from:{SENDER} = 0.1")
+    ana.tell(f"remove Invoices: from:{SENDER}")
     listed = ana.tell("recent")
     assert ana.where(raw) == ["Trash"] and "Discarded, as mail for Invoices" in listed
     ana.tell(re.search(r"belongs INBOX: #\w+", listed)[0])
     assert ana.where(raw) == ["INBOX"] and ana.labels(raw) == {"INBOX": Origin.DRAG}
-    assert ana.verdict(reminder()).basis == "corrected" or ana.verdict(reminder()).best == "INBOX"
+    assert ana.verdict(reminder()).folder == "INBOX"
+    ana.tell("undo")
+    assert ana.where(raw) == ["Trash"] and ana.labels(raw) == {}
 
 
 def test_belongs_says_when_a_rule_still_decides(ana):
@@ -140,3 +143,9 @@ def test_recent_lists_what_happened_and_nothing_else(ana, sink):
     assert trip in listed and "Swept into Travel" in listed and "reminder" not in listed
     ana.tell("undo")
     assert trip not in ana.tell("recent")
+
+
+def test_a_forwarded_subject_is_no_command_in_any_language(ana, misfiled):
+    text = "-------- Välitetty viesti --------\nAihe: belongs Travel\n\nSubject: Invoice reminder"
+    ana.answer_to("Fwd: belongs Travel", text)
+    assert ana.where(misfiled) == ["Invoices"]

@@ -14,6 +14,7 @@ CASES = [
     ("x-why:review_requested", "X-Why: review_requested", "X-Why-Not: review_requested"),
     ("Reply-To:bob@a.example", "Reply-To: Bob <Bob@a.example>", "Reply-To: jim.bob@a.example"),
     ("sender:b.example", "Sender: x@mail.b.example", "Sender: x@b.example.evil.example"),
+    ("sender:bücher.example", "Sender: x@xn--bcher-kva.example", "Sender: x@bucher.example"),
     ("header:Team:büro", "Team: =?utf-8?q?Das_B=C3=9CRO?=", "Team: Büros"),
     ('x-tag:"two words"', "X-Tag: one\nX-Tag: two\n words", "X-Tag: two\nX-Tag: words"),
     ('List-Unsubscribe:"*"', "List-Unsubscribe: <https://c.example/u>", "List-Help: <x>"),

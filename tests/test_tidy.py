@@ -2,8 +2,9 @@
 
 import pytest
 
+from mailsort.learn.examples import Origin
 from mailsort.state import filters
-from tests.support import mail
+from tests.support import firms, mail
 
 pytestmark = pytest.mark.back_ends("maildir", "dovecot", "bare_dovecot")
 
@@ -97,3 +98,36 @@ def test_the_undo_link_of_the_command_takes_back_the_backlog_too(ana):
     assert ana.where(old) == ["Travel"]
     ana.tell(undo)
     assert ana.where(old) == ["INBOX"] and ana.preferences.tidy_after is None
+
+
+def code_for(box, shop):
+    raw = box.deliver(shop.urgent(firms.SHOP))
+    assert box.where(raw) == ["INBOX"]
+    box.read(raw)
+    return raw
+
+
+def test_each_days_code_is_seen_first_and_ends_up_in_its_folder(home):
+    shop = firms.Firms()
+    ana, codes = shop.fill(home.box()), []
+    ana.tell("tidy after 3 days")
+    for _ in range(4):
+        codes.append(code_for(ana, shop))
+        ana.learn().learn(days_later=1.1)
+    ana.learn(days_later=3).learn(days_later=2)
+    assert [ana.where(code) for code in codes] == [["Offers"]] * 4
+    assert ana.verdict(shop.urgent(firms.SHOP)).folder == "INBOX"
+
+
+def test_codes_that_piled_up_before_are_tidied_too(home):
+    shop = firms.Firms()
+    ana = shop.fill(home.box())
+    codes = [code_for(ana, shop) for _ in range(3)]
+    ana.learn().learn(days_later=3).tell("tidy after 2 days")
+    assert [ana.learn().where(code) for code in codes] == [["Offers"]] * 3
+
+
+def test_what_it_leaves_in_inbox_still_teaches(ana):
+    ana.tell("tidy after 2 days")
+    raw = waiting(ana, "personal")
+    assert ana.learn(days_later=2.1).learn(days_later=0.1).labels(raw) == {"INBOX": Origin.READ}

@@ -175,7 +175,8 @@ def _any_header_test(term: Keyword) -> str:
     if term.is_address:
         before = "(^|[^a-z0-9_.+%-])" if local else "(^|[^a-z0-9_-])"
         after = "[.]?([^a-z0-9_.@-]|$)" if domain else ""
-        pattern = _literal(term.text.removeprefix("@"))
+        spellings = (_literal(one.removeprefix("@")) for one in domains.spellings(term.text))
+        pattern = f"({'|'.join(spellings)})"
     return f"header :regex {_string(term.field)} {_string(before + pattern + after)}"
 
 

@@ -64,7 +64,8 @@ def from_mail(raw: bytes, folders: Sequence[Folder] = ()) -> Request:
     # The subject of a real reply or forward was written for another mail, perhaps by someone else.
     is_theirs = TAG not in subject
     if prefixes and (is_forward or about or "in-reply-to" in part or "references" in part):
-        is_theirs &= not commands and not (about and holds(words(about.subject), words(subject)))
+        forwarded = f"{words(about.subject)} {about.quoted}" if about else ""
+        is_theirs &= not commands and not holds(forwarded, words(subject))
         is_theirs &= not is_forward or parsing.is_about_a_forward(subject)
     subject = lines.bare(subject)
     if is_theirs and parsing.is_command(subject, folders) and not _is_title(subject, commands):

@@ -81,7 +81,9 @@ class Teaching:
 
     def ripen(self) -> None:
         """Mail that was read a day ago, and is still there, is a weak example of that place."""
-        for identity, folder in self._messages.read_and_unlabelled(self._now - _RIPE_SECONDS):
+        before = self._now - _RIPE_SECONDS
+        is_tidied = self._ledger.preferences.tidy_after is not None
+        for identity, folder in self._messages.read_and_unlabelled(before, is_tidied):
             if folder in self._folders and self._folders[folder].kind in DESTINATIONS:
                 message = self._messages.known(identity)
                 self._label_if_none(message, message.home, Origin.READ)

@@ -85,7 +85,7 @@ def _verdict(context: Context, identity: str) -> Verdict | None:
     today = context.preview().verdict(identity)
     if today.folder_id != INBOX or today.basis in _ONLY_TO_BE_SEEN:
         return context.preview().explain(identity)[0]
-    # Others of its kind, read and waiting too, may by now have taught that it belongs in INBOX.
+    # Others of its kind, read before tidying began, may have taught that it belongs in INBOX.
     first = recorded[0].record.verdict if recorded else None
     if first and first.basis in _ONLY_TO_BE_SEEN and today.basis in _NO_OPINION:
         return None if _is_ruled_out(context, identity, first.best) else first

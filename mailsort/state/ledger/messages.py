@@ -175,11 +175,15 @@ class Messages:
         query = "SELECT identity FROM labels WHERE folder = ? AND taught >= ? AND origin IN (?, ?)"
         return [r[0] for r in self._db.execute(query, (folder, since, Origin.DRAG, Origin.BULK))]
 
-    def read_and_unlabelled(self, before: float) -> list[tuple[str, int]]:
-        """(identity, folder) of messages that were read before a time, and have no label."""
+    def read_and_unlabelled(self, before: float, is_tidied: bool) -> list[tuple[str, int]]:
+        """(identity, folder) of messages that were read before a time, and have no label.
+
+        Where INBOX is tidied, mail that waits there for that has not been left by choice.
+        """
         return self._db.execute(
             "SELECT identity, folder FROM copies JOIN messages USING (identity)"
             " JOIN contents USING (identity) WHERE read_since <= ? AND NOT muted"
-            " AND identity NOT IN (SELECT identity FROM labels)",
-            (before,),
+            " AND identity NOT IN (SELECT identity FROM labels)"
+            " AND NOT (? AND folder = ? AND left_since NOT NULL AND NOT judged AND NOT placed)",
+            (before, is_tidied, INBOX),
         ).fetchall()

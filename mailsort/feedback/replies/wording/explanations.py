@@ -33,7 +33,7 @@ def _explanation(outcome: outcomes.Explanation, page: Page) -> None:
     if standing == "absent":
         page.say(strong(title(message.subject)), " is not in your mailbox.")
     else:
-        page.say(strong(label_of(message)))
+        _headline(page, message)
     if standing == "today":
         page.say("mailsort has no verdict on record for it. This is what it would say today.")
     page.say(
@@ -60,8 +60,14 @@ def _explanation(outcome: outcomes.Explanation, page: Page) -> None:
     if verdict.basis != "suggested":
         _reasons(page, verdict.best, Reasons(verdict.reasons, verdict.rest), may_edit)
     if verdict.runner_up in outcome.folders and outcome.can_compare:
-        page.offer(f"why {verdict.runner_up}: {reference(message.identity)}")
+        comparing = f"why {verdict.runner_up}: {reference(message.identity)}"
+        page.add("fixes", link(f"why not {verdict.runner_up}?", comparing))
     excerpt.show(page, message.subject, outcome.text, verdict.reasons)
+
+
+def _headline(page: Page, message: outcomes.Named) -> None:
+    details = f" from {message.sender or 'nobody'}, {day(message.time)}"
+    page.say(strong(title(message.subject)), faint(details))
 
 
 def _because(outcome: outcomes.Explanation) -> str:
@@ -100,7 +106,7 @@ def _unfinished_forward(act: Act) -> str:
 
 @word.register
 def _comparison(outcome: outcomes.Comparison, page: Page) -> None:
-    page.say(strong(label_of(outcome.message)))
+    _headline(page, outcome.message)
     page.say(
         f"Today, the confidence in {outcome.folder} is {percent(outcome.confidence)}."
         f" The likeliest folder is {outcome.best}."
