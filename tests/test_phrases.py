@@ -13,7 +13,7 @@ MEANT = {
     "confirm": ["yes", "Yes!", "YES, please.", "ok", "Yes, do it", "Confirm", "yes, thanks"],
     "cancel": ["No", "no, thanks"],
     "pause": ["stop", "STOP.", "Please stop", "stop moving my mail", "pause all"],
-    "pause Work": ["stop filing in work", "pause work."],
+    "pause Work": ["stop filing in work", "pause work.", "stop Work"],
     "resume": ["unpause"],
     "keep Work": ["stop forwarding Work"],
     "digest off": ["stop the digest"],
@@ -36,6 +36,13 @@ MEANT = {
     "tidy after 2 days": ["Tidy after two days.", "tidy after 48 hours", "tidy 2d", "tidy on"],
     "tidy after 7 days": ["tidy after a week"],
     "tidy after 36 hours": ["tidy after 1,5 days"],
+    "always Work: x-why:mention": [
+        "always Work: X-Why: Mention",
+        "always Work: X-Why = mention",
+        "always Work: header X-Why is mention",
+        "move X-Why:mention to Work",
+    ],
+    'add Work: "check in open"': ['add Work: "Check-in: open"'],
     "sweep Work": ["sweep into Work"],
 }
 

@@ -23,6 +23,9 @@ _RULE_PARTS = re.compile(r'(?:"[^"]*"|[^"&])+')
 _LIST_ITEMS = re.compile(r'(?:"[^"]*"|[^",;、])+')
 _NO_SEPARATOR = re.compile(r'^(?:header[ :] ?)?\w[\w.-]* ?: ?|"[^"]*"|<[^<>]*>|://|\d:\d')
 _SENDER = re.compile(r"(?:[\w.+=%'-]{0,64}@)?[\w-]+(?:\.[\w-]+)+")
+_HEADER_IN_WORDS = re.compile(
+    r"^(?:header:? ([\w-]+) (?:is|contains|=) |(?:header:? )?(\w+(?:-\w+)+) ?= ?(?=[^\W\d]))", re.I
+)
 _REFERENCE = re.compile(r"(?<![^ :])(#[0-9a-f]{8})\.?$", re.I)
 _EVERYTHING = ("", "all", "everything", "sorting", "mailsort", "now", "mail")
 _NUMBER_WORDS = {
@@ -124,7 +127,10 @@ def folder(form: Form, rest: str) -> Command:
 def any_folder(form: Form, rest: str) -> Command:
     if not folder_names.named(rest, form.folders) and _word(rest) in _EVERYTHING:
         return Command(form.verb)
-    return folder(form, _without_preposition(form, rest))
+    try:
+        return folder(form, _without_preposition(form, rest))
+    except Refused as refusal:
+        raise Refused(str(refusal), *refusal.offers, form.verb) from None
 
 
 def delay(form: Form, rest: str) -> Command:
@@ -272,6 +278,8 @@ def _weighted(form: Form, text: str, is_rule: bool, may_weigh: bool) -> Weighted
     weighted: Weighted = {}
     for item in (_RULE_PARTS if is_rule else _LIST_ITEMS).findall(text):
         typed, given = item.strip(), None
+        if is_rule:
+            typed = _HEADER_IN_WORDS.sub(r"header:\1\2:", typed)
         if equals := re.fullmatch(r'(.*?)=((?: ?"[^"]*"|[^"=@]*)\.?)', typed):
             if not may_weigh:
                 raise form.refusal(f"{form.verb} takes no weight.")

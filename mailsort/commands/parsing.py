@@ -32,6 +32,11 @@ def parse(line: str, folders: Sequence[Folder]) -> Command:
     if len(line) > limits.COMMAND_CHARS:
         raise Refused(f"A command may have {limits.COMMAND_CHARS:,} characters. Split it up.")
     word, rest = split(line, folders)
+    if word in ("move", "put", "file") and not folder_names.leading(rest, folders):
+        raise Refused(
+            "Write it like this: move from:someone@example.net to Folder, or for one message:"
+            " move words of the subject to Folder"
+        )
     if word not in VERBS:
         if word and (close := nearest(word)):
             why = f'"{word}" is not a command. Did you mean {close}?'

@@ -24,6 +24,7 @@ _WHOLE_LINES = [
         (rf"stop(?: it| now| all| everything| (?:sorting|filing|moving){_MY_MAIL})?", "pause"),
         (r"unpause", "resume"),
         (r"start(?: again| sorting)?|(?:switch|turn) (?:it |me )?on|opt[ -]?in", "start"),
+        (r"stop (\S+)", r"pause \1"),
         (r"unpause (.+)", r"resume \1"),
         (r"(?:this|that|it)(?: one| e?-?mail| message)? (belongs .+)", r"\1"),
         (r"what (?:did you move|was moved|have you moved)\??", "recent"),

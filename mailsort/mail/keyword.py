@@ -47,7 +47,8 @@ def keyword(typed: str) -> Keyword:
     """Read `invoice`, `"amount due"` or `from:billing@example.net`. Its text may come out empty."""
     field, colon, text = fold(typed).strip(' "').partition(":")
     header = _HEADER.fullmatch(f"{field}{colon}{text}")
-    if header and (header[1] or headers.is_plain_name(header[2])):
+    is_a_phrase = typed.lstrip().startswith('"') and not field.startswith("x-")
+    if header and not is_a_phrase and (header[1] or headers.is_plain_name(header[2])):
         field, text = header[2], header[3]
         if field not in FIELDS and text.strip(' "') == ANY_VALUE:
             return Keyword(field, ANY_VALUE)

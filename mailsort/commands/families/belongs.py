@@ -26,7 +26,10 @@ def belongs(context: Context, command: Command) -> Change | list[Outcome]:
     message, *others = _likeliest(context, found, folder)
     which = Others(f"belongs {folder.name}:", others)
     if any((one.subject, one.sender) != (message.subject, message.sender) for one in others):
-        return [Refusal("Say which one you mean."), replace(which, messages=[message, *others])]
+        return [
+            Refusal("Several messages fit. Say which one you mean."),
+            replace(which, messages=[message, *others]),
+        ]
     if why_not := _obstacle(context, message, folder):
         raise Refused(why_not)
     change = _moving(context, message, folder, Change())
@@ -69,7 +72,7 @@ def sender_of(context: Context, command: Command) -> tuple[Keyword, Named | None
     about, named = context.about, command.line.partition(":")[0]
     advice = f"Name the sender, like this: {named}{':' if command.folder else ''} from:ADDRESS"
     if not (about or command.text):
-        raise Refused(f"Forward a message with this command, or say what it is for. {advice}")
+        raise Refused(f"No message was forwarded with this. {advice}")
     found = finding.candidates(context, command)
     senders = {one.sender for one in found} or {about.sender if about else ""}
     if len(senders) > 1:

@@ -58,7 +58,10 @@ def forget(context: Context, command: Command) -> Change | list[Outcome]:
         raise finding.not_found(command)
     message = found[0]
     if len(found) > 1:
-        return [outcomes.Refusal("Say which one you mean."), outcomes.Others("forget", found)]
+        return [
+            outcomes.Refusal("Several messages fit. Say which one you mean."),
+            outcomes.Others("forget", found),
+        ]
     return Change(
         [outcomes.Forgotten(message)],
         memories={message.identity: Memory(muted=True)},
