@@ -1,7 +1,9 @@
 """A user's filter on disk. It is a cache: if it is lost or damaged, the ledger gives it again."""
 
 import io
+import re
 import threading
+import zipfile
 from collections import OrderedDict
 from dataclasses import fields
 from typing import Any
@@ -11,12 +13,17 @@ import numpy as np
 
 from mailsort.learn.confidence import WEIGHTS_HASH
 from mailsort.learn.filter import Filter, Setup
-from mailsort.learn.model import Model
+from mailsort.learn.model import Array, Model
 from mailsort.state import files
 from mailsort.state.accounts import User
 
 # A filter under another name is stale. Raise the number along with the model or its fitting.
 _SETUP = f"setup-3-{WEIGHTS_HASH}"
+_NPY_HEADER = re.compile(  # see numpy.lib.format
+    rb"\x93NUMPY\x01\x00..\{'descr': '(\S+)', 'fortran_order': (\w+),"
+    rb" 'shape': \(([\d, ]*)\), \} *\n",
+    re.S,
+)
 _CACHE_BYTES = 192 * 2**20
 
 
@@ -39,17 +46,27 @@ def save(user: User, filter_: Filter) -> None:
 def load(user: User) -> Filter:
     """Read whole and checksummed, not mapped: a file cut short must not crash the daemon."""
     try:
-        with user.filter_path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            if _SETUP not in archive:
+        with zipfile.ZipFile(user.filter_path) as archive:
+            if f"{_SETUP}.npy" not in archive.namelist():
                 raise Stale("the filter is being learned again after an upgrade")
-            setup = msgspec.json.decode(archive[_SETUP].tobytes(), type=Setup)
-            return Filter(setup, Model(**{f.name: archive[f.name] for f in fields(Model)}))
+            setup = msgspec.json.decode(_array(archive, _SETUP).tobytes(), type=Setup)
+            return Filter(setup, Model(**{f.name: _array(archive, f.name) for f in fields(Model)}))
     except FileNotFoundError:
         raise NoFilter("nothing has been learned yet") from None
     except Stale:
         raise
     except Exception as error:
         raise NoFilter(f"the model cannot be read ({type(error).__name__})") from error
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> Array:
+    """np.load reads an array's header with `ast`, which Python 3.11 cannot run in two threads."""
+    stored = archive.read(f"{name}.npy")
+    if not (header := _NPY_HEADER.match(stored)):
+        raise ValueError(f"{name} is not an array")
+    flat = np.frombuffer(stored, header[1].decode(), offset=header.end())
+    shape = [int(size) for size in re.findall(rb"\d+", header[3])]
+    return flat.reshape(shape, order="F" if header[2] == b"True" else "C")
 
 
 def load_if_sound(user: User) -> Filter | None:
