@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 import typing
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -16,7 +17,7 @@ from mailsort.endpoint import Endpoint
 from mailsort.errors import Problem
 
 Share = Annotated[float, msgspec.Meta(ge=0.5, le=1)]
-Seconds = Annotated[float, msgspec.Meta(gt=0)]
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=10**9)]
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Names = tuple[str, ...]
 Program = str | Names  # a line for the shell, or a program and its arguments
@@ -26,7 +27,7 @@ _ADDRESS = re.compile(r"[^./@\s<>][^/@\s<>]*@[^./@\s<>][^/@\s<>]*")
 
 def host_and_port(key: str, text: str) -> tuple[str, int]:
     host, _, port = text.rpartition(":")
-    if not (host and port.isdecimal() and 0 < int(port) < 65536):
+    if not (endpoint.is_a_host(host) and port.isdecimal() and 0 < int(port) < 65536):
         raise ValueError(f'{key} = "{text}" is not an address. Write it like "127.0.0.1:2424"')
     return host.strip("[]"), int(port)
 
@@ -86,6 +87,7 @@ class Learning(_Section, frozen=True):
     scan_seconds: Seconds = 900.0
     poll_seconds: Seconds = 10.0
     workers: Count = 2
+    stall_seconds: Seconds = 75.0  # an IMAP server may be silent for 60
     keywords: Literal["weighed", "cotraining"] = "weighed"
     welcome: bool = True
     junk: bool = False
@@ -314,11 +316,28 @@ def load_alone(path: Path) -> Config:
 
 def parse(text: str, path: Path) -> Config:
     try:
-        return msgspec.convert(tomllib.loads(text), Config)
+        settings = tomllib.loads(text)
+        for key, value in _texts(settings):
+            if "\0" in value:
+                raise Problem(f"{path}: {key} has a NUL character. Remove it.")
+        return msgspec.convert(settings, Config)
+    except RecursionError:
+        raise Problem(f"{path}: its brackets are nested too deeply. Remove them.") from None
     except tomllib.TOMLDecodeError as error:
         raise Problem(f'{path}: {error}. Write key = "text", with straight quotes.') from None
     except msgspec.ValidationError as error:
         raise Problem(f"{path}: {_advice(str(error))}.") from None
+
+
+def _texts(value: object, key: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, list):
+        for one in value:
+            yield from _texts(one, key)
+    elif isinstance(value, dict):
+        for name, one in value.items():
+            yield from _texts(one, f"{key}.{name}" if key else name)
 
 
 def _advice(complaint: str) -> str:

@@ -11,6 +11,14 @@ def is_loopback(host: str) -> bool:
     return bool(re.fullmatch(r"localhost|127(\.\d+){3}|::1", host))
 
 
+def is_a_host(host: str) -> bool:
+    """Whether a socket would take it."""
+    try:
+        return bool(host.encode("idna"))
+    except UnicodeError:
+        return False
+
+
 class Endpoint(NamedTuple):
     host: str
     port: int
@@ -30,12 +38,11 @@ def parse(key: str, url: str, protocol: str) -> Endpoint:
     try:
         parts = urlsplit(url)
         host, port = parts.hostname or "", parts.port
-        host.encode("idna")
     except ValueError:
         raise ValueError(advice) from None
     if "@" in parts.netloc:
         raise ValueError(f"{key} holds a login or a password. Leave only the host and the port")
     has_more = parts.path.strip("/") or parts.query or parts.fragment or " " in host
-    if parts.scheme not in (protocol, f"{protocol}s") or not host or has_more:
+    if parts.scheme not in (protocol, f"{protocol}s") or not is_a_host(host) or has_more:
         raise ValueError(advice)
     return Endpoint(host, port or _PORTS[parts.scheme], parts.scheme != protocol)

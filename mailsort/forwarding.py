@@ -14,12 +14,14 @@ from email.utils import formatdate
 from itertools import chain
 
 from mailsort import relay as relays
+from mailsort import transfer
 from mailsort.config import Config
 from mailsort.domains import in_ascii
 from mailsort.errors import Problem
 from mailsort.mail import wire
 from mailsort.state import spool
 from mailsort.state.accounts import User
+from mailsort.state.attempts import Attempts
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.journal import Act
 from mailsort.state.locks import locked
@@ -87,19 +89,29 @@ def send(ledger: Ledger, config: Config, user: User, now: float, wait: float) ->
     One process talks to a relay at a time, so a relay that hangs cannot occupy every worker.
     """
     outbox = _Outbox(ledger, config, user, now)
-    if acts := outbox.still_owed():
+    if acts := outbox.due():
         relay = relays.of(config, user)
         try:
             with locked(relay.lock_path, wait), relay.connected() as client:
                 for act in acts:
-                    outbox.send(client, act)
+                    try:
+                        with _attempts(user, act.identity).counted():
+                            outbox.send(client, act)
+                    except BaseException:
+                        client.close()  # a QUIT might become part of the message
+                        raise
         except (OSError, Problem) as error:
             log.warning("%s: forwards wait for %s: %s", user.address, relay.settings.relay, error)
     owed = {act.identity for act in ledger.journal.owed_forwards()}
     for path in spool.outbox(user).folder.glob("*"):
         if path.name not in owed:
+            _attempts(user, path.name).forget()
             path.unlink()
     return not owed
+
+
+def _attempts(user: User, identity: str) -> Attempts:
+    return Attempts(user, f"forward {identity}")
 
 
 class _Outbox:
@@ -107,7 +119,13 @@ class _Outbox:
         self._ledger, self._config, self._user, self._now = ledger, config, user, now
         self._folder = spool.outbox(user).folder
 
-    def still_owed(self) -> list[Act]:
+    def due(self) -> list[Act]:
+        """Those that have failed come last, so that none stands in the way of the rest."""
+        owed = [(_attempts(self._user, act.identity), act) for act in self._still_owed()]
+        owed.sort(key=lambda pair: pair[0].last)
+        return [act for attempts, act in owed if not attempts.must_wait(self._now)]
+
+    def _still_owed(self) -> list[Act]:
         """What the user or the admin has forbidden since, and what is too old, is refused."""
         for act in self._ledger.journal.owed_forwards():
             if not (self._folder / act.identity).exists():  # the ledger is from a backup
@@ -118,6 +136,8 @@ class _Outbox:
                 self._refuse(act, "this server does not forward to that domain")
             elif self._now - act.time > GIVE_UP_SECONDS:
                 last = act.reason or "the mail server did not answer"
+                if _attempts(self._user, act.identity).are_spent:
+                    last = "mailsort failed on it"
                 self._refuse(act, f"it could not be sent in five days: {last}")
         return self._ledger.journal.owed_forwards()
 
@@ -129,20 +149,13 @@ class _Outbox:
 
     def send(self, relay: smtplib.SMTP, act: Act) -> None:
         """The envelope names the user, so SPF passes and a bounce goes to them."""
-        copy = (self._folder / act.identity).read_bytes().partition(b"\n")[2]
-        options = []
-        if not copy.isascii():
-            options.append("BODY=8BITMIME")
         sender, to = in_ascii(self._user.address), in_ascii(act.address)
-        if not (sender + to).isascii():
-            options.append("SMTPUTF8")
         try:
-            with_crlf = re.sub(rb"\r?\n", b"\r\n", copy)
-            relay.sendmail(sender, [to], with_crlf, options)
+            with (self._folder / act.identity).open("rb") as copy:
+                copy.readline()  # the address
+                transfer.send(relay, sender, to, copy)
         except smtplib.SMTPNotSupportedError:
             self._refuse(act, "the mail server cannot send to or from such an address")
-        except smtplib.SMTPRecipientsRefused as error:
-            self._turned_away(act, *error.recipients[to])
         except smtplib.SMTPResponseException as error:
             self._turned_away(act, error.smtp_code, error.smtp_error)
         else:

@@ -20,7 +20,7 @@ from mailsort.feedback.replies.wording import page_of
 from mailsort.mail.wire import one_line
 from mailsort.mailbox import users
 from mailsort.sorter import Sorter
-from mailsort.state import accounts, filters
+from mailsort.state import accounts, attempts, filters
 from mailsort.verdict import IMPORTANCE, Verdict, importance, percent
 
 
@@ -33,6 +33,7 @@ def learn(options: Namespace) -> None:
     config, user = _user(options)
     bar = partial(progress.shown, doing="Reading")
     with sync.synced(config, user, time.time(), afresh=True, progress=bar) as account:
+        attempts.forget_all(user)
         upkeep.after_sync(account, wait=120)
         folders = len(account.ledger.folders.destinations())
         examples = len(account.ledger.messages.examples())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from time import process_time
 
 from mailsort import limits
 from mailsort.commands import confirming, making, offers, outcomes, panel, suggested
@@ -32,7 +33,22 @@ def run(context: Context, lines: Sequence[str]) -> list[Outcome]:
         why = f"One mail may have {limits.COMMANDS_PER_MAIL} commands. Split it up."
         return [outcomes.Refusal(why)]
     request, lines = _Request(context), _in_order(context, lines)
-    return [outcome for line in lines for outcome in request.run(line)] + request.closing()
+    found: list[Outcome] = []
+    end = process_time() + limits.COMMAND_MAIL_SECONDS
+    for number, line in enumerate(lines):
+        if number and context.asker == "mail" and process_time() > end:
+            found.append(_cut_short(lines[number:]))
+            break
+        found += request.run(line)
+    return found + request.closing()
+
+
+def _cut_short(rest: Sequence[str]) -> Outcome:
+    left = "The last command was" if len(rest) == 1 else f"The last {len(rest)} commands were"
+    return outcomes.Refusal(
+        f"This mail has taken as long as one may. {left} not run. Send the rest again,"
+        f" from: {rest[0][:_ECHOED_CHARS]}"
+    )
 
 
 def _in_order(context: Context, lines: Sequence[str]) -> Sequence[str]:

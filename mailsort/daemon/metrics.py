@@ -19,6 +19,9 @@ class Metrics:
         self.commands = Counter("mailsort_commands", "Command mails taken", registry=registry)
         waiting = Gauge("mailsort_learning_backlog", "Users due for a scan", registry=registry)
         waiting.set_function(backlog)
+        self.lagging = Gauge(
+            "mailsort_learning_lagging", "Users whose learning fails or is late", registry=registry
+        )
 
     def count(self, hook: str, verdict: Verdict, seconds: float) -> None:
         moved = "no" if verdict.folder == "INBOX" else "yes"

@@ -7,6 +7,7 @@ import os
 import signal
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from mailsort.errors import Problem
 from mailsort.hooks import lmtp, milter, sieve
 from mailsort.hooks.milter_protocol import Broken
 from mailsort.hooks.service import Service
-from mailsort.state import accounts, files, tickets
+from mailsort.state import accounts, files, lag, tickets
 from mailsort.state.accounts import User
 from mailsort.state.locks import Busy, locked
 from mailsort.verdict import Verdict
@@ -35,6 +36,8 @@ _DRAIN_POLL_SECONDS = 0.02
 _HEARTBEAT_SECONDS = 10  # well inside the unit's WatchdogSec
 _CLOCK_GRAIN_SECONDS = 0.02  # a file's time may lag by a tick
 _EXPIRY_SECONDS = 60  # between looks for old tickets
+_LAG_SECONDS, _LAG_LOG_SECONDS = 2, 300
+_AFTER_FAILURE_SECONDS = 10
 _FORWARD_SECONDS = 0.5  # the mail server has usually stored the message by then
 
 Talk = Callable[[Service, asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
@@ -94,8 +97,9 @@ class Daemon:
         await self._listen(self._service.config)
         await self._begin(self._service.config)
         async with asyncio.TaskGroup() as group:
-            jobs = (self._scheduler.run(), self._watcher.run(), self._expire_tickets())
-            tasks = [group.create_task(job) for job in (*jobs, _heartbeat())]
+            chores = map(_kept_going, (self._watcher.run, self._expire_tickets, self._report_lag))
+            jobs = (self._scheduler.run(), *chores, _heartbeat())
+            tasks = [group.create_task(job) for job in jobs]
             log.info("ready")
             sockets.tell_systemd("READY=1")
             while await signals.get() == signal.SIGHUP:
@@ -116,6 +120,24 @@ class Daemon:
             await asyncio.to_thread(tickets.expire, self._service.config, time.time())
             await asyncio.sleep(_EXPIRY_SECONDS)
 
+    async def _report_lag(self) -> None:
+        """To `doctor`, to the metrics, and now and then to the log."""
+        logged = -math.inf
+        try:
+            while True:
+                lags = self._scheduler.lags()
+                self._metrics.lagging.set(len(lags))
+                if lags and time.monotonic() - logged >= _LAG_LOG_SECONDS:
+                    logged, first = time.monotonic(), lags[0]
+                    what = "learning lags for %d user(s), such as %s: %s"
+                    log.warning(what, len(lags), first.address, first.why)
+                with suppress(OSError):  # the disk is full, which `doctor` finds by itself
+                    await asyncio.to_thread(lag.publish, self._service.config, lags)
+                await asyncio.sleep(_LAG_SECONDS)
+        finally:
+            with suppress(OSError):
+                lag.publish(self._service.config, [])
+
     async def _reload(self) -> None:
         old = self._service.config
         try:
@@ -123,9 +145,13 @@ class Daemon:
             if (config.state_dir, config.learning.workers) != (old.state_dir, old.learning.workers):
                 raise Problem("A change of state_dir or learning.workers needs a restart.")
             await self._listen(config)
-        except Problem as problem:
-            log.error("the old config stays in use: %s", problem)
-            await self._listen(old)
+        except Exception as error:
+            is_expected = isinstance(error, Problem)
+            log.error("the old config stays in use: %s", error, exc_info=not is_expected)
+            try:
+                await self._listen(old)
+            except Problem as problem:  # the other hooks go on, and the next reload tries again
+                log.error("%s", problem)
             return
         await self._begin(config)
         self._service.config = config
@@ -183,6 +209,16 @@ class Daemon:
         finally:
             self._service.release()
             writer.close()
+
+
+async def _kept_going(chore: Callable[[], Awaitable[None]]) -> None:
+    """Its failure must not take the hooks down."""
+    while True:
+        try:
+            await chore()
+        except Exception:
+            log.exception("%s failed, and starts again", chore.__qualname__)
+            await asyncio.sleep(_AFTER_FAILURE_SECONDS)
 
 
 async def _heartbeat() -> None:

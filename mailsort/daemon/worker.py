@@ -10,24 +10,31 @@ import signal
 import sqlite3
 import sys
 import time
+from contextlib import suppress
 
 import msgspec
 
 from mailsort import logs, sync
 from mailsort.config import Config
+from mailsort.daemon.jobs import Answer, Job
 from mailsort.errors import Problem
 from mailsort.feedback import upkeep
 from mailsort.hooks import arrival
 from mailsort.mailbox import users
 from mailsort.mailbox.protocol import UnknownUser
+from mailsort.state import spool
 from mailsort.state.accounts import User
 from mailsort.state.locks import Busy
 
 log = logging.getLogger(__name__)
 
+TURN_SECONDS = 2.0  # of one user's command mails, before others get the worker
+_BEAT_CPU_SECONDS = 0.01
+_BEAT_SECONDS = 0.2
 _WAIT_SECONDS = 2.0  # for a lock
 _BUSY_SECONDS = 2.0
 _RETRY_SECONDS = 30.0
+_FAILURE_CHARS = 300
 
 
 def attend(config: Config, user: User, now: float, started: float) -> bool:
@@ -37,23 +44,44 @@ def attend(config: Config, user: User, now: float, started: float) -> bool:
     with sync.synced(config, user, now, _WAIT_SECONDS) as account:
         if config.sorts_after_arrival:
             arrival.sort(account, started)
-        return upkeep.after_sync(account, _WAIT_SECONDS, may_welcome=True)
+        return upkeep.after_sync(account, _WAIT_SECONDS, may_welcome=True, turn=TURN_SECONDS)
 
 
-def _work(config: Config, address: str, started: float) -> float | None:
+def work(job: Job) -> Answer:
     try:
-        user = users.find(config, address)
-        return None if attend(config, user, time.time(), started) else _RETRY_SECONDS
+        user = users.find(job.config, job.address)
+        if attend(job.config, user, time.time(), job.started):
+            return Answer()
+        if spool.commands(user).waiting():
+            return Answer(0, is_urgent=True)
+        return Answer(_RETRY_SECONDS)
     except UnknownUser:
-        return None
+        return Answer()
     except Busy as error:
-        log.info("%s: %s", address, error)
-        return _BUSY_SECONDS
+        log.info("%s: %s", job.address, error)
+        return Answer(_BUSY_SECONDS)
     except (Problem, OSError, sqlite3.OperationalError) as error:
-        log.error("%s: learning waits: %s", address, error)
-    except Exception:
-        log.exception("%s: learning failed", address)
-    return _RETRY_SECONDS
+        log.error("%s: learning waits: %s", job.address, error)
+        return Answer(_RETRY_SECONDS, failure=str(error)[:_FAILURE_CHARS])
+    except Exception as error:
+        log.exception("%s: learning failed", job.address)
+        return Answer(_RETRY_SECONDS, failure=f"it failed with {type(error).__name__}")
+
+
+def _beat_while_computing() -> None:
+    """This timer counts CPU time, so a worker that waits for anything falls silent."""
+    last = 0.0
+
+    def beat(*_: object) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _BEAT_SECONDS:
+            last = time.monotonic()
+            with suppress(BrokenPipeError):
+                os.write(1, b"\n")
+
+    signal.signal(signal.SIGPROF, beat)
+    signal.siginterrupt(signal.SIGPROF, False)
+    signal.setitimer(signal.ITIMER_PROF, _BEAT_CPU_SECONDS, _BEAT_CPU_SECONDS)
 
 
 def main() -> None:
@@ -61,12 +89,14 @@ def main() -> None:
         signal.signal(ignored, signal.SIG_IGN)
     os.nice(10)
     logs.start(logging.INFO)
-    for line in sys.stdin.buffer:
-        again = _work(*msgspec.json.decode(line, type=tuple[Config, str, float]))
-        try:
-            os.write(1, msgspec.json.encode(again) + b"\n")
-        except BrokenPipeError:
-            return
+    _beat_while_computing()
+    with suppress(BrokenPipeError):
+        for line in sys.stdin.buffer:
+            start = time.monotonic()
+            answer = work(msgspec.json.decode(line, type=Job))
+            answer = msgspec.structs.replace(answer, seconds=time.monotonic() - start)
+            os.write(1, msgspec.json.encode(answer) + b"\n")
+    signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 if __name__ == "__main__":

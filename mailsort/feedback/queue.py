@@ -6,6 +6,7 @@ and is answered. The reply is written straight into the user's own INBOX, and go
 
 import logging
 import sqlite3
+import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
@@ -23,12 +24,15 @@ from mailsort.mail.message import Message, read
 from mailsort.state import ledger as ledgers
 from mailsort.state import spool
 from mailsort.state.accounts import User
+from mailsort.state.attempts import MOST, Attempts
 from mailsort.state.locks import Busy
 from mailsort.sync import ownership
 from mailsort.sync.account import Account
 from mailsort.training import publish
 
 log = logging.getLogger(__name__)
+
+_FAILED = Refusal("mailsort failed on this mail. The server's log has the cause.")
 
 
 def tell(config: Config, user: User, text: str, now: float) -> list[Outcome]:
@@ -59,29 +63,45 @@ def _report(config: Config, user: User, lines: Sequence[str], now: float) -> lis
         return run.run(Context(Account(config, user, ledger, mailbox, now), "admin"), lines)
 
 
-def answer(account: Account) -> None:
+def answer(account: Account, turn: float) -> bool:
+    """No further mail is begun after `turn` seconds. Returns whether none is left."""
     sending.deliver_owed(account)
-    requests = account.ledger.requests
-    for path in spool.commands(account.user).waiting():
-        raw = path.read_bytes()
-        request, recent = read(raw), requests.count_since(account.now - 3600)
-        if request.identity in requests or recent > limits.COMMAND_MAILS_PER_HOUR:
-            address = account.user.address
-            log.warning("%s: dropped a command mail that is repeated, or one too many", address)
+    waiting, end = spool.commands(account.user).waiting(), time.monotonic() + turn
+    for number, path in enumerate(waiting):
+        if number and time.monotonic() >= end:
+            return False
+        attempts = Attempts(account.user, f"command {path.name}")
+        if attempts.failures < 2 * MOST:
+            with attempts.counted():
+                _take(account, path.read_bytes(), keeps_failing=attempts.are_spent)
         else:
-            _answer(account, raw, request, is_one_too_many=recent == limits.COMMAND_MAILS_PER_HOUR)
+            log.error("%s: dropped a command mail that always fails", account.user.address)
+            attempts.forget()
         path.unlink()
+    return True
 
 
-def _answer(account: Account, raw: bytes, request: Message, is_one_too_many: bool) -> None:
+def _take(account: Account, raw: bytes, keeps_failing: bool) -> None:
+    requests, most = account.ledger.requests, limits.COMMAND_MAILS_PER_HOUR
+    request, recent = read(raw), requests.count_since(account.now - 3600)
+    if request.identity in requests or recent > most:
+        address = account.user.address
+        log.warning("%s: dropped a command mail that is repeated, or one too many", address)
+    elif recent == most:
+        why = f"mailsort takes {most} command mails an hour. Send it again later."
+        _answer(account, raw, request, Refusal(why))
+    elif keeps_failing:
+        log.error("%s: refused a command mail that has failed %d times", account.user.address, MOST)
+        _answer(account, raw, request, _FAILED)
+    else:
+        _answer(account, raw, request, None)
+
+
+def _answer(account: Account, raw: bytes, request: Message, refusal: Refusal | None) -> None:
     ledger, context = account.ledger, Context(account, "mail")
     context.request, context.answers = request.identity, render.codes_in(request.thread)
     with ledger.transaction():
-        if is_one_too_many:
-            why = f"mailsort takes {limits.COMMAND_MAILS_PER_HOUR} command mails an hour."
-            outcomes: list[Outcome] = [Refusal(f"{why} Send it again later.")]
-        else:
-            outcomes = _obey(context, raw)
+        outcomes: list[Outcome] = [refusal] if refusal else _obey(context, raw)
         ledger.requests.add(request.identity, account.now, _reply(account, request, outcomes))
     if ledger.owes_moves:  # after a crash from here on, the reply says only "has begun"
         sync.finish_moves(account)
@@ -101,7 +121,7 @@ def _obey(context: Context, raw: bytes) -> list[Outcome]:
         raise  # the mail stays in the queue
     except Exception:  # it would fail again, and hold up every later command
         log.exception("%s: a command failed", context.account.user.address)
-        return [Refusal("mailsort failed on this mail. The server's log has the cause.")]
+        return [_FAILED]
 
 
 def _reply(account: Account, request: Message, outcomes: Sequence[Outcome]) -> bytes:

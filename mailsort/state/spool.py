@@ -25,6 +25,11 @@ class Spool:
         return [self.folder / name for name in sorted(names) if not name.startswith(".")]
 
 
+def time_of(path: Path) -> float:
+    """When a file that was given no name was queued."""
+    return int(path.name.partition("-")[0]) / 1e9
+
+
 def verdicts(user: User) -> Spool:
     return Spool(user.state / "verdicts")
 

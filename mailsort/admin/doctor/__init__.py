@@ -33,6 +33,7 @@ def examine(site: Site) -> Iterator[Finding]:
     for name, server in (("Postfix", site.postfix), ("Dovecot", site.dovecot)):
         if site.uses_sieve and not server.is_known:
             yield Finding("note", f"{name}'s settings were not found, so they are not checked")
+    yield from state.lags(site.config)
     for user in everyone:
         if user.state.exists() or enrolment.by_config(site.config, user) != "untouched":
             yield from state.of(user)

@@ -1,16 +1,21 @@
-"""Checks of one user's ledger, model and outbox."""
+"""Checks of one user's ledger, model and queues, and of the daemon's learning."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 
 from mailsort.admin.doctor.finding import Finding
+from mailsort.config import Config
 from mailsort.errors import Problem
 from mailsort.feedback.replies.page import day
-from mailsort.state import filters, spool
+from mailsort.state import attempts, filters, lag, spool
 from mailsort.state import ledger as ledgers
 from mailsort.state.accounts import User
 from mailsort.state.locks import Busy, locked
 from mailsort.sync import ownership
+
+_MOST_LAGS = 10
+_LATE_COMMAND_SECONDS = 300
 
 
 def of(user: User) -> Iterator[Finding]:
@@ -52,6 +57,26 @@ def of(user: User) -> Iterator[Finding]:
     if waiting := spool.outbox(user).waiting():
         fix = "Check forward.relay. They are tried again by themselves."
         yield Finding("note", f"{user.address}: {len(waiting)} forwards wait for the relay", fix)
+    yield from _held_up(user, relearn)
+
+
+def lags(config: Config) -> Iterator[Finding]:
+    found = lag.published(config, time.time())
+    fix = "It is tried again by itself, and the log says more. If users wait, add learning.workers."
+    for one in found[:_MOST_LAGS]:
+        yield Finding("FAIL", f"{one.address}: learning lags: {one.why}", fix)
+    if len(found) > _MOST_LAGS:
+        yield Finding("FAIL", f"learning lags for {len(found) - _MOST_LAGS} more users")
+
+
+def _held_up(user: User, relearn: str) -> Iterator[Finding]:
+    for path in spool.commands(user).waiting()[:1]:
+        if (waited := time.time() - spool.time_of(path)) > _LATE_COMMAND_SECONDS:
+            what = f"{user.address}: a command has waited for {waited // 60:.0f} minutes"
+            yield Finding("FAIL", what, f"See that the daemon runs, and read its log. {relearn}")
+    for failing in attempts.set_aside(user):
+        what = f"{user.address}: set aside after {failing.failures} failures: {failing.name}"
+        yield Finding("FAIL", what, f"Mend the cause, which the log has. {relearn}")
 
 
 def _is_learning(user: User) -> bool:
@@ -72,6 +97,6 @@ def _activity(user: User) -> str:
     with ledgers.read_only(user.ledger_path) as ledger:
         verdicts = [found.record.time for found in ledger.verdicts.since(0, 1)]
         lessons = [entry.time for entry in ledger.history.latest(1)]
-    verdicts += [int(path.name.partition("-")[0]) / 1e9 for path in spool.verdicts(user).waiting()]
+    verdicts += [spool.time_of(path) for path in spool.verdicts(user).waiting()]
     verdict, lesson = (day(max(times)) if times else "never" for times in (verdicts, lessons))
     return f"last verdict {verdict}, last lesson {lesson}"
