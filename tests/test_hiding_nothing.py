@@ -1,5 +1,8 @@
 """Mail that is new for its sender, and answers to the user, stay in INBOX."""
 
+import random
+from itertools import product
+
 import pytest
 
 from tests.support import firms, mail
@@ -45,6 +48,20 @@ def test_urgent_mail_stays_and_the_usual_is_filed(home, language, threshold):
         (senders.letter, "Letters"),
     ):
         assert {ana.verdict(make()).folder for _ in range(10)} == {name}
+
+
+def test_a_short_notice_is_new_for_a_newsletter_that_has_used_most_words_before(home):
+    ana, rng = home.box().fill(), random.Random(0)
+    words = ["".join(parts) for parts in product(("ba", "ke", "lo", "mu", "ri", "so"), repeat=4)]
+    footer, known, unseen = words[:20], words[20:-4], words[-4:]
+
+    def written(text):
+        return mail.written(" ".join(text[:3]), " ".join(text + footer), LETTER, **UNSUBSCRIBE)
+
+    for age in range(30):
+        ana.put("Letters", written(rng.sample(known, 150)), days_ago=age)
+    assert ana.learn().verdict(written(rng.sample(known, 150))).folder == "Letters"
+    assert ana.verdict(written(rng.sample(known, 20) + unseen)).basis == "new"
 
 
 def test_why_says_that_it_is_new_for_its_sender(ana, senders):
