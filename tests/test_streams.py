@@ -6,6 +6,7 @@ import pytest
 
 from mailsort.learn import sent
 from mailsort.learn.suggestions import grouping, streams
+from mailsort.mail import wire
 from mailsort.mail.message import read
 from tests.support import firms, mail
 
@@ -18,7 +19,9 @@ SIGNATURE = (
 def proposed(raws, written=()):
     hashes = sent.joined(sent.hashes(read(raw)) for raw in written)
     found = streams.find([read(raw) for raw in raws], sent.Sent(hashes), mail.ANA)
-    return {p.folder: len(p.mail) for p in grouping.propose(found, grouping.Filed({}), str)}
+    in_inbox = set(map(wire.identity, raws))
+    proposals = grouping.propose(found, in_inbox, grouping.Filed({}), str)
+    return {one.folder: len(one.mail) for one in proposals}
 
 
 def posts(list_id, count=12, **headers):

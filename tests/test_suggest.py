@@ -69,6 +69,25 @@ def test_urgent_mail_in_the_backlog_stays_and_so_does_the_next(home, language):
     assert pile.box.verdict(usual).folder == "Bank"
 
 
+def test_archived_mail_of_a_stream_stays_there_and_no_longer_speaks_for_inbox(pile):
+    box = pile.box
+    archived = [box.put("Archive", pile.firms.ad(), days_ago=age) for age in range(2 * EACH)]
+    code = box.put("Archive", pile.firms.urgent(firms.SHOP), days_ago=3)
+    assert f"Filed {4 * EACH} messages" in box.confirmed("suggest")
+    assert len(box.held_in("Archive")) == len(archived) + 1 and box.labels(code)
+    assert box.verdict(pile.firms.ad()).folder == "Promotions"
+    box.tell("undo")
+    assert box.labels(archived[0]) == {"INBOX": Origin.FOUND}
+
+
+def test_a_confirmation_ends_the_other_suggestions(pile):
+    earlier = code_in(pile.box.tell("suggest"))
+    reply = pile.box.tell(f"drop Bank\n{code_in(pile.box.tell('suggest'))}")
+    assert "You can send: confirm" not in reply and "Nothing has moved" not in reply
+    assert "No suggestion is waiting" in pile.box.refusal("drop weavers")
+    assert "Nothing is waiting" in pile.box.refusal(earlier)
+
+
 def test_proposals_are_dropped_renamed_and_merged_under_the_same_code(pile):
     box, confirm = pile.box, code_in(pile.box.tell("suggest"))
     assert code_in(box.tell('Drop "bank".')) == confirm

@@ -366,6 +366,7 @@ class Suggestion(Outcome):
 class SuggestionEdited(Outcome):
     proposals: Sequence[Proposed]
     code: str
+    is_superseded: bool = False  # by a later line of the same request
 
 
 @dataclass(frozen=True)
@@ -444,6 +445,7 @@ class LastMonth:
 @dataclass(frozen=True)
 class Status(Outcome):
     on_trial: bool
+    trial: Trial | None
     may_start: bool
     preferences: Preferences
     profile: ProfileKind | None

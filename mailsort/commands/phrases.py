@@ -23,7 +23,7 @@ _WHOLE_LINES = [
         (rf"stop (?:sorting|filing|moving){_MY_MAIL} (?:in|into|to) (.+)", r"pause \1"),
         (rf"stop(?: it| now| all| everything| (?:sorting|filing|moving){_MY_MAIL})?", "pause"),
         (r"unpause", "resume"),
-        (r"start(?: again| sorting)?|(?:switch|turn) (?:it |me )?on|opt[ -]?in", "start"),
+        (r"start(?: again| now| sorting)?|(?:switch|turn) (?:it |me )?on|opt[ -]?in", "start"),
         (r"stop (\S+)", r"pause \1"),
         (r"unpause (.+)", r"resume \1"),
         (r"(?:this|that|it)(?: one| e?-?mail| message)? (belongs .+)", r"\1"),

@@ -12,10 +12,10 @@ from mailsort.learn.examples import INBOX
 from mailsort.learn.sent import Sent
 from mailsort.learn.suggestions import grouping, streams
 from mailsort.learn.suggestions.proposal import Proposal
-from mailsort.mail.message import Message
 from mailsort.mail.words import fold
 from mailsort.mailbox.protocol import INBOX_REF
 from mailsort.mailbox.roles import Roles
+from mailsort.state.ledger.messages import KnownMessage
 
 MOST = 5000  # of INBOX's newest messages are looked at
 _MOST_FILED = 2000
@@ -27,9 +27,13 @@ _MAILDIR_NAMES = ("inbox", "cur", "new", "tmp", "subscriptions")
 
 
 def proposals(context: Context) -> list[Proposal]:
-    ledger = context.ledger
-    sent, mail = Sent(ledger.sent.hashes()), _movable(context)
-    found = streams.find(mail, sent, context.account.user.address)
+    """Mail that the user has a rule about is in none."""
+    ledger, rules = context.ledger, context.ledger.preferences.rules
+    movable = _movable(context)
+    newest_first = sorted([*movable, *_put_away(context)], key=lambda one: -one.arrived)
+    texts = [context.texts[one.identity] for one in newest_first]
+    mail = [text.message for text in texts if not any(ruling(rules, text))]
+    found = streams.find(mail, Sent(ledger.sent.hashes()), context.account.user.address)
     names: dict[str, str] = {}
 
     def usable(name: str) -> str:
@@ -40,7 +44,7 @@ def proposals(context: Context) -> list[Proposal]:
                 names[name] = ""
         return names[name]
 
-    return grouping.propose(found, _filed(context), usable)
+    return grouping.propose(found, {one.identity for one in movable}, _filed(context), usable)
 
 
 def folder_name(context: Context, name: str) -> str:
@@ -85,20 +89,26 @@ def _samples(context: Context, proposal: Proposal) -> list[str]:
     return list(subjects.values())[:_SAMPLES]
 
 
-def _movable(context: Context) -> list[Message]:
-    """Newest first. Not what the user has placed or flagged, or has a rule about."""
-    ledger, rules = context.ledger, context.ledger.preferences.rules
-    known = ledger.folders.copies(INBOX)
+def _movable(context: Context) -> list[KnownMessage]:
+    """Not what the user has placed or flagged."""
+    known = context.ledger.folders.copies(INBOX)
     copies = context.account.mailbox.changes(INBOX_REF, "").copies or ()
     flagged = {known[c.ref].identity for c in copies if c.is_flagged and c.ref in known}
-    mail = []
-    for one in ledger.messages.in_inbox()[:MOST]:
-        if one.placed or len(one.home) != 1 or one.identity in flagged:
-            continue
-        text = context.texts[one.identity]
-        if not any(ruling(rules, text)):
-            mail.append(text.message)
-    return mail
+    return [
+        one
+        for one in context.ledger.messages.in_inbox()[:MOST]
+        if not one.placed and len(one.home) == 1 and one.identity not in flagged
+    ]
+
+
+def _put_away(context: Context) -> list[KnownMessage]:
+    """It has left INBOX for an archive or a bin, and still teaches that its like stays there."""
+    ledger = context.ledger
+    examples = {
+        example.identity for example in ledger.messages.examples() if example.folder == INBOX
+    }
+    gone = examples - ledger.folders.mail_in(INBOX)
+    return [m for m in ledger.messages.with_text() if m.identity in gone and not m.placed][:MOST]
 
 
 def _filed(context: Context) -> grouping.Filed:

@@ -40,7 +40,7 @@ def run(context: Context, lines: Sequence[str]) -> list[Outcome]:
             found.append(_cut_short(lines[number:]))
             break
         found += request.run(line)
-    return found + request.closing()
+    return suggest.with_only_the_last_state(found) + request.closing()
 
 
 def _cut_short(rest: Sequence[str]) -> Outcome:
@@ -162,7 +162,8 @@ class _Request:
         if hold and not confirmed:
             code = self._ledger.requests.add_pending(pending, context.now)
             return [outcomes.NotMade(said, f"confirm {code}", hold, code)]
-        if not change.proposals:  # its folders are yet to be made, so there is nothing to compare
+        # The folders of a suggestion are yet to be made or deleted, so there is nothing to compare.
+        if not (change.proposals or any(entry.summary == "suggest" for entry in change.undoes)):
             self._first = self._first or before
         if change.undoes:
             self._entries = max(self._entries - len(change.undoes), 0)

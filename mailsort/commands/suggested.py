@@ -15,6 +15,8 @@ from mailsort.state.ledger.messages import Memory
 def owe_folders(context: Context, proposed: Sequence[Proposal], entry: int) -> FoldersFilled:
     ledger = context.ledger
     had = {folder.name: folder.id for folder in ledger.folders.present()}
+    for code, _ in ledger.requests.pending_suggestions(context.now):
+        ledger.requests.take_pending(code)  # these are out of date now
     for one in proposed:
         act = FolderAct("make", one.folder, context.now, entry, tuple(one.mail))
         if one.folder in had:

@@ -31,7 +31,8 @@ def of_trial(ledger: Ledger, time: float = 0) -> Trial | None:
     tried = [(r, m) for r, m in _obeyed(ledger, time) if m and r.verdict.basis == "trial"]
     if not tried:
         return None
-    counts, doubtful = Counter[str](), []
+    counts = Counter[str]()
+    doubtful: dict[tuple[str, str, str], Named] = {}  # the newest of each sender and fate
     for record, message in tried:
         verdict, put_in = record.verdict, message.home - {INBOX}
         if verdict.detail == "INBOX":
@@ -45,8 +46,10 @@ def of_trial(ledger: Ledger, time: float = 0) -> Trial | None:
         else:
             counts["elsewhere" if put_in else "left"] += 1
             named = Named(record.time, record.identity, record.subject, record.sender)
-            doubtful.append((named, verdict.best, folders[min(put_in, default=INBOX)].name))
-    doubtful.sort(key=lambda one: one[2] == "INBOX")
+            lies_in = folders[min(put_in, default=INBOX)].name
+            doubtful.setdefault((record.sender, verdict.best, lies_in), named)
+    shown = [(named, best, lies_in) for (_, best, lies_in), named in doubtful.items()]
+    shown.sort(key=lambda one: one[2] == "INBOX")
     return Trial(
         since=tried[-1][0].time,
         seen=len(tried),
@@ -55,7 +58,7 @@ def of_trial(ledger: Ledger, time: float = 0) -> Trial | None:
         left=counts["left"],
         deleted=counts["deleted"],
         missed=counts["missed"],
-        doubtful=doubtful[:_DOUBTFUL_SHOWN],
+        doubtful=shown[:_DOUBTFUL_SHOWN],
     )
 
 

@@ -1,5 +1,6 @@
 """`suggest` for a user who has all their mail in INBOX."""
 
+import random
 import re
 import time
 from collections import Counter
@@ -11,12 +12,17 @@ from tests.bench import corpora, setting
 from tests.bench.tables import show
 
 _FIRST_SHARE = 0.8
+_NOT_IN_INBOX = ("Sent", "Archive")
 _OF_PEOPLE = ("dean-c", "donoho-l", "heard-m", "mcconnell-m", "mckay-j")
 
 
 def main():
-    rows = [_modern("modern", with_urgent=False), _modern("modern, with urgent mail", True)]
-    rows.append(_lists())
+    rows = [
+        _modern("modern"),
+        _modern("modern, with urgent mail", with_urgent=True),
+        _modern("modern, half of it archived", with_archive=True),
+        _lists(),
+    ]
     head = ["mailbox", "folders", "backlog filed", "next bulk mail filed", "other mail moved"]
     show("Suggestions", [*head, "suggest, s", "confirm, s"], rows)
     show("Office mail", ["mailbox", "messages", "proposed"], map(_proposed, _OF_PEOPLE))
@@ -32,7 +38,7 @@ def _mail_of(maildir):
     return sorted(found, key=lambda one: one[2])
 
 
-def _modern(name, with_urgent):
+def _modern(name, with_urgent=False, with_archive=False):
     """What belongs in INBOX there is people's mail, and firms' urgent mail."""
     root = corpora.path("modern", "cases")
     backlog = _mail_of(root / "Maildir")
@@ -43,6 +49,12 @@ def _modern(name, with_urgent):
         for number, raw in enumerate(again):  # spread evenly over the backlog
             place = number * len(backlog) // len(again)
             backlog.insert(place, ("INBOX", raw, backlog[place][2]))
+    if with_archive:
+        rng = random.Random(1)
+        backlog = [
+            ("Archive" if folder != "Sent" and rng.random() < 0.5 else folder, *rest)
+            for folder, *rest in backlog
+        ]
     return [name, *_run(backlog, coming, stays="INBOX")]
 
 
@@ -56,7 +68,7 @@ def _piled_up(home, backlog):
     box = home.box()
     for folder, raw, arrived in backlog:
         days_ago = (backlog[-1][2] - arrived) / 86400 + 1
-        box.put("Sent" if folder.startswith("Sent") else "INBOX", raw, days_ago=days_ago)
+        box.put(folder if folder.startswith(_NOT_IN_INBOX) else "INBOX", raw, days_ago=days_ago)
     return box.learn()
 
 
@@ -68,7 +80,7 @@ def _run(backlog, coming, stays):
         [filled] = [one for one in box.outcomes(command) if isinstance(one, FoldersFilled)]
         seconds = suggested - start, time.perf_counter() - suggested
         lies = {wire.identity(entry.path.read_bytes()): name for name, entry in box.files()}
-        old = [(f, lies[wire.identity(raw)]) for f, raw, _ in backlog if f != "Sent"]
+        old = [(f, lies[wire.identity(raw)]) for f, raw, _ in backlog if f not in _NOT_IN_INBOX]
         new = [(folder, box.verdict(raw).folder) for folder, raw, _ in coming]
     became = {}  # the proposal that took most of each true folder
     for (truth, folder), _ in Counter(pair for pair in old if pair[1] != "INBOX").most_common():

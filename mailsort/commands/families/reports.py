@@ -71,6 +71,7 @@ def status(context: Context, _: Command) -> list[Outcome]:
     obeyed = [found.record.verdict for found in recorded if found.outcome == "obeyed"]
     said = outcomes.Status(
         on_trial=context.account.on_trial,
+        trial=track_record.of_trial(ledger) if context.account.on_trial else None,
         may_start=context.config.sorting.opt_in,
         preferences=preview.filter.setup.preferences,
         profile=preview.filter.profile.kind if preview.filter.profile else None,
@@ -83,8 +84,7 @@ def status(context: Context, _: Command) -> list[Outcome]:
         forwards=ledger.journal.forwards_since(context.now - _WEEK),
     )
     sample = panel.Sample.of(preview)
-    trial = track_record.of_trial(ledger) if said.on_trial else None
-    return [said, *filter(None, [trial]), panel.compare(sample, sample)]
+    return [said, panel.compare(sample, sample)]
 
 
 def profile(context: Context, command: Command) -> list[Outcome]:

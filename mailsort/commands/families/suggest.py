@@ -1,5 +1,6 @@
 """`suggest`, and `drop` and `rename`, which edit its proposals while they wait for `confirm`."""
 
+import dataclasses
 import difflib
 import re
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ from mailsort.commands.families.sweep import require_no_trial
 from mailsort.commands.outcomes import Outcome
 from mailsort.learn.suggestions.proposal import Proposal
 from mailsort.mail.words import fold, normal
+from mailsort.state.ledger.messages import Memory
 
 _BETWEEN_NAMES = re.compile(r" ?(?::|->|→|=>|=) ?| (?:to|as|into) ", re.I)
 _OTHER_VERBS = {"drop": "drop", "without": "drop", "skip": "drop", "rename": "rename"}
@@ -58,10 +60,17 @@ def suggest(context: Context, _: Command) -> Change | list[Outcome]:
 
 
 def confirmed(context: Context, proposed: Sequence[Proposal]) -> Change:
-    """Only what was shown moves. A folder may have been given an action since."""
+    """Only what was shown moves. A folder may have been given an action since.
+
+    Mail of the same streams that was archived stays where it is, and no longer speaks for INBOX.
+    """
     require_no_trial(context)
+    messages = context.ledger.messages
+    put_away = [identity for one in proposed for identity in one.put_away]
+    unlearned = [i for i in put_away if not any(one.by_user for one in messages.memory(i).labels)]
     return Change(
-        proposals=[replace(p, folder=proposing.folder_name(context, p.folder)) for p in proposed]
+        memories=dict.fromkeys(unlearned, Memory(muted=True)),
+        proposals=[replace(p, folder=proposing.folder_name(context, p.folder)) for p in proposed],
     )
 
 
@@ -102,6 +111,18 @@ def rename(context: Context, command: Command) -> list[Outcome]:
         return list(merged.values())
 
     return _edit(context, renamed)
+
+
+def with_only_the_last_state(said: Sequence[Outcome]) -> list[Outcome]:
+    """An edit need not list the proposals, if another edit or the confirmation follows."""
+    kinds = (outcomes.SuggestionEdited, outcomes.FoldersFilled)
+    states = [outcome for outcome in said if isinstance(outcome, kinds)]
+    return [
+        dataclasses.replace(outcome, is_superseded=outcome is not states[-1])
+        if isinstance(outcome, outcomes.SuggestionEdited)
+        else outcome
+        for outcome in said
+    ]
 
 
 def _waiting(context: Context) -> Sequence[Proposal]:

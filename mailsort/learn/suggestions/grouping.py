@@ -1,7 +1,7 @@
 """From many streams to a few folders."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from mailsort.learn.suggestions import naming, streams
@@ -19,7 +19,8 @@ _SHARED_FOLDERS: dict[Genre, str] = {
 }
 _MOST_OWN_FOLDERS = 6  # for the largest lists and notifiers; the others share
 _LEAST_FOR_ITS_OWN = 10
-_LEAST_FOR_A_FOLDER = 5
+_LEAST_FOR_A_FOLDER = 5  # messages, of which this many are in INBOX:
+_LEAST_IN_INBOX = 2
 _LEAST_FILED = 3  # of a stream's messages in one folder show where the user keeps it
 
 
@@ -39,23 +40,37 @@ class Filed:
         return next((name for name, count in counts.most_common(1) if count >= _LEAST_FILED), "")
 
 
-def propose(found: Sequence[Stream], filed: Filed, usable: Callable[[str], str]) -> list[Proposal]:
-    """`found` and the result have the largest first.
+def propose(
+    found: Sequence[Stream], in_inbox: Container[str], filed: Filed, usable: Callable[[str], str]
+) -> list[Proposal]:
+    """The largest first.
 
     `usable` spells a name as the folder has it, if there is one, and is empty where it won't do.
     """
+    piles = [(stream, _source(stream, in_inbox)) for stream in found]
     sources: dict[str, list[Source]] = defaultdict(list)
     own: dict[str, str] = {}  # the folders that are named after a stream, by their folded names
-    for stream in found:
-        name = naming.of(stream)
-        folder = filed.folder_of(stream)
+    for stream, source in sorted(piles, key=lambda pile: -len(pile[1].mail)):
+        folder, name = filed.folder_of(stream), source.name
         if not folder and stream.genre in ("list", "notification") and usable(name):
-            if len(own) < _MOST_OWN_FOLDERS and len(stream.mail) >= _LEAST_FOR_ITS_OWN:
+            if len(own) < _MOST_OWN_FOLDERS and len(source.mail) >= _LEAST_FOR_ITS_OWN:
                 own.setdefault(fold(name), name)
             folder = own.get(fold(name), "")
-        if folder := usable(folder or _SHARED_FOLDERS[stream.genre]):
-            mail = tuple(message.identity for message in stream.mail)
-            sources[folder].append(Source(name or stream.mail[0].sender, mail))
+        if source.mail and (folder := usable(folder or _SHARED_FOLDERS[stream.genre])):
+            sources[folder].append(source)
     proposals = [Proposal(folder, tuple(its)) for folder, its in sources.items()]
-    worth_it = [proposal for proposal in proposals if len(proposal.mail) >= _LEAST_FOR_A_FOLDER]
-    return sorted(worth_it, key=lambda proposal: -len(proposal.mail))
+    return sorted(filter(_is_worth_a_folder, proposals), key=lambda proposal: -len(proposal.mail))
+
+
+def _is_worth_a_folder(proposal: Proposal) -> bool:
+    in_inbox, put_away = len(proposal.mail), len(proposal.put_away)
+    return in_inbox >= _LEAST_IN_INBOX and in_inbox + put_away >= _LEAST_FOR_A_FOLDER
+
+
+def _source(stream: Stream, in_inbox: Container[str]) -> Source:
+    identities = [message.identity for message in stream.mail]
+    return Source(
+        naming.of(stream) or _SHARED_FOLDERS[stream.genre],
+        mail=tuple(identity for identity in identities if identity in in_inbox),
+        put_away=tuple(identity for identity in identities if identity not in in_inbox),
+    )

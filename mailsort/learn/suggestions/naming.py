@@ -16,7 +16,9 @@ _MOSTLY = 0.6
 
 def of(stream: Stream) -> str:
     """Empty if it has no name that will do."""
-    return _plain(_of_list(stream.list_id) if stream.list_id else _of_sender(stream))
+    if stream.list_id:
+        return _plain(_of_list(stream.list_id))
+    return _plain(_display_name(stream)) or _plain(_of_domain(stream.mail[0].sender))
 
 
 def _of_list(list_id: str) -> str:
@@ -28,12 +30,14 @@ def _of_list(list_id: str) -> str:
     return f"{owner}-{first}".strip("-")
 
 
-def _of_sender(stream: Stream) -> str:
-    """Its display name, unless that changes as a bug tracker's does, or is an address."""
+def _display_name(stream: Stream) -> str:
+    """Empty where it changes as a bug tracker's does, or is an address."""
     [(name, count)] = Counter(message.sender_name for message in stream.mail).most_common(1)
-    if name and count >= _MOSTLY * len(stream.mail) and "@" not in name:
-        return name
-    firm = senders.firm(stream.mail[0].sender)
+    return name if count >= _MOSTLY * len(stream.mail) and "@" not in name else ""
+
+
+def _of_domain(address: str) -> str:
+    firm = senders.firm(address)
     with suppress(UnicodeError):
         firm = firm.encode().decode("idna")
     return vocabulary.BRANDS.get(firm, firm.capitalize())

@@ -8,6 +8,7 @@ class Source(msgspec.Struct, frozen=True):
 
     name: str
     mail: tuple[str, ...]  # identities, newest first
+    put_away: tuple[str, ...] = ()  # archived or deleted, and so far examples of INBOX
 
 
 class Proposal(msgspec.Struct, frozen=True):
@@ -17,3 +18,7 @@ class Proposal(msgspec.Struct, frozen=True):
     @property
     def mail(self) -> list[str]:
         return [identity for source in self.sources for identity in source.mail]
+
+    @property
+    def put_away(self) -> list[str]:
+        return [identity for source in self.sources for identity in source.put_away]

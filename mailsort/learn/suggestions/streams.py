@@ -19,7 +19,7 @@ from mailsort.mail.words import fold, words
 
 Genre = Literal["list", "newsletter", "promotion", "receipt", "notification"]
 
-LEAST = 4  # messages make a stream
+_LEAST = 4  # messages make a stream
 _FIRMS_ON_A_LIST = 3
 _ANSWERS_ON_A_LIST = 0.2  # of its messages
 _TRACKED_SHARE = 0.3  # of the mail of a bug tracker or a forum follows up on other mail
@@ -39,15 +39,14 @@ class Stream:
 
 
 def find(mail: Sequence[Message], sent: Sent, own_address: str) -> list[Stream]:
-    """The largest first."""
     usable = [m for m in mail if not (m.spam or m.report or m.own or m.is_dropped)]
     streams = _discussions(usable, own_address)
     on_a_list = {message.identity for stream in streams for message in stream.mail}
     rest = [m for m in usable if m.identity not in on_a_list and not _is_for_the_user(m, sent)]
     for group in _grouped(rest, lambda message: f"{source(message)} {bool(message.list_id)}"):
-        if len(group) >= LEAST and group[0].sender != own_address:
+        if len(group) >= _LEAST and group[0].sender != own_address:
             streams += _of_one_sender(group, sent)
-    return sorted((s for s in streams if len(s.mail) >= LEAST), key=lambda s: -len(s.mail))
+    return [stream for stream in streams if len(stream.mail) >= _LEAST]
 
 
 def source(message: Message) -> str:
@@ -119,7 +118,7 @@ def _of_one_sender(group: Sequence[Message], sent: Sent) -> list[Stream]:
     if who != "person" and len(tracked) >= _TRACKED_SHARE * len(group):
         return [Stream("notification", [m for m in group if m.automatic and _is_calm(m)])]
     fresh = [message for message in group if not follows_another(message)]
-    if len(fresh) < LEAST:
+    if len(fresh) < _LEAST:
         return []
     if first.bulk:
         is_personal = who != "machine" and not first.list_id and _is_a_correspondent(first, sent)
@@ -147,7 +146,7 @@ def _is_a_correspondent(message: Message, sent: Sent) -> bool:
 
 def _is_by_a_program(notices: Sequence[Message], group: Sequence[Message], sent: Sent) -> bool:
     """Its address does not say so. People repeat themselves too, but not for long, or this much."""
-    if len(notices) < max(LEAST, _MOSTLY * len(group)):
+    if len(notices) < max(_LEAST, _MOSTLY * len(group)):
         return False
     if _share(notices, lambda message: message.automatic) >= _MOSTLY:
         return True
@@ -159,7 +158,9 @@ def _is_by_a_program(notices: Sequence[Message], group: Sequence[Message], sent:
         text = [word for word in message.body.split() if not word.isdigit()]
         return sum(word in template for word in text) >= _MOSTLY * len(text)
 
-    return len(template) >= _TEMPLATE_WORDS and _share(notices, is_mostly_template) >= _MOSTLY
+    is_a_firm = senders.is_a_firm(group[0].sender, group[0].sender_name)
+    is_templated = is_a_firm or _share(notices, is_mostly_template) >= _MOSTLY
+    return len(template) >= _TEMPLATE_WORDS and is_templated
 
 
 def _genre(mail: Sequence[Message]) -> Genre:

@@ -70,9 +70,12 @@ def _status(status: outcomes.Status, page: Page) -> None:
     preferences = status.preferences
     if status.on_trial:
         page.say(strong("mailsort is on trial: it records verdicts, and moves nothing."))
+        if status.trial:
+            word(status.trial, page)
         if status.may_start:
             page.say("You can switch it on yourself.")
             page.offer("start")
+        page.add("heading", "Your filter")
     elif preferences.paused:
         page.say(strong("Sorting is paused."), link("resume", "resume"))
     for folder in status.paused_folders:

@@ -41,13 +41,11 @@ def _suggestion(outcome: outcomes.Suggestion, page: Page) -> None:
         ". Mail from people, and one-off mail such as a code or a warning, would stay.",
     )
     for proposal in proposals:
-        yours = "" if proposal.is_new else ", into the folder that you have"
+        yours = "" if proposal.is_new else ", which you have"
         drop = [] if outcome.is_on_trial else [link("drop", f"drop {proposal.folder}")]
-        page.add("heading", proposal.folder, faint(f" ({proposal.size:,}{yours})"), *drop)
-        if sources := _sources(proposal):
-            page.say(sources)
-        for subject in proposal.samples:
-            page.item(faint(title(subject)))
+        page.add("message", strong(proposal.folder), faint(f" ({proposal.size:,}){yours}"), *drop)
+        for detail in filter(None, [_sources(proposal), *map(title, proposal.samples)]):
+            page.add("detail", detail)
     page.add("heading", "Nothing has moved yet")
     if outcome.is_on_trial:
         page.say("mailsort is on trial here, and moves nothing.")
@@ -62,10 +60,15 @@ def _suggestion(outcome: outcomes.Suggestion, page: Page) -> None:
         " or ",
         strong(f"rename {proposals[0].folder}: New name"),
     )
+    if outcome.looked_at < outcome.in_inbox:
+        page.say(faint("Afterwards, suggest again takes up the older mail."))
 
 
 @word.register
 def _edited(outcome: outcomes.SuggestionEdited, page: Page) -> None:
+    if outcome.is_superseded:
+        page.say("Done.")
+        return
     if not outcome.proposals:
         page.say("No proposal is left. Nothing has moved.")
         page.offer("suggest")
