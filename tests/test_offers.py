@@ -113,7 +113,7 @@ def test_in_suggestions_and_in_mail_that_comes_unasked(home):
     home.configure(learning={"welcome": True})
     ana = Pile(home.box()).box
     with sync.synced(home.config, ana.user, ana.now) as account:
-        upkeep.after_sync(account, wait=1, welcome=True)
+        upkeep.after_sync(account, wait=1, may_welcome=True)
     ana.tell("digest daily\nsuggest")
     assert "confirm" in follow_all(ana, ["suggest", "drop Bank", "drop Bnak", "rename Bnak: Money"])
     ana.learn(days_later=1.1)

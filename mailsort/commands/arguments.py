@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from mailsort.commands import folder_names
+from mailsort.commands import folder_names, periods
 from mailsort.commands.command import Command, Refused
 from mailsort.learn.filter import Folder
 from mailsort.mail import wire
@@ -28,17 +28,7 @@ _HEADER_IN_WORDS = re.compile(
 )
 _REFERENCE = re.compile(r"(?<![^ :])(#[0-9a-f]{8})\.?$", re.I)
 _EVERYTHING = ("", "all", "everything", "sorting", "mailsort", "now", "mail")
-_NUMBER_WORDS = {
-    "a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7,
-    "ten": 10,
-}  # fmt: skip
 _LONGEST_DELAY = 365 * 86400
-_PERIODS = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
-_UNITS = {"s": 1, "min": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "month": 30 * 86400}
-_DELAY = re.compile(
-    rf"(?:up )?(?:after:? |in )?({'|'.join(_NUMBER_WORDS)}|[0-9]{{1,9}}(?:[.,][0-9]{{1,2}})?) ?"
-    r"(?:(s)(?:ec|econd)?|(min)(?:ute)?|(h)(?:r|our)?|(d)(?:ay)?|(w)(?:eek)?|(month))s?"
-)
 
 Weighted = dict[Keyword, float | None]
 
@@ -138,21 +128,13 @@ def delay(form: Form, rest: str) -> Command:
     text = _word(rest)
     if text == "off":
         return Command(form.verb, text, text=text)
-    found = _DELAY.fullmatch("2 days" if text == "on" else text)
-    if not found:
+    seconds = periods.seconds_in("2 days" if text == "on" else text)
+    if seconds is None:
         why = f"{form.verb} takes a number of hours, days or weeks, or off."
         raise Refused(why, f"{form.verb} after 2 days", f"{form.verb} off")
-    number = _NUMBER_WORDS.get(found[1]) or float(found[1].replace(",", "."))
-    seconds = round(number * _UNITS[next(filter(None, found.groups()[1:]))])
     if seconds > _LONGEST_DELAY:
         raise Refused("That is more than a year.", f"{form.verb} after 365 days")
-    return Command(form.verb, f"after {period(seconds)}", text=str(seconds))
-
-
-def period(seconds: int) -> str:
-    """In words that `delay` reads."""
-    size, unit = next((s, u) for s, u in _PERIODS if seconds % s == 0)
-    return f"{seconds // size} {unit}{'' if seconds == size else 's'}"
+    return Command(form.verb, f"after {periods.period(seconds)}", text=str(seconds))
 
 
 def senders(form: Form, rest: str) -> Command:

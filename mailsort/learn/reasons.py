@@ -66,12 +66,12 @@ def chosen(
     author_tells = _TELLING_RATIO * found[author].inside > found[author].everywhere
     is_left = np.ones(len(weights), bool)
     for index in np.argsort(-weights * np.where(is_usual, 0.5, 1))[:_CANDIDATES].tolist():
+        if weights[index] <= 0:
+            break
         one = term(index)
         is_text = one.field in ("", "subject")
         is_footer = is_usual[index] and not holds(subject, one.text)
         is_filler = is_footer or (is_text and say_nothing(one.text))
-        if weights[index] <= 0:
-            break
         if author_tells and (one.field == "from" or (is_text and holds(domain, one.text))):
             name = author
         elif is_telling[index] and not is_filler:

@@ -52,8 +52,7 @@ def always(context: Context, command: Command) -> Change:
         message = next(iter(finding.candidates(context, command)), None)
     line = f"always {folder.name}: {' & '.join(map(str, command.keywords))}"
     change = replace(keywords.always(context, command), line=line, summary=line)
-    is_on_trial = context.account.on_trial
-    if not message or is_on_trial or _obstacle(context, message, folder):
+    if not message or context.account.on_trial or _obstacle(context, message, folder):
         return change
     line = f"{line} {finding.reference(message.identity)}"
     return replace(_moving(context, message, folder, change), line=line)

@@ -1,9 +1,9 @@
 """The words for what a change did."""
 
 from mailsort.commands import outcomes
-from mailsort.commands.arguments import period
 from mailsort.commands.folder_names import quoted
 from mailsort.commands.outcomes import Standing, Step
+from mailsort.commands.periods import period
 from mailsort.feedback.replies.page import Page, count, faint, label_of, strong, title
 from mailsort.feedback.replies.wording.general import word
 from mailsort.learn.keywords import Weighed

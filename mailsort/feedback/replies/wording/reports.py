@@ -1,8 +1,8 @@
 """The words for `help`, `keywords`, `folders`, `status` and `history`."""
 
 from mailsort.commands import outcomes
-from mailsort.commands.arguments import period
 from mailsort.commands.folder_names import quoted
+from mailsort.commands.periods import period
 from mailsort.commands.table import FIRST, VERBS
 from mailsort.feedback.replies.page import Page, count, day, faint, link, strong
 from mailsort.feedback.replies.wording.changes import summary_of
