@@ -14,6 +14,7 @@ NAMES = (
     "speed",
     "scale",
     "limits",
+    "imap",
 )
 ON_REQUEST = ("prior",)  # it rewrites the shipped weights
 

@@ -199,6 +199,11 @@ class Server:
         wait_until(lambda: self._process.poll() is not None or servers.answers(self.port))
         assert self._process.poll() is None
 
+    def pids(self):
+        """Its master's, and those of all that it has started."""
+        children = Path(f"/proc/{self._process.pid}/task/{self._process.pid}/children")
+        return [self._process.pid, *map(int, children.read_text().split())]
+
     def stop(self):
         """With its sessions, which are in the process group that it leads."""
         if self._process and self._process.poll() is None:
