@@ -65,7 +65,8 @@ def _evolve(
     # Each individual starts with the terms of one random message from each folder.
     seeds = [rng.choice(np.flatnonzero(label == folder), size) for folder in range(len(present))]
     population = np.hstack([present[folder][:, seed].T for folder, seed in enumerate(seeds)]) > 0
-    fitness = _accuracy(present, label, in_inbox, population)
+    judge = _Judge(present, label, in_inbox)
+    fitness = judge.accuracy(population)
     stale = 0
     for _ in range(settings.generations):
         odds = fitness + 1e-9
@@ -73,7 +74,7 @@ def _evolve(
         children = np.where(rng.random(mothers.shape) < 0.5, mothers, fathers)  # uniform crossover
         mutated = rng.random(children.shape) < settings.mutation
         children[mutated] = rng.random(mutated.sum()) < 0.5
-        both = np.concatenate([fitness, _accuracy(present, label, in_inbox, children)])
+        both = np.concatenate([fitness, judge.accuracy(children)])
         stale = 0 if both.max() > fitness.max() else stale + 1
         survivors = np.argsort(-both, kind="stable")[:size]
         population, fitness = np.concatenate([population, children])[survivors], both[survivors]
@@ -83,15 +84,33 @@ def _evolve(
     return fittest
 
 
-def _accuracy(present: Array, label: Array, in_inbox: Array, population: Array) -> Array:
-    """Of each individual. A tie is right only for mail that belongs in INBOX."""
-    bits = population.reshape(len(population), *present.shape[:2]).astype(np.float32)
-    shared = np.stack([(bits[:, f] @ present[f]).astype(np.uint8) for f in range(len(present))])
-    most = shared.max(0)
-    tie = (shared == most).sum(0, dtype=np.uint16) > 1
-    leads = most == shared[label, :, np.arange(len(label))].T
-    accuracy: Array = np.where(tie, in_inbox, leads).mean(1)
-    return accuracy
+class _Judge:
+    """Many messages have the same few of a folder's terms, so each such pattern is scored once."""
+
+    def __init__(self, present: Array, label: Array, in_inbox: Array) -> None:
+        self._in_inbox = in_inbox
+        self._members = [np.flatnonzero(label == folder) for folder in range(len(present))]
+        self._patterns = [_patterns(terms.T) for terms in present]
+
+    def accuracy(self, population: Array) -> Array:
+        """Of each individual. A tie is right only for mail that belongs in INBOX."""
+        bits = population.T.astype(np.float32).reshape(len(self._patterns), -1, len(population))
+        # Messages by individuals: the terms shared with their own folder, the first and the second.
+        own, most, second = np.zeros((3, len(self._in_inbox), len(population)), np.uint8)
+        for folder, (patterns, pattern_of) in enumerate(self._patterns):
+            shared = (patterns @ bits[folder]).astype(np.uint8).take(pattern_of, axis=0)
+            own[self._members[folder]] = shared[self._members[folder]]
+            np.maximum(second, np.minimum(most, shared), out=second)
+            np.maximum(most, shared, out=most)
+        accuracy: Array = np.where(second == most, self._in_inbox[:, None], own == most).mean(0)
+        return accuracy
+
+
+def _patterns(rows: Array) -> tuple[Array, Array]:
+    """The distinct rows, and which of them each row is."""
+    packed = [row.tobytes() for row in np.packbits(rows > 0, axis=1)]
+    _, first, pattern_of = np.unique(packed, return_index=True, return_inverse=True)
+    return rows[first], pattern_of
 
 
 def _prune(present: Array, label: Array, chosen: Array, keep: int) -> None:

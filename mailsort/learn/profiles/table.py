@@ -1,35 +1,56 @@
 """Which messages hold which terms, and which terms tell most about a folder."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csc_array
 from scipy.special import xlogy
-from sklearn.feature_extraction.text import CountVectorizer
 
 from mailsort.learn.model import Array
 from mailsort.mail.keyword import Keyword, Searchable
 from mailsort.mail.message import Message
 from mailsort.mail.words import words
 
+_GAP = ""  # stands between texts, and in place of numbers. It sorts first, so its rank is 0.
+
 
 class Table:
-    """Folders are numbered by their position in `folders`."""
+    """Folders are numbered by their position in `folders`.
+
+    A term is found exactly where that keyword would match, and is kept if two messages have it.
+    It is held as a number, the ranks of its two words, since millions of pairs are slow as text.
+    """
 
     def __init__(self, filed: Sequence[tuple[int, Searchable]], pairs: bool, fields: bool) -> None:
         self.folders, self.label = np.unique([folder for folder, _ in filed], return_inverse=True)
-        vectorizer = CountVectorizer(
-            analyzer=lambda message: _terms(message, pairs, fields), binary=True, dtype=np.int32
+        texts = [_text(message.message, fields) for _, message in filed]
+        self._words = sorted({_GAP}.union(*texts), key=lambda word: (":" in word, word))
+        rank = {word: 0 if word.isdigit() else place for place, word in enumerate(self._words)}
+        ranks = np.concatenate([np.fromiter(map(rank.get, text), np.int64) for text in texts])
+        holder = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
+
+        codes, holders = ranks[ranks > 0] * len(rank), holder[ranks > 0]
+        if pairs:
+            starts = np.flatnonzero((ranks[:-1] > 0) & (ranks[1:] > 0))
+            codes = np.concatenate([codes, ranks[starts] * len(rank) + ranks[starts + 1]])
+            holders = np.concatenate([holders, holder[starts]])
+        codes, holders = np.divmod(_distinct(codes * len(texts) + holders), len(texts))
+
+        codes, counts = np.unique(codes, return_counts=True)
+        repeated = counts >= 2
+        self._codes, self._holders = codes[repeated], counts[repeated]
+        rows = holders[np.repeat(repeated, counts)]
+        self._presence = csc_array(
+            (np.ones(len(rows), np.int32), rows, np.cumsum([0, *self._holders])),
+            shape=(len(texts), len(self._codes)),
         )
-        present = vectorizer.fit_transform([message.message for _, message in filed])
-        repeated = np.flatnonzero(np.bincount(present.indices) >= 2)
-        self._presence = present[:, repeated].tocsc()
-        self._names = vectorizer.get_feature_names_out()[repeated]
-        self._holders = np.diff(self._presence.indptr)
 
     def term(self, column: int) -> Keyword:
-        field, _, text = self._names[column].partition(":")
-        return Keyword(field, text)
+        first, second = divmod(int(self._codes[column]), len(self._words))
+        if ":" in self._words[first]:
+            field, _, value = self._words[first].partition(":")
+            return Keyword(field, value)
+        return Keyword("", f"{self._words[first]} {self._words[second]}".strip())
 
     def presence(self, columns: Array) -> Array:
         """Messages by the given terms: whether each has each."""
@@ -55,15 +76,18 @@ def _entropy(some: Array, all_: Array) -> Array:
     return entropy
 
 
-def _terms(message: Message, pairs: bool, fields: bool) -> list[str]:
-    """Each as field:text, found exactly where that keyword would match."""
-    terms = [":"]  # in every message, so that mail without words is no special case
-    for text in (words(message.subject).split(), message.body.split()):
-        terms += [f":{word}" for word in text if not word.isdigit()]
-        if pairs:
-            terms += [f":{a} {b}" for a, b in pairwise(text) if not (a.isdigit() or b.isdigit())]
+def _distinct(values: Array) -> Array:
+    """In order. On millions of values, this is several times as fast as `np.unique`."""
+    ordered = np.sort(values)
+    distinct: Array = ordered[np.diff(ordered, prepend=-1) > 0]
+    return distinct
+
+
+def _text(message: Message, fields: bool) -> list[str]:
+    """Its words, and then each field as field:value. No word has a colon."""
+    text = [*words(message.subject).split(), _GAP, *message.body.split(), _GAP]
     if fields:
         for field, value, mark in (("from", message.sender, "@"), ("list", message.list_id, ".")):
             if mark in value and not set(value) & set(' ",&='):
-                terms.append(f"{field}:{value}")
-    return terms
+                text += [f"{field}:{value}", _GAP]
+    return text
