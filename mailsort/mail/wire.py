@@ -18,7 +18,7 @@ PROBE_HEADER = "X-Probe-For-Mailsort"  # outside OWN_PREFIX, so that Postfix let
 OWN_HEADER = "X-Mailsort-Reply"
 OWN_PREFIX = "x-mailsort-"
 
-_HEADER_END = re.compile(rb"(?:\A|\n)(?=\r?\n)")
+_HEADER_END = re.compile(rb"\n(?=\r?\n)")
 _REST_OF_FIELD = rb"[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?"  # RFC 5322 §2.2.3, §4.5
 _OWN_FIELDS = re.compile(rb"^x-mailsort-[!-9;-~]*+" + _REST_OF_FIELD, re.I | re.M)
 _RECEIVED = re.compile(rb"^received" + _REST_OF_FIELD, re.I | re.M)
@@ -34,6 +34,8 @@ _IDENTIFYING_BYTES = 200_000
 
 def split(raw: bytes) -> tuple[bytes, bytes]:
     """The header block, and the rest from the empty line on."""
+    if raw.startswith((b"\n", b"\r\n")):
+        return b"", raw
     end = _HEADER_END.search(raw)
     return (raw[: end.end()], raw[end.end() :]) if end else (raw, b"")
 
@@ -53,20 +55,21 @@ def folder_field(raw: bytes) -> str:
 
 def first_field(raw: bytes, name: str) -> str:
     """A header's first value, unfolded and not decoded."""
-    found = _field_pattern(name).search(split(raw)[0])
+    found = _field_pattern(name).search(b"\n" + split(raw)[0])
     value = found[0].partition(b":")[2][: limits.FIELD_CHARS] if found else b""
     return re.sub(rb"\r?\n", b"", value).decode(errors="replace").strip()
 
 
 def all_fields(header: bytes, name: str) -> list[str]:
     """Every value of a header, whole, with single spaces, and not decoded."""
-    found = _field_pattern(name).findall(header)
+    found = _field_pattern(name).findall(b"\n" + header)
     return [b" ".join(one.partition(b":")[2].split()).decode(errors="replace") for one in found]
 
 
 @cache
 def _field_pattern(name: str) -> re.Pattern[bytes]:
-    return re.compile(b"^" + name.encode() + _REST_OF_FIELD, re.I | re.M)
+    """From the line end before a field, which is found several times as fast as a ^."""
+    return re.compile(b"\n" + name.encode() + _REST_OF_FIELD.removesuffix(rb"\n?"), re.I)
 
 
 def delivery(raw: bytes) -> int:

@@ -4,7 +4,6 @@ In scripts written without spaces each character is a word, so a word pair is a 
 keyword is a phrase, and no dictionary is needed.
 """
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,7 +14,7 @@ _SPACELESS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myan
 _WORD = regex.compile(
     rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_SPACELESS}]]+|[\p{{L}}\p{{N}}]\p{{M}}*", regex.V1
 )
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}+")
 _TOO_MANY_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+")
 _NEEDLESS_SPACE = regex.compile(rf"(?<=[{_SPACELESS}]) (?=[{_SPACELESS}])")
@@ -36,7 +35,7 @@ def words(text: str) -> str:
     """The folded words of a text, with one space between them."""
     folded = fold(text)
     if folded.isascii():
-        return " ".join(_ASCII_WORD.findall(folded))
+        return b" ".join(folded.encode().translate(_ONLY_WORDS).split()).decode()
     return " ".join(_WORD.findall(folded))
 
 
