@@ -11,7 +11,7 @@ from mailsort.mailbox.maildir.homes import Home
 from mailsort.mailbox.protocol import Fault
 
 _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
-_WATCHES_PER_FOLDER = 4  # the folder, and its cur, new and tmp
+_WATCHES_PER_FOLDER = 3  # the folder, and its cur and new
 _NEWEST = 5  # files of each folder are read. A change of storage shows first in new mail.
 
 

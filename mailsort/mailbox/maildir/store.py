@@ -59,7 +59,7 @@ class Maildirs:
     outline = open
 
     def watch(self, on_change: OnChange) -> Watch:
-        from mailsort.mailbox.maildir.watching import Inotify  # delivery never needs watchdog
+        from mailsort.mailbox.maildir.watching import Inotify  # only the daemon needs it
 
         return Inotify(self._config, on_change)
 
