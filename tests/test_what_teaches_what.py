@@ -88,6 +88,13 @@ def test_a_copy_in_two_folders_is_an_example_of_both(ana):
     assert set(ana.learn().labels(raw)) == {"Invoices", "Travel"}
 
 
+def test_a_copy_in_a_folder_named_like_a_restore_is_a_drag_only_if_it_moved(ana):
+    raw = ana.put("Restored/Invoices", ana.held_in("Invoices")[0])
+    assert ana.learn().labels(raw) == {"Invoices": Origin.FOUND}
+    ana.delete(raw, "Invoices")
+    assert ana.learn().labels(raw) == {"Restored/Invoices": Origin.DRAG}
+
+
 def test_examples_keywords_and_actions_follow_a_rename(ana):
     raw = ana.held_in("Invoices")[0]
     ana.confirmed("add Invoices: rehearsal\ndiscard Invoices")

@@ -214,7 +214,8 @@ class Applying:
             )
             examined = examined + [(verdict.folder, one.examined) for one in delivered]
         lost, quiet_seconds = frozenset(change.lost), self._now - message.changed
-        past = Past(trace, lost, lost <= self._wiped, change.was_absent, quiet_seconds)
+        names = frozenset(self._folders[id].name for id in trace.visited if id in self._folders)
+        past = Past(trace, lost, lost <= self._wiped, change.was_absent, quiet_seconds, names)
         arrivals = []
         for copy in change.new:
             cause = self._cause(message, past, copy, verdict, len(holders))

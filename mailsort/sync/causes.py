@@ -32,6 +32,7 @@ class Past:
     was_wiped: bool  # those folders have lost all their mail
     was_absent: bool  # no folder held it at the last sync
     quiet_seconds: float  # since its copies last changed
+    visited_names: frozenset[str]  # of the folders that have held it
 
     @property
     def is_prompt(self) -> bool:
@@ -61,6 +62,8 @@ def of_known_delivery(past: Past, into: Folder, copy: Examined, copies: int) -> 
     if is_same_instance:
         return "ambiguous" if is_backed_up else "moved"
     if any(guid == copy.guid for _, guid in trace.guids):  # some servers move by copying
+        return "ambiguous"
+    if any(into.name.endswith(f"/{name}") for name in past.visited_names):  # as in Restored/Work
         return "ambiguous"
     return "ambiguous" if folder in trace.visited and not past.was_absent else "moved"
 
