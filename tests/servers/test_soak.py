@@ -2,16 +2,18 @@
 
 import pytest
 
+from tests.soak.counting import MUST_BE_ZERO
+from tests.soak.faults import FAULTS
 from tests.soak.run import HOOKS, soak
 from tests.support import mail
 from tests.support.home import FILED
 
 
 @pytest.mark.parametrize("hook", HOOKS)
-def test_under_faults_nothing_is_lost_or_altered(hook):
+def test_under_faults_nothing_is_lost_altered_leaked_or_misreported(hook):
     filed = [(folder, mail.of_kind(kind)) for kind, folder in FILED.items() for _ in range(12)]
     sent = [mail.of_kind(kind) for _ in range(40) for kind in (*FILED, "personal")]
     counts = soak(hook, filed, sent, moved_at_once=300)
-    assert {name: n for name, n in counts.items() if n and name.endswith(("lost", "altered"))} == {}
-    assert counts["copies accepted"] == 220 and counts["faults"] >= 9
+    assert {name: counts[name] for name in MUST_BE_ZERO if counts[name]} == {}
+    assert counts["copies accepted"] == 230 and counts["faults"] >= len(FAULTS)
     assert counts["moved out of INBOX"] and counts["drags"] and counts["forwards"]

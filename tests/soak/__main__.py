@@ -10,6 +10,7 @@ from mailsort.mail import wire
 from mailsort.mailbox.maildir import reading as maildir
 from tests.bench import corpora
 from tests.bench.tables import show
+from tests.soak.counting import MUST_BE_ZERO
 from tests.soak.run import HOOKS, soak
 from tests.support import mail, servers
 
@@ -46,11 +47,4 @@ if __name__ == "__main__":
     rows = {hook: soak(hook, filed, sent, MOVED_AT_ONCE) for hook in sys.argv[1:] or HOOKS}
     names = list(next(iter(rows.values())))
     show("Soak", ["", *rows], [[name, *(row[name] for row in rows.values())] for name in names])
-    sys.exit(
-        any(
-            row[name]
-            for row in rows.values()
-            for name in names
-            if name.endswith(("lost", "altered"))
-        )
-    )
+    sys.exit(any(row[name] for row in rows.values() for name in MUST_BE_ZERO))

@@ -1,15 +1,23 @@
 """What goes wrong during a soak run. Each fault is a context: broken inside, mended after."""
 
 import os
+import re
+import shutil
 import signal
+import subprocess
 import time
 from contextlib import contextmanager, suppress
 
 from mailsort.errors import Problem
+from mailsort.mailbox.maildir import delivery
 from mailsort.mailbox.maildir import reading as maildir
-from mailsort.state import ledger
+from mailsort.state import files, ledger
 from mailsort.state.locks import locked
+from tests.soak import counting
+from tests.support.mail import ANA, BOB
 from tests.support.servers import shell
+
+RESTORED, COPIED = "bob-Kept", "bob-Old"
 
 
 @contextmanager
@@ -58,7 +66,7 @@ def disk_full(run):
 def maildir_read_only(run):
     folders = [
         path / box
-        for path in maildir.folders(run.ana.root).values()
+        for path in maildir.folders(run.site.ana.root).values()
         for box in ("cur", "new", "tmp")
     ]
     for folder in folders:
@@ -77,14 +85,15 @@ def relay_gone(run):
 
 @contextmanager
 def ledger_locked(run):
-    with locked(run.ana.user.lock_path, 120):
+    with locked(run.site.ana.user.lock_path, 120):
         yield
 
 
 @contextmanager
 def ledger_damaged(run):
     """Bob's, since the drags that are accounted for are Ana's."""
-    user = run.bob.user
+    user = run.site.bob.user
+    run.false_drags |= counting.taken_for_drags(run.site.bob)
     with locked(user.lock_path, 120):
         data = user.ledger_path.read_bytes()
         user.ledger_path.write_bytes(
@@ -94,13 +103,13 @@ def ledger_damaged(run):
     with suppress(Problem), ledger.opened(user):
         pass
     assert ledger.kept_aside(user, "damaged")
-    shell(*run.stack.home.command("restore", user.address, "--from", run.stack.root / "backup"))
+    run.site.mailsort("restore", BOB, "--from", run.stack.root / "backup")
 
 
 @contextmanager
 def model_damaged(run):
     with suppress(FileNotFoundError):
-        os.truncate(run.ana.user.filter_path, 1000)
+        os.truncate(run.site.ana.user.filter_path, 1000)
     yield
 
 
@@ -112,12 +121,79 @@ def mail_root_gone(run):
     root.with_name("away").rename(root)
 
 
+@contextmanager
+def dovecot_restarted(run):
+    run.stack.stop_dovecot()
+    yield
+    run.stack.start_dovecot()
+
+
+@contextmanager
+def connections_dropped(run):
+    for _ in range(5):
+        with suppress(AssertionError):  # nobody is connected
+            run.site.doveadm("kick", "*@example.org")
+        time.sleep(run.rng.uniform(0, 0.2))
+    yield
+
+
+@contextmanager
+def sweep_killed(run):
+    """Half the time, just after its moves have become owed."""
+    held = re.search(r"You can send: (confirm \w+)", run.site.mailsort("tell", ANA, "sweep"))
+    if held:
+        moves, is_killed = _owed_moves(run.site.ana), run.rng.random() < 0.5
+        command = run.stack.home.command("tell", ANA, held[1])
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as sweeping:
+            while is_killed and sweeping.poll() is None and _owed_moves(run.site.ana) <= moves:
+                time.sleep(0.005)
+            if is_killed:
+                time.sleep(run.rng.uniform(0, 0.05))
+                sweeping.kill()
+    yield
+
+
+def _owed_moves(box):
+    with ledger.read_only(box.user.ledger_path) as opened:
+        return {act.id for act in opened.journal.owed_moves() if act.kind == "sweep"}
+
+
+@contextmanager
+def mail_restored(run):
+    """From Bob's backup: one folder in place of deleted mail, and one beside its original."""
+    for folder, entry in run.site.bob.files():
+        with suppress(FileNotFoundError):
+            if folder == RESTORED and not counting.NUMBER.search(entry.path.read_bytes()):
+                entry.path.unlink()
+    yield
+    for parent, folder in (("", RESTORED), ("bob-Restored", COPIED)):
+        source = f"maildir:{run.site.mail_backup}"
+        run.site.doveadm("import", "-u", BOB, source, parent, "mailbox", folder)
+
+
+@contextmanager
+def mail_resynced(run):
+    """One of Bob's folders is written anew: other files, names and UIDs, and the same mail."""
+    folder = run.rng.choice(sorted(maildir.folders(run.site.bob.root).values()))
+    run.stack.stop_dovecot()
+    for entry in maildir.entries(folder):
+        draft = folder / "tmp" / delivery.unique_name()
+        shutil.copy2(entry.path, draft)
+        files.inherit_owner(draft)
+        entry.path.unlink()
+        draft.rename(folder / "cur" / f"{draft.name}:2,{entry.file_name.partition(':2,')[2]}")
+    for path in (folder / "dovecot-uidlist", *folder.glob("dovecot.index*")):
+        path.unlink(missing_ok=True)
+    run.stack.start_dovecot()
+    yield
+
+
 def overflow_and_move_at_once(run):
     """With the daemon frozen, so that the kernel's queue of events cannot be emptied in time."""
-    target = run.dee.folder("After") / "cur"
+    target = run.site.dee.folder("After") / "cur"
     time.sleep(0.5)
     run.stack.daemon.process.send_signal(signal.SIGSTOP)
-    for entry in maildir.entries(run.dee.path("Before")):
+    for entry in maildir.entries(run.site.dee.path("Before")):
         entry.path.rename(target / entry.file_name)
     run.stack.daemon.process.send_signal(signal.SIGCONT)
 
@@ -132,4 +208,9 @@ FAULTS = (
     ledger_damaged,
     model_damaged,
     mail_root_gone,
+    dovecot_restarted,
+    connections_dropped,
+    sweep_killed,
+    mail_restored,
+    mail_resynced,
 )

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import smtplib
 import socket
 import subprocess
@@ -224,7 +225,7 @@ class Stack:
         self.home = Home(root / "etc")
         self.home.path.unlink()  # `init` writes it
         self.daemon = None
-        self._processes = []
+        self._dovecot = None
         if site:
             site(self)
 
@@ -296,9 +297,24 @@ class Stack:
     def start(self):
         self._age_settings()
         shell("postfix", "-c", self.postfix, "start")
-        self._processes.append(subprocess.Popen(["dovecot", "-F", "-c", self.dovecot]))
         self.sink.start()
-        wait_until(lambda: answers(self.imap_port) and answers(self.smtp_port))
+        self.start_dovecot()
+        wait_until(lambda: answers(self.smtp_port))
+
+    def start_dovecot(self):
+        self._dovecot = subprocess.Popen(
+            ["dovecot", "-F", "-c", self.dovecot], start_new_session=True
+        )
+        wait_until(lambda: answers(self.imap_port))
+
+    def stop_dovecot(self):
+        """With its sessions, which are in the process group that it leads."""
+        if self._dovecot:
+            self._dovecot.terminate()
+            self._dovecot.wait()
+            with suppress(ProcessLookupError):
+                os.killpg(self._dovecot.pid, signal.SIGKILL)
+            self._dovecot = None
 
     def reload(self):
         """Returns when both servers have read their settings again."""
@@ -321,9 +337,7 @@ class Stack:
 
     def stop(self):
         subprocess.run(["postfix", "-c", self.postfix, "abort"], capture_output=True)
-        for process in self._processes:
-            process.terminate()
-            process.wait()
+        self.stop_dovecot()
         self.sink.stop()
         if self.daemon:
             self.daemon.stop()
