@@ -2,14 +2,21 @@
 
 import os
 import random
+import re
 import shutil
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from functools import partial
+from itertools import cycle
 
 import numpy as np
 
+from mailsort import mailbox as mailboxes
+from mailsort.feedback import upkeep
 from mailsort.mailbox.maildir import homes
-from mailsort.state import filters
+from mailsort.state import accounts, filters, spool
+from mailsort.state.ledger import opened
 from tests.bench import corpora, speed
 from tests.bench.setting import (
     cpu_seconds,
@@ -25,10 +32,12 @@ from tests.support import mail
 from tests.support.daemon import transact
 from tests.support.home import wait_until
 from tests.support.mail import ANA
+from tests.support.servers import shell
 
 SIZES = (5_000, 50_000)
-USERS, EACH = 200, 2_000
-IDLE_SECONDS = 60
+USERS, EACH = 2_000, 2_000
+DRAGGING = 10
+IDLE_SECONDS = 30
 
 
 def varied(box, size):
@@ -85,40 +94,77 @@ def one_mailbox(size):
     ]
 
 
+def twin(config, model, address):
+    """Another user with the same files and ledger. Telling it their folders saves a long read."""
+    maildir, user = homes.of(config, address).maildir, accounts.named(config, address)
+    maildir.parent.mkdir(parents=True)
+    shell("cp", "--archive", "--link", homes.of(config, model.address).maildir, maildir)
+    shutil.copytree(model.state, user.state)
+    with closing(mailboxes.of(config, user)) as mailbox, opened(user) as ledger:
+        marks = {listed.ref: listed.mark for listed in mailbox.folders()}
+        with ledger.transaction():
+            ledger.mailbox_mark = mailbox.mark()
+            for known in ledger.folders.known():
+                ledger.folders.put(known._replace(mark=marks[known.folder.ref]), known)
+    upkeep.run(config, user, time.time())
+    return user
+
+
+def median_verdict(daemon, raws, users):
+    """In milliseconds, as the daemon logs it."""
+    start = len(daemon.log)
+    with closing(daemon.client()) as client:
+        for raw, user in zip(cycle(raws), users):
+            assert transact(client, raw, [user.address]) == [250]
+    log = daemon.log[start:]
+    assert "not sorted" not in log and "unsorted" not in log
+    return np.median([float(ms) for ms in re.findall(r" ms=(\S+)", log)])
+
+
+def wait_for_rest(processes):
+    def is_at_rest():
+        before = sum(map(cpu_seconds, processes()))
+        time.sleep(6)
+        return abs(sum(map(cpu_seconds, processes())) - before) < 0.3
+
+    wait_until(is_at_rest, 1800)
+
+
 def many_users():
     first, rest = first_and_rest("farmer-d")
+    raws = [corpora.file(filed).read_bytes() for filed in rest]
     with installation() as (home, daemon):
-        model = file_into(home.box(), first[-EACH:]).learn()
-        everyone = [home.box(f"user{number}@example.org").user for number in range(USERS - 1)]
-        for user in everyone:
-            shutil.copytree(
-                model.root,
-                homes.of(home.config, user.address).maildir,
-                copy_function=os.link,
-                dirs_exist_ok=True,
-            )
-            shutil.copytree(model.user.state, user.state)
-        everyone.append(model.user)
-        daemon.start()
-        with closing(daemon.client()) as client:
-            for number, filed in enumerate(rest[: 3 * USERS]):
-                assert transact(
-                    client, corpora.file(filed).read_bytes(), [everyone[number % USERS].address]
-                ) == [250]
-        for user in everyone[:10]:
+
+        def processes():
+            return [daemon.process.pid, *daemon.workers()]
+
+        model = file_into(home.box(), first[-EACH:]).learn().user
+        addresses = [f"user{number}@example.org" for number in range(USERS - 1)]
+        with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            everyone = [*pool.map(partial(twin, home.config, model), addresses), model]
+        os.sync()
+        daemon.start(learning={"scan_seconds": 86400})
+        wait_for_rest(processes)
+        alone = median_verdict(daemon, raws, [model] * len(raws))
+        wait_for_rest(processes)
+        among_all = median_verdict(daemon, raws, 2 * everyone)
+        for user in everyone[:DRAGGING]:
             root = homes.of(home.config, user.address).maildir
             path = next(root.glob(".*/cur/*"))
             path.rename(root / "cur" / path.name)
-        wait_until(
-            lambda: all(filters.load(user).model.dragged.any() for user in everyone[:10]), 600
-        )
-        wait_until(lambda: not any(os.listdir(user.state / "verdicts") for user in everyone), 600)
-        time.sleep(15)
-        processes = [daemon.process.pid, *daemon.workers()]
-        before = sum(map(cpu_seconds, processes))
+        wait_for_rest(processes)
+        assert all(filters.load(user).model.dragged.any() for user in everyone[:DRAGGING])
+        assert not any(spool.verdicts(user).waiting() for user in everyone)
+        before = sum(map(cpu_seconds, processes()))
         time.sleep(IDLE_SECONDS)
-        idle = (sum(map(cpu_seconds, processes)) - before) / IDLE_SECONDS
-        return [f"{sum(map(peak_megabytes, processes)):.0f} MB", f"{idle:.2%}"]
+        idle = (sum(map(cpu_seconds, processes())) - before) / IDLE_SECONDS
+        return [
+            ["peak memory, daemon and workers", f"{sum(map(peak_megabytes, processes())):.0f} MB"],
+            ["median verdict", f"{among_all:.1f} ms"],
+            ["the same for one user", f"{alone:.1f} ms"],
+            ["their ratio", f"{among_all / alone:.1f}"],
+            ["share of a core between scans", f"{idle:.2%}"],
+        ]
 
 
 def main():
@@ -130,5 +176,4 @@ def main():
         "drag to changed verdict",
     ]
     show("One large mailbox", head, [one_mailbox(size) for size in SIZES])
-    head = ["sum of peak memory, daemon and workers", "share of a core when idle"]
-    show(f"{USERS} users with {EACH:,} messages each", head, [many_users()])
+    show(f"{USERS:,} users with {EACH:,} messages each", ["figure", "measured"], many_users())

@@ -81,14 +81,14 @@ def verdicts():
         np.median(inside),
         1e3 * np.median(ifile),
         "ms",
-        "≤ 0.5",
+        "",
     )
     yield row(
         "the same, as a client waits for it",
         1e3 * np.median(idle),
         1e3 * np.median(ifile),
         "ms",
-        "",
+        "≤ 0.5",
     )
     yield row(
         "99th percentile beside a fit; idle",
@@ -108,7 +108,7 @@ def learning_and_replies():
             ours.append(measured(home.command("learn", ANA))[0])
             ifile.append(timed(teach_ifile, home.root / f"ifile{number}", filed))
         yield row(
-            "first `learn` of kaminski-v; ifile", np.median(ours), np.median(ifile), "s", "≤ 12"
+            "first `learn` of kaminski-v; ifile", np.median(ours), np.median(ifile), "s", "≤ 5"
         )
 
         for one in filed[-200:]:
@@ -148,7 +148,13 @@ def learning_and_replies():
             "",
             "≤ 3 s",
         ]
-        yield ["the reply to `profile` there", f"{timed(reply_to, 'profile'):.1f} s", "", "", ""]
+        yield [
+            "the reply to `profile` there",
+            f"{timed(reply_to, 'profile'):.1f} s",
+            "",
+            "",
+            "≤ 3 s",
+        ]
 
 
 def rate(hook, first, raws):
@@ -189,7 +195,7 @@ def throughput():
     rates = [[rate(hook, first, raws) for hook in ("milter", "idle", None)] for _ in range(ROUNDS)]
     ours, idle, without = np.median(rates, axis=0)
     yield row("Postfix to Dovecot; without mailsort", ours, without, "/s", "≥ 0.7")
-    yield row("the same wiring, with a milter that reads nothing", idle, without, "/s", "")
+    yield row("the same; a milter that reads nothing", ours, idle, "/s", "or ≥ 0.9")
 
 
 def main():
