@@ -109,7 +109,14 @@ def _is_from_a_discussion(model: Model, message: Message, inside: Array) -> bool
 
 
 def _are_bulk(model: Model, rows: Array) -> Array:
-    return np.isin(rows, model.holders_of(BULK_KEY))
+    is_bulk = np.zeros(len(model.label), bool)
+    is_bulk[model.holders_of(BULK_KEY)] = True
+    return np.asarray(is_bulk[rows])
+
+
+def _quantile(values: Array, share: float) -> float:
+    """As `np.quantile`, whose checks would take a twentieth of a verdict's time."""
+    return float(np.interp(share * (len(values) - 1), np.arange(len(values)), np.sort(values)))
 
 
 def _is_common(holders: Array, among: Array | int) -> Array:
@@ -164,7 +171,7 @@ class _Comparison:
             is_notice = self._is_for_the_user and self.shares_template and not self._message.bulk
             says_more = novelty > _MARGIN and self._unseen > _FREE_WORDS
             return "new" if is_notice and says_more else "unknown"
-        usual = np.quantile(self._model.novelty[self._rows], _USUAL_QUANTILE)
+        usual = _quantile(self._model.novelty[self._rows], _USUAL_QUANTILE)
         excess = (novelty - usual) / (1 - usual)
         if excess > _MARGIN or self._has_another_shape():
             return "new"
@@ -181,8 +188,8 @@ class _Comparison:
         model, rows = self._model, self._rows
         if not self._is_for_the_user or self._template < _FRAME_WORDS or self._unseen < _NEW_WORDS:
             return False
-        more_missing = self._missing - np.quantile(model.missing[rows], _USUAL_QUANTILE)
-        shorter_ones = np.quantile(model.word_count[rows], 1 - _USUAL_QUANTILE)
+        more_missing = self._missing - _quantile(model.missing[rows], _USUAL_QUANTILE)
+        shorter_ones = _quantile(model.word_count[rows], 1 - _USUAL_QUANTILE)
         return bool(
             more_missing >= max(_FREE_WORDS, _MISSING_SHARE * self._template)
             or len(self._holders) < _SHORT * shorter_ones

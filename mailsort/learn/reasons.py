@@ -65,19 +65,18 @@ def chosen(
     found = {author: Reason(author, 0.0, int((by_author & in_folder).sum()), int(by_author.sum()))}
     author_tells = _TELLING_RATIO * found[author].inside > found[author].everywhere
     is_left = np.ones(len(weights), bool)
-    for index in np.argsort(-weights * np.where(is_usual, 0.5, 1))[:_CANDIDATES].tolist():
-        if weights[index] <= 0:
-            break
+    candidates = np.argsort(-weights * np.where(is_usual, 0.5, 1))[:_CANDIDATES]
+    for index in candidates[weights[candidates] > 0].tolist():
         one = term(index)
         is_text = one.field in ("", "subject")
-        is_footer = is_usual[index] and not holds(subject, one.text)
-        is_filler = is_footer or (is_text and say_nothing(one.text))
         if author_tells and (one.field == "from" or (is_text and holds(domain, one.text))):
             name = author
-        elif is_telling[index] and not is_filler:
-            name = _name(one)
-        else:
+        elif not is_telling[index] or (is_text and say_nothing(one.text)):
             continue
+        elif is_usual[index] and not holds(subject, one.text):  # a footer
+            continue
+        else:
+            name = _name(one)
         earlier = found.get(name) or Reason(name, 0.0, int(inside[index]), int(everywhere[index]))
         found[name] = replace(earlier, weight=earlier.weight + float(weights[index]))
         is_left[index] = False

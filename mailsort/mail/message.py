@@ -46,9 +46,9 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
         return f"{self.fresh} {self.quoted}".strip()
 
 
-def read(raw: bytes) -> Message:
-    """Raises mime.Unreadable past a limit on structure."""
-    message, header = of(mime.parse(raw), wire.identity(raw)), wire.split(raw)[0]
+def read(raw: bytes, identity: str = "") -> Message:
+    """Raises mime.Unreadable past a limit on structure. A known identity may be passed."""
+    message, header = of(mime.parse(raw), identity or wire.identity(raw)), wire.split(raw)[0]
     return msgspec.structs.replace(
         message, spam=marks.is_spam(header), forged=marks.fails_dmarc(header)
     )

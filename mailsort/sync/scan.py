@@ -170,7 +170,7 @@ class _Reader:
             self._waiting.setdefault(identity, None)
             return identity
         try:
-            message = read(raw)
+            message = read(raw, identity)
         except Exception as error:  # one bad message must not stop the user's learning
             log.warning("message %s teaches nothing: %s", identity, error)
             return None
