@@ -109,14 +109,28 @@ def test_old_verdicts_and_deleted_mail_that_taught_nothing_are_dropped(ana):
     assert b"Zebra" not in ana.user.ledger_path.read_bytes()
 
 
-@pytest.mark.parametrize("number", [1])
-def test_a_ledger_of_every_released_format_opens_whole(home, number):
+def restored_from_format(home, number):
+    """The user, and what `restore` said."""
     ana, old = home.box(), home.root / "old.sqlite"
     old.write_bytes(gzip.decompress((FIXTURES / f"ledger-{number}.sqlite.gz").read_bytes()))
     for name in ("Invoices", "Travel", "Work/Project"):
         ana.folder(name)
-    done = home.run("restore", ANA, "--from", old)
-    assert "4 folders, 48 examples, 2 keywords, 1 rules, 2 actions, 6 lessons" in done.stdout
+    return ana, home.run("restore", ANA, "--from", old).stdout
+
+
+def test_a_ledger_of_format_2_opens_whole(home):
+    ana, said = restored_from_format(home, 2)
+    assert "4 folders, 48 examples, 1 keywords, 1 rules, 2 actions, 7 lessons" in said
+    assert ana.learn().verdict(mail.of_kind("stranger")).folder == "Work/Project"
+    assert "Invoices: 11 examples, forwards to books@remote.example" in ana.tell("folders")
+    assert (ana.preferences.caution, ana.preferences.tidy_after) == ("high", 2 * 86400)
+    ana.tell("undo 7")
+    assert "Invoices: 12 examples\n" in ana.tell("folders") and ana.preferences.caution == "normal"
+
+
+def test_a_ledger_of_format_1_opens_whole(home):
+    ana, said = restored_from_format(home, 1)
+    assert "4 folders, 48 examples, 2 keywords, 1 rules, 2 actions, 6 lessons" in said
     assert ana.learn().verdict(mail.of_kind("project")).folder == "Work/Project"
     assert "Invoices: 11 examples, forwards to books@remote.example" in ana.tell("folders")
     assert ana.verdict(mail.of_kind("stranger")).folder == "Work/Project"
