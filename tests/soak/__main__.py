@@ -3,6 +3,8 @@
 import os
 import re
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -16,6 +18,7 @@ from tests.support import mail, servers
 
 MESSAGES = 10_000
 MOVED_AT_ONCE = 20_000
+SIDE_BY_SIDE = 3  # servers; a busy machine is one more fault
 MAILBOXES = ("farmer-d", "r-lists-2023", "spamassassin")
 WELL_FORMED = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
 
@@ -38,13 +41,21 @@ def real_mail():
     return [(folder, raw) for _, folder, raw in sorted(found.values())]
 
 
+def reported(filed, sent, hook):
+    counts = soak(hook, filed, sent, MOVED_AT_ONCE)
+    print(hook, counts, file=sys.stderr, flush=True)
+    return counts
+
+
 if __name__ == "__main__":
     if reason := servers.unavailable():
         sys.exit(f"The soak run needs Postfix and Dovecot: {reason}.")
     everything = real_mail()
     filed = everything[::8]
     sent = [raw for number, (_, raw) in enumerate(everything) if number % 8][:MESSAGES]
-    rows = {hook: soak(hook, filed, sent, MOVED_AT_ONCE) for hook in sys.argv[1:] or HOOKS}
+    hooks = sys.argv[1:] or HOOKS
+    with ProcessPoolExecutor(SIDE_BY_SIDE) as pool:
+        rows = dict(zip(hooks, pool.map(partial(reported, filed, sent), hooks), strict=True))
     names = list(next(iter(rows.values())))
     show("Soak", ["", *rows], [[name, *(row[name] for row in rows.values())] for name in names])
     sys.exit(any(row[name] for row in rows.values() for name in MUST_BE_ZERO))
