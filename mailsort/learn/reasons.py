@@ -71,12 +71,10 @@ def chosen(
         is_text = one.field in ("", "subject")
         if author_tells and (one.field == "from" or (is_text and holds(domain, one.text))):
             name = author
-        elif not is_telling[index] or (is_text and say_nothing(one.text)):
-            continue
-        elif is_usual[index] and not holds(subject, one.text):  # a footer
-            continue
-        else:
+        elif is_telling[index] and not _is_filler(one, is_usual[index], subject):
             name = _name(one)
+        else:
+            continue
         earlier = found.get(name) or Reason(name, 0.0, int(inside[index]), int(everywhere[index]))
         found[name] = replace(earlier, weight=earlier.weight + float(weights[index]))
         is_left[index] = False
@@ -105,6 +103,11 @@ def _holders(evidence: Evidence, first: Array, second: Array) -> tuple[Array, Ar
     counts = np.zeros(len(evidence.keys), np.int64)
     counts[known] = np.add.reduceat(both.take(evidence.hit_row), starts[known])
     return counts & 0xFFFF, counts >> 16
+
+
+def _is_filler(term: Keyword, is_usual: bool, subject: str) -> bool:
+    is_footer = is_usual and not holds(subject, term.text)
+    return is_footer or (term.field in ("", "subject") and say_nothing(term.text))
 
 
 def _name(term: Keyword) -> str:
