@@ -122,7 +122,9 @@ def test_a_ledger_of_format_2_opens_whole(home):
     ana, said = restored_from_format(home, 2)
     assert "4 folders, 48 examples, 1 keywords, 1 rules, 2 actions, 7 lessons" in said
     assert ana.learn().verdict(mail.of_kind("stranger")).folder == "Work/Project"
-    assert "Invoices: 11 examples, forwards to books@remote.example" in ana.tell("folders")
+    assert "Invoices: 11 examples" in ana.tell("folders")
+    actions = [(action.kind, action.address) for action in ana.preferences.actions]
+    assert actions == [("forward", "books@remote.example"), ("discard", "")]
     assert (ana.preferences.caution, ana.preferences.tidy_after) == ("high", 2 * 86400)
     ana.tell("undo 7")
     assert "Invoices: 12 examples\n" in ana.tell("folders") and ana.preferences.caution == "normal"
