@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.soak.counting import MUST_BE_ZERO
+from tests.soak.counting import MUST_BE_ZERO, MUST_HAPPEN
 from tests.soak.faults import FAULTS
 from tests.soak.run import HOOKS, soak
 from tests.support import mail
@@ -16,4 +16,4 @@ def test_under_faults_nothing_is_lost_altered_leaked_or_misreported(hook):
     counts = soak(hook, filed, sent, moved_at_once=300)
     assert {name: counts[name] for name in MUST_BE_ZERO if counts[name]} == {}
     assert counts["copies accepted"] == 230 and counts["faults"] >= len(FAULTS)
-    assert counts["moved out of INBOX"] and counts["drags"] and counts["forwards"]
+    assert all(counts[name] for name in MUST_HAPPEN)

@@ -12,13 +12,12 @@ from mailsort.mail import wire
 from mailsort.mailbox.maildir import reading as maildir
 from tests.bench import corpora
 from tests.bench.tables import show
-from tests.soak.counting import MUST_BE_ZERO
+from tests.soak.counting import MUST_BE_ZERO, MUST_HAPPEN
 from tests.soak.run import HOOKS, soak
 from tests.support import mail, servers
 
 MESSAGES = 10_000
 MOVED_AT_ONCE = 20_000
-SIDE_BY_SIDE = 3  # servers; a busy machine is one more fault
 MAILBOXES = ("farmer-d", "r-lists-2023", "spamassassin")
 WELL_FORMED = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
 
@@ -54,8 +53,10 @@ if __name__ == "__main__":
     filed = everything[::8]
     sent = [raw for number, (_, raw) in enumerate(everything) if number % 8][:MESSAGES]
     hooks = sys.argv[1:] or HOOKS
-    with ProcessPoolExecutor(SIDE_BY_SIDE) as pool:
+    with ProcessPoolExecutor(len(hooks)) as pool:  # a busy machine is one more fault
         rows = dict(zip(hooks, pool.map(partial(reported, filed, sent), hooks), strict=True))
     names = list(next(iter(rows.values())))
     show("Soak", ["", *rows], [[name, *(row[name] for row in rows.values())] for name in names])
+    if not all(row[name] for row in rows.values() for name in MUST_HAPPEN):
+        sys.exit(f"A run proves nothing without each of these: {', '.join(MUST_HAPPEN)}.")
     sys.exit(any(row[name] for row in rows.values() for name in MUST_BE_ZERO))

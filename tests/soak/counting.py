@@ -24,6 +24,7 @@ MUST_BE_ZERO = (
     "forwards lost",
     "bulk moves lost",
 )
+MUST_HAPPEN = ("moved out of INBOX", "drags", "forwards")
 _OWN_FIELDS = re.compile(rb"^x-mailsort-.*(?:\n[ \t].*)*", re.I | re.M)
 _OWNER = re.compile(rb"\b(ana|bob|cy)-")
 

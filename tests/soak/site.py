@@ -98,7 +98,8 @@ class Site:
     def teach(self, filed):
         sizes = Counter(folder for folder, _ in filed if folder not in ("INBOX", "Junk"))
         largest = named_for(ANA, sizes.most_common(1)[0][0])
-        self.mailsort("tell", ANA, f"forward {largest}: {FORWARDED_TO}")
+        for folder in (largest, DRAGGED_TO[0]):  # in a long run, the drags draw most mail there
+            self.mailsort("tell", ANA, f"forward {folder}: {FORWARDED_TO}")
         for address in (BOB, CY, DEE):
             self.mailsort("learn", address)
         self.mailsort("backup", self.stack.root / "backup", BOB)

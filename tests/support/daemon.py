@@ -15,8 +15,7 @@ from mailsort.config import host_and_port
 from tests.support import mail
 from tests.support.home import wait_until
 
-# Below the range that the kernel hands out, and apart for each process that runs tests.
-_ports = count(os.getpid() % 100 * 200)
+_ports = count()
 
 # The interpreter may live where the mail user cannot read, so it keeps that one right of root's.
 AS_USER = (
@@ -26,8 +25,9 @@ AS_USER = (
 
 
 def free_port():
+    """Below the range that the kernel hands out, and apart for each process that runs tests."""
     while True:
-        port = 10000 + next(_ports) % 20000
+        port = 10000 + (os.getpid() % 100 * 200 + next(_ports)) % 20000
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
 
