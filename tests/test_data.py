@@ -123,7 +123,8 @@ def test_a_ledger_of_format_2_opens_whole(home):
     assert "4 folders, 48 examples, 1 keywords, 1 rules, 2 actions, 7 lessons" in said
     assert ana.learn().verdict(mail.of_kind("stranger")).folder == "Work/Project"
     assert "Invoices: 11 examples" in ana.tell("folders")
-    actions = [(action.kind, action.address) for action in ana.preferences.actions]
+    with ledgers.read_only(ana.user.ledger_path) as ledger:
+        actions = [(action.kind, action.address) for action in ledger.preferences.actions]
     assert actions == [("forward", "books@remote.example"), ("discard", "")]
     assert (ana.preferences.caution, ana.preferences.tidy_after) == ("high", 2 * 86400)
     ana.tell("undo 7")
