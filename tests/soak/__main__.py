@@ -53,7 +53,7 @@ if __name__ == "__main__":
     filed = everything[::8]
     sent = [raw for number, (_, raw) in enumerate(everything) if number % 8][:MESSAGES]
     hooks = sys.argv[1:] or HOOKS
-    with ProcessPoolExecutor(len(hooks)) as pool:  # a busy machine is one more fault
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         rows = dict(zip(hooks, pool.map(partial(reported, filed, sent), hooks), strict=True))
     names = list(next(iter(rows.values())))
     show("Soak", ["", *rows], [[name, *(row[name] for row in rows.values())] for name in names])

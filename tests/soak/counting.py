@@ -90,29 +90,48 @@ def _acts(run):
     arrived = _forwarded(run)
     with opened(run.site.ana.user) as ledger:
         forwards, done = ledger.journal.forwards_since(0), ledger.journal.done_since(0)
+        like_a_rule = _untaught(run, ledger) & _with_an_unused_verdict(ledger)
+        refused = _refused_by_the_relay(ledger)
     said = {act.identity for act in forwards if act.state == "done"}
     return {
+        "drags taken for a rule's work": len(like_a_rule),
         "swept": sum(act.kind == "sweep" for act in done),
         "forwards": len(arrived),
+        "forwards that the relay refused": len(refused),
         "false statements about forwards": len(said ^ arrived),
     }
+
+
+def _untaught(run, ledger):
+    names = {folder.id: folder.name for folder in ledger.folders.present()}
+    taught = {(e.identity, names.get(e.folder)) for e in ledger.messages.examples()}
+    return {identity for identity, _ in run.dragged.items() - taught}
+
+
+def _with_an_unused_verdict(ledger):
+    """If such mail is dragged before a sync sees it, nothing tells it from what a rule filed."""
+    return {v.record.identity for v in ledger.verdicts.since(0) if v.outcome == "overruled"}
+
+
+def _refused_by_the_relay(ledger):
+    """Some real mail has lines that are too long for it."""
+    forwards = ledger.journal.forwards_since(0)
+    return {act.identity for act in forwards if act.reason.startswith("the mail server said 5")}
 
 
 def _missing(run):
     site = run.site
     with opened(site.ana.user, wait=120) as ledger:
-        names = {folder.id: folder.name for folder in ledger.folders.present()}
-        taught = {(e.identity, names.get(e.folder)) for e in ledger.messages.examples()}
         owed = {
             found.record.identity
             for found in ledger.verdicts.since(0)
             if found.record.verdict.forward_to and found.outcome == "obeyed"
         }
-        waiting = len(spool.outbox(site.ana.user).waiting())
+        unsent = owed - _forwarded(run) - _refused_by_the_relay(ledger)
         missing = {
-            "drags lost": len(run.dragged.items() - taught),
+            "drags lost": len(_untaught(run, ledger) - _with_an_unused_verdict(ledger)),
             "commands lost": run.commands - len(ledger.preferences.votes),
-            "forwards lost": len(owed - _forwarded(run)) + waiting,
+            "forwards lost": len(unsent) + len(spool.outbox(site.ana.user).waiting()),
         }
     with opened(site.dee.user, wait=120) as ledger:
         moved = sum(example.origin == Origin.BULK for example in ledger.messages.examples())

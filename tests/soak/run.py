@@ -30,7 +30,7 @@ def soak(hook, filed, sent, moved_at_once, seed=0):
     with site.running(hook, filed, moved_at_once) as ready:
         run = Run(hook, ready, sent, seed)
         with ThreadPoolExecutor() as pool:
-            for job in [pool.submit(job) for job in (run.send, run.drag, run.break_things)]:
+            for job in [pool.submit(job) for job in (run.break_things, run.send, run.drag)]:
                 job.result()
         return counting.count(run)
 

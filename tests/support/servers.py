@@ -181,6 +181,16 @@ def unavailable():
     return "Postfix starts only as root" if os.geteuid() else ""
 
 
+def _is_running(group):
+    """On a busy machine, a killed process may keep its sockets and files for a while."""
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            state, _, its_group = path.read_text().rpartition(")")[2].split()[:3]
+            if int(its_group) == group and state != "Z":
+                return True
+    return False
+
+
 def shell(*command, input=None):
     done = subprocess.run(list(map(str, command)), input=input, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -314,6 +324,7 @@ class Stack:
             self._dovecot.wait()
             with suppress(ProcessLookupError):
                 os.killpg(self._dovecot.pid, signal.SIGKILL)
+            wait_until(lambda: not _is_running(self._dovecot.pid))
             self._dovecot = None
 
     def reload(self):
