@@ -95,6 +95,13 @@ def test_a_copy_in_a_folder_named_like_a_restore_is_a_drag_only_if_it_moved(ana)
     assert ana.learn().labels(raw) == {"Restored/Invoices": Origin.DRAG}
 
 
+def test_a_restore_beside_a_folder_that_is_written_anew_is_no_drag(ana):
+    raw = ana.held_in("Invoices")[0]
+    ana.delete(raw)
+    ana.put("Invoices", raw), ana.put("Restored/Invoices", raw)
+    assert ana.learn().labels(raw) == {"Invoices": Origin.FOUND}
+
+
 def test_examples_keywords_and_actions_follow_a_rename(ana):
     raw = ana.held_in("Invoices")[0]
     ana.confirmed("add Invoices: rehearsal\ndiscard Invoices")

@@ -213,9 +213,17 @@ class Applying:
                 home & held_in
             )
             examined = examined + [(verdict.folder, one.examined) for one in delivered]
-        lost, quiet_seconds = frozenset(change.lost), self._now - message.changed
-        names = frozenset(self._folders[id].name for id in trace.visited if id in self._folders)
-        past = Past(trace, lost, lost <= self._wiped, change.was_absent, quiet_seconds, names)
+        past = Past(
+            trace,
+            lost=frozenset(change.lost),
+            was_wiped=change.lost <= self._wiped,
+            was_rewritten=change.lost <= held_in,
+            was_absent=change.was_absent,
+            quiet_seconds=self._now - message.changed,
+            visited_names=frozenset(
+                self._folders[id].name for id in trace.visited if id in self._folders
+            ),
+        )
         arrivals = []
         for copy in change.new:
             cause = self._cause(message, past, copy, verdict, len(holders))

@@ -30,6 +30,7 @@ class Past:
     trace: Trace
     lost: frozenset[int]  # the folders that have lost a copy since the last sync
     was_wiped: bool  # those folders have lost all their mail
+    was_rewritten: bool  # they all hold the message again
     was_absent: bool  # no folder held it at the last sync
     quiet_seconds: float  # since its copies last changed
     visited_names: frozenset[str]  # of the folders that have held it
@@ -50,6 +51,8 @@ def of_known_delivery(past: Past, into: Folder, copy: Examined, copies: int) -> 
     """`copies` is how many the mailbox now has of the message."""
     trace, folder = past.trace, into.id
     is_same_instance, is_backed_up = copy.instance in trace.instances, copy.links > copies
+    # As Restored/Work is, for a message that was in Work.
+    is_named_like_a_restore = any(into.name.endswith(f"/{name}") for name in past.visited_names)
     if folder in past.lost or (past.was_absent and (is_backed_up or not past.is_prompt)):
         return "restored"
     is_rolling = past.was_wiped and past.is_prompt and not is_same_instance  # a folder at a time
@@ -57,13 +60,13 @@ def of_known_delivery(past: Past, into: Folder, copy: Examined, copies: int) -> 
         return "restored"
     if (into.name, copy.guid) in trace.guids and (copy.links > 1 or not is_same_instance):
         return "restored"
-    if past.lost:
+    if past.lost and not (past.was_rewritten and is_named_like_a_restore):
         return "moved"
     if is_same_instance:
         return "ambiguous" if is_backed_up else "moved"
     if any(guid == copy.guid for _, guid in trace.guids):  # some servers move by copying
         return "ambiguous"
-    if any(into.name.endswith(f"/{name}") for name in past.visited_names):  # as in Restored/Work
+    if is_named_like_a_restore:
         return "ambiguous"
     return "ambiguous" if folder in trace.visited and not past.was_absent else "moved"
 
