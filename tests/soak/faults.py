@@ -198,7 +198,7 @@ def overflow_and_move_at_once(run):
     run.stack.daemon.process.send_signal(signal.SIGCONT)
 
 
-FAULTS = (
+OF_THE_HOST = (
     daemon_killed,
     workers_killed,
     disk_full,
@@ -208,6 +208,9 @@ FAULTS = (
     ledger_damaged,
     model_damaged,
     mail_root_gone,
+)
+FAULTS = (
+    *OF_THE_HOST,
     dovecot_restarted,
     connections_dropped,
     sweep_killed,

@@ -2,12 +2,13 @@
 
 import json
 import random
+import smtplib
 import subprocess
 import sys
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -26,9 +27,9 @@ HOOKS = tuple(site.WIRINGS)
 _COMMANDS = 20
 
 
-def soak(hook, filed, sent, moved_at_once, seed=0):
+def soak(hook, filed, sent, moved_at_once, kinds=faults.FAULTS, seed=0):
     with site.running(hook, filed, moved_at_once) as ready:
-        run = Run(hook, ready, sent, seed)
+        run = Run(hook, ready, sent, kinds, seed)
         with ThreadPoolExecutor() as pool:
             for job in [pool.submit(job) for job in (run.break_things, run.send, run.drag)]:
                 job.result()
@@ -36,8 +37,8 @@ def soak(hook, filed, sent, moved_at_once, seed=0):
 
 
 class Run:
-    def __init__(self, hook, ready, sent, seed):
-        self.hook, self.site, self.stack = hook, ready, ready.stack
+    def __init__(self, hook, ready, sent, kinds, seed):
+        self.hook, self.site, self.stack, self._kinds = hook, ready, ready.stack, kinds
         self.sent = [b"X-Soak: %d\n%s" % pair for pair in enumerate(sent)]
         self.rng, self.done = random.Random(seed), threading.Event()
         self.accepted, self.commands, self.faults = [], 0, Counter()
@@ -67,23 +68,32 @@ class Run:
                         command = f"add ana-Keywords: soak{number}word"
                         send(mail.written(command, to=self._commands_to), [self._commands_to])
                         self.commands += 1
-                    while len(self.faults) < len(faults.FAULTS) * (number + 1) // len(self.sent):
+                    while len(self.faults) < len(self._kinds) * (number + 1) // len(self.sent):
                         assert not self.done.wait(0.05)
         finally:
             self.done.set()
 
     @contextmanager
     def _smtp(self):
+        """As a mail server would: if the connection ends before the answer, it sends again."""
+
+        def attempt(raw, to):
+            with suppress(smtplib.SMTPServerDisconnected):
+                if not client.sock:
+                    client.connect("127.0.0.1", self.stack.smtp_port)
+                    client.ehlo()
+                assert not client.sendmail("kim@remote.example", to, mail.crlf(raw))
+                return True
+            return False
+
         def send(raw, to):
-            assert not client.sendmail("kim@remote.example", to, mail.crlf(raw))
+            wait_until(lambda: attempt(raw, to))
             if next(sent) % 45 == 0:
                 wait_until(lambda: len(self.stack.queued()) < 300 or self.stack.flush(), 600)
                 client.close()  # a session that has lost its milter goes on without it
-                client.connect("127.0.0.1", self.stack.smtp_port)
-                client.ehlo()
 
         sent = count(1)
-        with self.stack.smtp() as client:
+        with closing(self.stack.smtp()) as client:
             yield send
 
     @contextmanager
@@ -139,7 +149,7 @@ class Run:
         try:
             faults.overflow_and_move_at_once(self)
             while not self.done.is_set():
-                for fault in self.rng.sample(faults.FAULTS, len(faults.FAULTS)):
+                for fault in self.rng.sample(self._kinds, len(self._kinds)):
                     self.done.wait(self.rng.uniform(0.1, min(len(self.sent) / 400, 5)))
                     with fault(self):
                         self.done.wait(self.rng.uniform(0.2, 1.5))
