@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser
 
 from mailsort.demo import invented
+from mailsort.domains import in_ascii
 
 ANA, BOB = "ana@example.org", "bob@example.org"
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -28,7 +29,7 @@ def start_again():
 def of_kind(kind, seed=None, to=ANA):
     """One of the demo's kinds of mail. Each call gives another message."""
     rng = random.Random(next(_numbers) if seed is None else seed)
-    return invented.message(kind, rng, time.time(), to)
+    return invented.message(kind, rng, time.time(), in_ascii(to))
 
 
 def written(subject="", body="", sender="kim@elsewhere.example", to=ANA, html=None, **headers):
