@@ -139,8 +139,8 @@ class Run:
     def _move(self, imap, uid, raw, folder):
         """mailsort may have moved it first, and then the server has no new UID to tell."""
         self.tried.add(identity := wire.identity(raw))
-        if not wire.folder_field(raw):  # unread, and never seen in INBOX, it is like a rule's mail
-            imap.add_flags([uid], [SEEN])
+        # Unread mail with no verdict record, as when the disk was full, is like a rule's.
+        imap.add_flags([uid], [SEEN])
         imap.move([uid], folder)
         if imap._imap.untagged_responses.get("COPYUID"):
             self.dragged[identity] = folder
