@@ -90,11 +90,11 @@ def _acts(run):
     arrived = _forwarded(run)
     with opened(run.site.ana.user) as ledger:
         forwards, done = ledger.journal.forwards_since(0), ledger.journal.done_since(0)
-        like_a_rule = _untaught(run, ledger) & _with_an_unused_verdict(ledger)
+        mistaken = _untaught(run, ledger) & _in_doubt(run, ledger)
         refused = _refused_by_the_relay(ledger)
     said = {act.identity for act in forwards if act.state == "done"}
     return {
-        "drags taken for a rule's work": len(like_a_rule),
+        "drags taken for deliveries": len(mistaken),
         "swept": sum(act.kind == "sweep" for act in done),
         "forwards": len(arrived),
         "forwards that the relay refused": len(refused),
@@ -108,9 +108,10 @@ def _untaught(run, ledger):
     return {identity for identity, _ in run.dragged.items() - taught}
 
 
-def _with_an_unused_verdict(ledger):
-    """If such mail is dragged before a sync sees it, nothing tells it from what a rule filed."""
-    return {v.record.identity for v in ledger.verdicts.since(0) if v.outcome == "overruled"}
+def _in_doubt(run, ledger):
+    """If it is dragged before a sync sees it, such mail is like a rule's, or a second delivery."""
+    unused = {v.record.identity for v in ledger.verdicts.since(0) if v.outcome == "overruled"}
+    return unused | {one for one in run.dragged if len(ledger.messages.trace(one).deliveries) > 1}
 
 
 def _refused_by_the_relay(ledger):
@@ -129,7 +130,7 @@ def _missing(run):
         }
         unsent = owed - _forwarded(run) - _refused_by_the_relay(ledger)
         missing = {
-            "drags lost": len(_untaught(run, ledger) - _with_an_unused_verdict(ledger)),
+            "drags lost": len(_untaught(run, ledger) - _in_doubt(run, ledger)),
             "commands lost": run.commands - len(ledger.preferences.votes),
             "forwards lost": len(unsent) + len(spool.outbox(site.ana.user).waiting()),
         }
