@@ -111,7 +111,8 @@ def _untaught(run, ledger):
 def _in_doubt(run, ledger):
     """If it is dragged before a sync sees it, such mail is like a rule's, or a second delivery."""
     unused = {v.record.identity for v in ledger.verdicts.since(0) if v.outcome == "overruled"}
-    return unused | {one for one in run.dragged if len(ledger.messages.trace(one).deliveries) > 1}
+    seen = (one for one in run.dragged if ledger.messages.has_text(one))
+    return unused | {one for one in seen if len(ledger.messages.trace(one).deliveries) > 1}
 
 
 def _refused_by_the_relay(ledger):
