@@ -32,6 +32,12 @@ def free_port():
             return port
 
 
+def _is_worker(pid):
+    with suppress(FileNotFoundError, ProcessLookupError):
+        return b"mailsort.daemon.worker" in Path(f"/proc/{pid}/cmdline").read_bytes()
+    return False
+
+
 class Daemon:
     def __init__(self, home, uid=None):
         self.home, self.process, self._uid = home, None, uid
@@ -63,8 +69,12 @@ class Daemon:
         return self
 
     def workers(self):
-        tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
-        return [int(pid) for task in tasks for pid in task.read_text().split()]
+        """Not a child that is yet to become one: to freeze that would freeze the daemon."""
+        found = []
+        for task in Path(f"/proc/{self.process.pid}/task").iterdir():
+            with suppress(FileNotFoundError, ProcessLookupError):
+                found += map(int, (task / "children").read_text().split())
+        return list(filter(_is_worker, found))
 
     def kill(self):
         """With its workers, which are in the process group that it leads."""
