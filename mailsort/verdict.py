@@ -37,6 +37,7 @@ _BASES: dict[Basis, str] = {
     "untouched": "mailsort is not switched on for this mailbox.",
     "unsorted": "It was not sorted: {detail}.",
 }
+_NOT_YET_FOLLOWED = "You dragged a message like it out of INBOX, but mailsort is not yet sure."
 
 
 class Reason(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -69,6 +70,8 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def explanation(self) -> str:
+        if self.basis == "corrected" and self.best == "INBOX":
+            return _NOT_YET_FOLLOWED
         return _BASES[self.basis].format(best=self.best, detail=self.detail)
 
     def in_inbox(self, basis: Basis, detail: str = "") -> "Verdict":

@@ -7,7 +7,7 @@ import pytest
 from mailsort.commands.families.finding import reference
 from mailsort.mail.wire import identity
 from tests.support import mail
-from tests.support.firms import Firms
+from tests.support.firms import LANGUAGES, LETTER, SHOP, UNSUBSCRIBE, Firms
 
 TOPICS = ("Flaky test on arm", "Add retry to upload", "Bump the parser", "Crash at start")
 REMARKS = ("Pushed one commit", "Could we add a test", "Looks good to me", "Closed as done")
@@ -52,6 +52,52 @@ def test_dragging_an_ordinary_issue_back_keeps_the_next_issues_and_why_names_the
     assert {ana.learn().verdict(senders.letter()).basis for _ in range(8)} == {"corrected"}
     said = ana.tell(f"why {reference(identity(ana.deliver(senders.letter())))}")
     assert f'The drag that this rests on: "{mail.parsed(issue)["Subject"][:30]}' in said
+
+
+def after_three_drags_out_of_inbox(home, issue, piled_up):
+    ana = home.box().fill()
+    issues = [ana.put("INBOX", issue(), days_ago=age + 1) for age in range(piled_up)]
+    ana.folder("Letters")
+    ana.learn()
+    for one in issues[:3]:
+        ana.drag(one, "Letters")
+    return ana.learn()
+
+
+@pytest.mark.parametrize("piled_up", [9, 33])
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_three_drags_outweigh_the_issues_that_have_piled_up_in_inbox(home, language, piled_up):
+    senders = Firms(LANGUAGES[language])
+    ana = after_three_drags_out_of_inbox(home, senders.ad, piled_up)
+    assert [ana.verdict(senders.ad()).folder for _ in range(10)].count("Letters") >= 9
+    assert {ana.verdict(senders.urgent(SHOP, number)).folder for number in range(3)} == {"INBOX"}
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_pile_in_inbox_shows_that_urgent_mail_is_no_issue_despite_bulk_headers(home, language):
+    senders = Firms(LANGUAGES[language])
+    ana = after_three_drags_out_of_inbox(home, senders.ad, 33)
+    urgent = [senders.urgent(SHOP, number, **UNSUBSCRIBE) for number in range(3)]
+    assert {ana.verdict(raw).folder for raw in urgent} == {"INBOX"}
+
+
+def test_three_drags_are_followed_although_each_issue_has_other_words(home):
+    rng, footer = random.Random(0), Firms().words.letter_footer
+
+    def issue():
+        text = " ".join(f"w{rng.randrange(1500)}" for _ in range(200))
+        return mail.written(f"The Weekly: {text[:20]}", f"{text}\n{footer}", LETTER, **UNSUBSCRIBE)
+
+    ana = after_three_drags_out_of_inbox(home, issue, 33)
+    assert {ana.verdict(issue()).folder for _ in range(10)} == {"Letters"}
+
+
+def test_mail_that_stays_after_one_drag_out_of_inbox_is_not_said_to_be_kept_out_of_it(home):
+    ana, senders = home.box().fill(), Firms()
+    issues = [ana.put("INBOX", senders.payment(), days_ago=age + 1) for age in range(30)]
+    ana.learn().drag(issues[0], "Bills")
+    verdict = ana.learn().verdict(senders.payment())
+    assert verdict.folder == "INBOX" and "not yet sure" in verdict.explanation
 
 
 def test_why_names_the_newest_of_three_drags(home):

@@ -68,16 +68,10 @@ def open_if_read(fifo):
         return None
 
 
-def started_workers(daemon):
-    """Stopping one before it has run its own program would hold up the daemon, too."""
-    commands = [Path(f"/proc/{pid}/cmdline").read_bytes() for pid in daemon.workers()]
-    return [command for command in commands if b"mailsort.daemon.worker" in command]
-
-
 def test_sigterm_waits_until_the_message_in_hand_is_stored_and_answered(ana, daemon):
     """The model is a pipe that gives nothing, which keeps a message in hand until its deadline."""
     daemon.start(learning={"workers": 2})
-    wait_until(lambda: len(started_workers(daemon)) == 2)
+    wait_until(lambda: len(daemon.workers()) == 2)
     workers, model, raw = daemon.workers(), ana.user.filter_path, mail.of_kind("invoice")
     for worker in workers:
         os.kill(worker, signal.SIGSTOP)  # so that only the verdict opens the pipe

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mailsort.learn.model import Array, Evidence, Model
-from mailsort.mail.terms import VIEW_MASK, View
+from mailsort.mail.message import Message
+from mailsort.mail.terms import VIEW_MASK, View, key
 
 DRAGS_TO_FOLLOW = 3  # a promise to the user, not a tuned number: see docs/learning.md
 
@@ -56,11 +57,25 @@ def without_other_kinds(model: Model, evidence: Evidence, sender: int) -> Array:
         lacks_address = ~has[is_address & (share >= _ADDRESSED_SHARE)]
         is_apart = lacks_address.any(0) | (lacks_template.sum(0) > max(by_chance, 2))
         is_apart &= _SLACK * likeness[rows] < evidence.likeness[rows[label == folder]].max()
+        is_apart &= ~_among_drags_of_this_kind(model, rows, is_apart, folder)
         likeness[rows[is_apart & is_drag & (label != folder)]] = 0
     return likeness
 
 
-def to_follow(model: Model, likeness: Array) -> Drag | None:
+def _among_drags_of_this_kind(model: Model, rows: Array, is_apart: Array, folder: int) -> Array:
+    """The sender's last three drags, if all left the folder one way and one is of this kind.
+
+    Issues of a newsletter differ by chance, so that one of three may seem to be another kind.
+    """
+    last = np.flatnonzero(model.dragged[rows])[-DRAGS_TO_FOLLOW:]
+    is_one_way = len(set(model.label[rows[last]])) == 1
+    have_left = np.sum(model.source[rows[last]] == folder) == DRAGS_TO_FOLLOW
+    among = np.zeros(len(rows), bool)
+    among[last] = is_one_way and have_left and not is_apart[last].all()
+    return among
+
+
+def to_follow(model: Model, likeness: Array, message: Message) -> Drag | None:
     """The newest of the last three examples like this message, if all were dragged to one folder.
 
     "Like" means about as like the drags as they are like one another. So three issues of a
@@ -82,8 +97,9 @@ def to_follow(model: Model, likeness: Array) -> Drag | None:
     closer_drags = like_but_elsewhere & model.dragged & (likeness > likeness[drags].max())
     if closer_drags[first:].any():
         return None
-    is_beyond_doubt = likeness[drags].min() >= _SURE_LIKENESS or (model.source[drags] > 0).any()
-    return _drag(model, last, bool(is_beyond_doubt))
+    are_issues = message.bulk and (model.sender[drags] == key(View.SENDER, message.sender)).all()
+    is_surely_like = are_issues or likeness[drags].min() >= _SURE_LIKENESS
+    return _drag(model, last, bool(is_surely_like or (model.source[drags] > 0).any()))
 
 
 def is_like_a_drag(model: Model, likeness: Array, folder: int) -> bool:

@@ -80,7 +80,7 @@ class Scores:
 
     @cached_property
     def drag_to_follow(self) -> Drag | None:
-        return drag_rules.to_follow(self._model, self._likeness)
+        return drag_rules.to_follow(self._model, self._likeness, self._message)
 
     def correction(self, folder: int) -> Drag | None:
         return drag_rules.correction(self._model, self._likeness, folder)

@@ -28,8 +28,8 @@ from tests.bench.setting import (
     timed,
 )
 from tests.bench.tables import show
-from tests.support import mail
 from tests.support.daemon import transact
+from tests.support.firms import Firms
 from tests.support.home import wait_until
 from tests.support.mail import ANA
 from tests.support.servers import shell
@@ -61,7 +61,9 @@ def varied(box, size):
 def one_mailbox(size):
     with installation() as (home, daemon):
         varied(ana := home.box(), size)
-        letters = [ana.put("INBOX", mail.of_kind("newsletter")) for _ in range(9)]
+        firms = Firms()
+        for _ in range(9):
+            ana.put("INBOX", firms.ad())
         paths = sorted((ana.root / "cur").iterdir())
         seconds, megabytes = measured(home.command("learn", ANA))
         daemon.start(sieve={"listen": f"unix:{home.root}/sieve"})
@@ -79,7 +81,7 @@ def one_mailbox(size):
                     lambda version=version: ana.user.filter_path.stat().st_mtime_ns != version,
                 )
             )
-            assert ana.verdict(letters[0].replace(b"issue", b"number")).folder == name
+            assert ana.verdict(firms.ad()).folder == name
         listener = home.config.sieve
         raws = [
             corpora.file(filed).read_bytes() for filed in corpora.mailbox("kaminski-v").mail[-1500:]
