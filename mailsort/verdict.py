@@ -108,6 +108,7 @@ class Placement(msgspec.Struct, frozen=True):
     folder: str = "INBOX"  # where it is stored, which for a discard is Trash
     ref: str = ""  # the mailbox's reference to that folder
     server_names: tuple[str, ...] = ("INBOX",)  # what Sieve calls it
+    ticket: str = ""  # under which it waits for Sieve, if one has been issued
 
     @property
     def is_untouched(self) -> bool:

@@ -72,10 +72,11 @@ async def _changes(service: Service, mail: protocol.Mail) -> bytes:
 async def _verdict_header(service: Service, to: str, raw: bytes, envelope: Envelope) -> bytes:
     """An alias may copy the header to anyone, so it is a ticket that says nothing by itself."""
     config, envelope = service.config, msgspec.structs.replace(envelope, recipient=to)
-    verdict = stamp(*await service.sort(partial(users.find, config, to), raw, envelope))
-    if not verdict:
+    who = partial(users.find, config, to)
+    user, placement = await service.sort(who, raw, envelope, with_ticket=bool(config.sieve))
+    if not (verdict := stamp(user, placement)):
         return b""
     if not config.sieve:  # the header-only set-up, in which Sieve can look nothing up
         return protocol.add_header(wire.STAMP_HEADER, verdict)
-    ticket = await service.run(tickets.issue, config, verdict)
+    ticket = placement.ticket or await service.run(tickets.issue, config, verdict)
     return protocol.add_header(wire.TICKET_HEADER, ticket)

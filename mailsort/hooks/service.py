@@ -5,12 +5,15 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Protocol, TypeVar
+
+from msgspec.structs import replace
 
 from mailsort import limits
 from mailsort.config import Config
 from mailsort.feedback import access
+from mailsort.hooks.stamp import stamp
 from mailsort.hooks.threads import VerdictThreads
 from mailsort.sorter import Sorter
 from mailsort.state import filters, tickets
@@ -30,6 +33,14 @@ class Observer(Protocol):
     def sorted(self, user: User, hook: str, verdict: Verdict, seconds: float) -> None: ...
 
     def commanded(self, user: User) -> None: ...
+
+
+def _ticketed(config: Config, user: User, placement: Placement) -> Placement:
+    """In the verdict's own thread, since passing to another would cost more than the writing."""
+    with suppress(OSError):
+        if line := stamp(user, placement):
+            return replace(placement, ticket=tickets.issue(config, line))
+    return placement
 
 
 class Service:
@@ -66,7 +77,7 @@ class Service:
         return await asyncio.wrap_future(self._file_threads.submit(work, *arguments))
 
     async def sort(
-        self, who: Callable[[], User], raw: bytes, envelope: Envelope
+        self, who: Callable[[], User], raw: bytes, envelope: Envelope, with_ticket: bool = False
     ) -> tuple[User, Placement]:
         """Never takes longer than the deadline. Raises only if the user cannot be found in time."""
         start = time.perf_counter()
@@ -75,7 +86,8 @@ class Service:
 
         def find_and_sort() -> Placement:
             found.append(who())
-            return sorter.sort(found[0], raw, envelope)
+            placement = sorter.sort(found[0], raw, envelope)
+            return _ticketed(sorter.config, found[0], placement) if with_ticket else placement
 
         is_quick = len(raw) < _QUICK_BYTES
         try:

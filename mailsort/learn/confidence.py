@@ -197,10 +197,12 @@ def is_routine(likeness: Array, inside: Array) -> bool:
 
 def _unanimity(likeness: Array, inside: Array) -> float:
     """The likeness to the fifth nearest example, or 0 unless all five are inside."""
-    if inside.sum() < _NEIGHBOURS:
+    within = likeness[inside]
+    if len(within) < _NEIGHBOURS:
         return 0.0
-    last = np.partition(likeness[inside], -_NEIGHBOURS)[-_NEIGHBOURS]
-    return float(last) if last > likeness[~inside].max(initial=0) else 0.0
+    last = np.partition(within, -_NEIGHBOURS)[-_NEIGHBOURS]
+    is_ahead = last > 0 and not ((likeness >= last) & ~inside).any()
+    return float(last) if is_ahead else 0.0
 
 
 def is_strange(model: Model, near: Array, folder: int) -> bool:

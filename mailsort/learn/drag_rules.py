@@ -42,6 +42,8 @@ def without_other_kinds(model: Model, evidence: Evidence, sender: int) -> Array:
     mention lacks part of what the others all have. A message that has that part is no mention.
     """
     likeness = evidence.likeness.copy()
+    if sender not in model.sender[model.drags]:
+        return likeness
     rows = np.flatnonzero((model.sender == sender) & (likeness > 0))
     is_drag, label = model.dragged[rows], model.label[rows]
     sizes = np.bincount(label)
@@ -57,7 +59,7 @@ def without_other_kinds(model: Model, evidence: Evidence, sender: int) -> Array:
         lacks_address = ~has[is_address & (share >= _ADDRESSED_SHARE)]
         is_apart = lacks_address.any(0) | (lacks_template.sum(0) > max(by_chance, 2))
         is_apart &= _SLACK * likeness[rows] < evidence.likeness[rows[label == folder]].max()
-        is_apart &= ~_among_drags_of_this_kind(model, rows, is_apart, folder)
+        is_apart &= ~_among_drags_of_this_kind(model, rows, is_apart, int(folder))
         likeness[rows[is_apart & is_drag & (label != folder)]] = 0
     return likeness
 

@@ -49,24 +49,30 @@ def chosen(
     term: Callable[[int], Keyword],
 ) -> Reasons:
     """`weights` and `term` go by the evidence's terms. The result adds up to those weights."""
-    examples = np.arange(len(model.label)) != evidence.left_out
+    examples = np.ones(len(model.label), bool)
+    if evidence.left_out is not None:
+        examples[evidence.left_out] = False
     in_folder = (model.label == folder) & examples
     author, by_author = _author(model, message, examples)
     inside, theirs = _holders(evidence, in_folder, by_author)
     everywhere = (evidence.holders.astype(int) - (evidence.left_out is not None)).clip(0)
-    share_inside = inside / max(in_folder.sum(), 1)
-    share_outside = (everywhere - inside) / max(examples.sum() - in_folder.sum(), 1)
+    size, authors_mail = np.count_nonzero(in_folder), np.count_nonzero(by_author)
+    share_inside = inside / max(size, 1)
+    share_outside = (everywhere - inside) / max(np.count_nonzero(examples) - size, 1)
     is_telling = (share_inside > _TELLING_RATIO * share_outside) & (share_outside <= _COMMON_SHARE)
     views = evidence.keys & VIEW_MASK
     is_usual = (views == View.WORD) | (views == View.PAIR)
-    is_usual &= theirs >= max(_USUAL_SHARE * by_author.sum(), _MAIL_TO_SHOW_WORDING)
+    is_usual &= theirs >= max(_USUAL_SHARE * authors_mail, _MAIL_TO_SHOW_WORDING)
 
     subject, domain = words(message.subject), words(message.sender.rpartition("@")[2])
-    found = {author: Reason(author, 0.0, int((by_author & in_folder).sum()), int(by_author.sum()))}
+    found = {
+        author: Reason(author, 0.0, int(np.count_nonzero(by_author & in_folder)), int(authors_mail))
+    }
     author_tells = _TELLING_RATIO * found[author].inside > found[author].everywhere
     is_left = np.ones(len(weights), bool)
     candidates = np.argsort(-weights * np.where(is_usual, 0.5, 1))[:_CANDIDATES]
-    for index in candidates[weights[candidates] > 0].tolist():
+    may_be_named = (weights > 0) & (is_telling | author_tells)
+    for index in candidates[may_be_named[candidates]].tolist():
         one = term(index)
         is_text = one.field in ("", "subject")
         if author_tells and (one.field == "from" or (is_text and holds(domain, one.text))):

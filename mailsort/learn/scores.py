@@ -110,8 +110,9 @@ class Scores:
     def _take_out_other_kinds(self) -> None:
         """Routine mail is not held back by the correction of another kind."""
         model, evidence = self._model, self._evidence
-        for row in np.flatnonzero((self._likeness != evidence.likeness) & (model.source > 0)):
-            if confidence.is_routine(self._likeness, model.label == model.source[row]):
+        for row in np.flatnonzero(self._likeness != evidence.likeness):
+            source = model.source[row]
+            if source > 0 and confidence.is_routine(self._likeness, model.label == source):
                 evidence.ridge[:] -= model.pull[:, row] * evidence.likeness[row]
 
     def _term(self, index: int) -> Keyword:
