@@ -61,12 +61,13 @@ def _shows_anothers_folder(raw, address):
 
 
 def _copies(run):
-    copies, altered, moved = Counter(), 0, 0
+    copies, deliveries, altered, moved = Counter(), set(), 0, 0
     shown = sum(_shows_anothers_folder(sent.content, "") for sent in run.stack.sink.mail)
     for box in (run.site.ana, run.site.bob, run.site.cy):
         for folder, entry in box.files():
             if found := NUMBER.search(raw := entry.path.read_bytes()):
                 copies[int(found[1]), box.address] += 1
+                deliveries.add((int(found[1]), box.address, wire.first_field(raw, "received")))
                 altered += not mail.lf(raw).endswith(run.sent[int(found[1])])
                 moved += folder != "INBOX" and wire.identity(raw) not in run.tried
                 shown += _shows_anothers_folder(raw, box.address)
@@ -75,6 +76,7 @@ def _copies(run):
         "lost": sum(not copies[copy] for copy in run.accepted),
         "altered": altered,
         "duplicated": sum(copies.values()) - len(copies),
+        "of those, sent again by Postfix": len(deliveries) - len(copies),
         "moved out of INBOX": moved,
         "copies that show another user's folder": shown,
     }
@@ -94,7 +96,7 @@ def _acts(run):
         refused = _refused_by_the_relay(ledger)
     said = {act.identity for act in forwards if act.state == "done"}
     return {
-        "drags taken for deliveries": len(mistaken),
+        "drags that no sync can tell": len(mistaken),
         "swept": sum(act.kind == "sweep" for act in done),
         "forwards": len(arrived),
         "forwards that the relay refused": len(refused),
@@ -109,10 +111,14 @@ def _untaught(run, ledger):
 
 
 def _in_doubt(run, ledger):
-    """If it is dragged before a sync sees it, such mail is like a rule's, or a second delivery."""
+    """Drags that look like a rule's work, a second delivery, or a move that mailsort owed."""
+    names = {folder.id: folder.name for folder in ledger.folders.present()}
+    acts = ledger.journal.done_since(0)
+    same_way = run.dragged.items() & {(act.identity, names.get(act.target)) for act in acts}
     unused = {v.record.identity for v in ledger.verdicts.since(0) if v.outcome == "overruled"}
     seen = (one for one in run.dragged if ledger.messages.has_text(one))
-    return unused | {one for one in seen if len(ledger.messages.trace(one).deliveries) > 1}
+    twice = {one for one in seen if len(ledger.messages.trace(one).deliveries) > 1}
+    return unused | twice | {identity for identity, _ in same_way}
 
 
 def _refused_by_the_relay(ledger):
