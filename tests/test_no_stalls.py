@@ -77,6 +77,16 @@ def test_a_turn_ends_between_two_command_mails(ana, monkeypatch):
         assert (len(ana.replies()), answer.is_urgent) == (answered, answered < 3)
 
 
+def test_the_pipe_leaves_a_forward_to_a_daemon_that_runs(ana, daemon, sink):
+    ana.tell("always Invoices: invoice\nforward Invoices: me@remote.example")
+    freeze_workers(daemon.start())
+    ana.home.run("deliver", ana.address, input=mail.of_kind("invoice"), check=True)
+    assert not sink.mail
+    for pid in daemon.workers():
+        os.kill(pid, signal.SIGCONT)
+    wait_until(lambda: sink.mail)
+
+
 def test_a_hung_worker_is_replaced(ana, daemon):
     daemon.start(learning={"watch": False, "poll_seconds": 0.2, "stall_seconds": 4})
     freeze_workers(daemon)

@@ -49,7 +49,7 @@ def serve(path: Path) -> None:
     _keep_freed_memory()
     files.make_folder(accounts.states(config))
     try:
-        with locked(Path(config.state_dir) / "daemon.lock", wait=1):
+        with locked(accounts.daemon_lock(config), wait=1):
             asyncio.run(_run(path, config))
     except Busy:
         raise Problem(f"Another `mailsort serve` uses {config.state_dir}. Stop it first.") from None

@@ -15,7 +15,7 @@ from mailsort.config import Config
 from mailsort.hooks import storing
 from mailsort.mail import wire
 from mailsort.mailbox import users
-from mailsort.state import accounts
+from mailsort.state import accounts, locks
 from mailsort.state.accounts import User
 from mailsort.verdict import Envelope, Placement, Verdict, log_line
 
@@ -39,7 +39,9 @@ def deliver(config: Config, to: str, source: IO[bytes], sender: str | None) -> N
         if placement:
             log.info("%s", log_line(user.address, envelope, placement.verdict))
             storing.store(config, user, message, envelope, placement)
-            if placement.verdict.action == "forward":
+            # A daemon hears of the delivery, and forwards it without holding up the next one.
+            is_forwarded = placement.verdict.action == "forward"
+            if is_forwarded and not locks.is_held(accounts.daemon_lock(config)):
                 _follow_up(config, user)
 
 

@@ -90,6 +90,10 @@ def states(config: Config) -> Path:
     return Path(config.state_dir) / "users"
 
 
+def daemon_lock(config: Config) -> Path:
+    return Path(config.state_dir) / "daemon.lock"
+
+
 def with_state(config: Config) -> list[User]:
     found = (named(config, path.name) for path in sorted(states(config).glob("*")))
     return [user for user in found if user and user.state.is_dir()]

@@ -14,6 +14,16 @@ class Busy(Problem):
     """Worth trying again soon."""
 
 
+def is_held(path: Path) -> bool:
+    """It looks with a shared lock, so that two who look do not take each other for the holder."""
+    try:
+        with open(path, "rb", opener=files.private) as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
 @contextmanager
 def locked(path: Path, wait: float) -> Iterator[None]:
     files.make_folder(path.parent)
