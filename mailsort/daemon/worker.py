@@ -28,33 +28,33 @@ from mailsort.state.locks import Busy
 
 log = logging.getLogger(__name__)
 
-TURN_SECONDS = 2.0  # of one user's command mails, before others get the worker
+TURN_SECONDS = 2.0  # of one user's command mails or new mail, before others get the worker
 _BEAT_CPU_SECONDS = 0.01
 _BEAT_SECONDS = 0.2
 _WAIT_SECONDS = 2.0  # for a lock
 _BUSY_SECONDS = 2.0
+_PAUSE_SECONDS = 0.1  # after a long job, so that whoever waits for that user's lock gets it
 _RETRY_SECONDS = 30.0
 _FAILURE_CHARS = 300
 
 
-def attend(config: Config, user: User, now: float, started: float) -> bool:
-    """Returns whether nothing is left to try again. `started` is when the daemon did."""
+def attend(config: Config, user: User, now: float, started: float) -> Answer:
+    """`started` is when the daemon did."""
     if not upkeep.is_wanted(config, user):
-        return True
+        return Answer()
     with sync.synced(config, user, now, _WAIT_SECONDS) as account:
-        if config.sorts_after_arrival:
-            arrival.sort(account, started)
-        return upkeep.after_sync(account, _WAIT_SECONDS, may_welcome=True, turn=TURN_SECONDS)
+        is_mail_left = config.sorts_after_arrival and arrival.sort(account, started, TURN_SECONDS)
+        is_done = upkeep.after_sync(account, _WAIT_SECONDS, may_welcome=True, turn=TURN_SECONDS)
+    if not is_done and spool.commands(user).waiting():
+        return Answer(0, is_urgent=True)
+    if is_mail_left:
+        return Answer(0)
+    return Answer() if is_done else Answer(_RETRY_SECONDS)
 
 
 def work(job: Job) -> Answer:
     try:
-        user = users.find(job.config, job.address)
-        if attend(job.config, user, time.time(), job.started):
-            return Answer()
-        if spool.commands(user).waiting():
-            return Answer(0, is_urgent=True)
-        return Answer(_RETRY_SECONDS)
+        return attend(job.config, users.find(job.config, job.address), time.time(), job.started)
     except UnknownUser:
         return Answer()
     except Busy as error:
@@ -95,6 +95,8 @@ def main() -> None:
             start = time.monotonic()
             answer = work(msgspec.json.decode(line, type=Job))
             answer = msgspec.structs.replace(answer, seconds=time.monotonic() - start)
+            if answer.seconds >= TURN_SECONDS:
+                time.sleep(_PAUSE_SECONDS)
             os.write(1, msgspec.json.encode(answer) + b"\n")
     signal.setitimer(signal.ITIMER_PROF, 0)
 

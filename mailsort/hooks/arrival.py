@@ -5,6 +5,7 @@ move and the forward that it owes. Whatever fails, the message stays in INBOX.
 """
 
 import logging
+import time
 
 from msgspec.structs import replace
 
@@ -28,21 +29,28 @@ _ENVELOPE = Envelope("imap")
 _BATCH = 200  # verdicts, before their mail is moved
 
 
-def sort(account: Account, started: float) -> None:
-    """Call right after a sync. `started` is when this daemon did; only the first one's counts."""
+def sort(account: Account, started: float, turn: float) -> bool:
+    """Call right after a sync. `started` is when this daemon did; only the first one's counts.
+
+    No batch begins after `turn` seconds, so that a stream of mail holds up no command or forward.
+    Returns whether mail is left for that reason.
+    """
     ledger = account.ledger
     if not (since := ledger.arrivals.since):
         since = ledger.arrivals.since = started
     ledger.arrivals.drop_before(since)
     if not ledger.arrivals.waiting():
-        return
+        return False
     publish(ledger, account.config, account.user)
-    hook, tried = _Hook(account), set[str]()
+    hook, tried, end = _Hook(account), set[str](), time.monotonic() + turn
     while batch := [one for one in ledger.arrivals.waiting() if one not in tried][:_BATCH]:
+        if tried and time.monotonic() >= end:
+            return True
         tried.update(batch)
         for identity in batch:
             hook.take(identity)
         sync.finish_moves(account)
+    return False
 
 
 class _Hook:

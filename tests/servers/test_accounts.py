@@ -7,8 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from mailsort.daemon import worker
 from mailsort.evaluation import loading
+from mailsort.hooks import arrival
 from mailsort.learn.examples import Origin
+from mailsort.state import spool
 from mailsort.state.ledger import opened
 from tests.support import mail
 from tests.support.home import wait_until
@@ -43,6 +46,18 @@ def test_the_daemon_files_only_new_unread_mail_and_catches_up(home, daemon, prox
     assert not ana.is_read(missed) and not ana.is_read(older)
     assert proxy.most_sessions == 2 and not proxy.sent("EXPUNGE|CLOSE")
     assert "hook=imap user=ana@example.org action=file folder='Invoices'" in daemon.log
+
+
+@on_dovecot
+def test_a_flood_of_new_mail_is_sorted_in_turns_and_holds_up_no_command(ana, monkeypatch):
+    monkeypatch.setattr(worker, "TURN_SECONDS", 0)
+    monkeypatch.setattr(arrival, "_BATCH", 2)
+    flood = [ana.arrive(mail.of_kind("invoice")) for _ in range(5)]
+    spool.commands(ana.user).put([mail.written("add Travel: ticket")])
+    for filed in (2, 4, 5):
+        answer = worker.attend(ana.home.config, ana.user, ana.now, 1)
+        assert [ana.where(raw) for raw in flood].count(["Invoices"]) == filed
+        assert (answer.again is not None) == (filed < 5) and ana.preferences.votes
 
 
 def test_the_daemon_hears_of_drags_in_any_folder_and_outlasts_a_hang_up(ana, daemon, proxy):

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import traceback
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
@@ -41,7 +42,11 @@ def real_mail():
 
 
 def reported(filed, sent, hook):
-    counts = soak(hook, filed, sent, MOVED_AT_ONCE)
+    try:
+        counts = soak(hook, filed, sent, MOVED_AT_ONCE)
+    except Exception:
+        traceback.print_exc()  # now, and not when the other hooks have ended
+        raise
     print(hook, counts, file=sys.stderr, flush=True)
     return counts
 

@@ -18,13 +18,14 @@ CY, DEE = "cy@example.org", "dee@example.org"
 FORWARDED_TO = "out@remote.example"
 DRAGGED_TO = ("ana-Dragged 1", "ana-Dragged 2")
 # What `init` is asked for. An account has no hook, and is sorted after its mail arrives.
+# The slowest come first, so that the cores finish together.
 WIRINGS = {
-    "milter": ("milter",),
-    "sieve": ("milter",),
-    "lmtp": ("lmtp",),
-    "pipe": ("lmtp",),
-    "imap": ("milter", "--imap"),
     "account": (),
+    "pipe": ("lmtp",),
+    "sieve": ("milter",),
+    "milter": ("milter",),
+    "imap": ("milter", "--imap"),
+    "lmtp": ("lmtp",),
 }
 _KEPT = 20
 
