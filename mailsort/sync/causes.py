@@ -60,10 +60,12 @@ def of_known_delivery(past: Past, into: Folder, copy: Examined, copies: int) -> 
         return "restored"
     if (into.name, copy.guid) in trace.guids and (copy.links > 1 or not is_same_instance):
         return "restored"
-    if past.lost and not (past.was_rewritten and is_named_like_a_restore):
-        return "moved"
+    if past.lost:
+        return "ambiguous" if past.was_rewritten and is_named_like_a_restore else "moved"
     if is_same_instance:
-        return "ambiguous" if is_backed_up else "moved"
+        # Once the original has been written anew, the old instance lives on only in a backup.
+        was_replaced = copy.instance != trace.instances[-1]
+        return "ambiguous" if is_backed_up or was_replaced else "moved"
     if any(guid == copy.guid for _, guid in trace.guids):  # some servers move by copying
         return "ambiguous"
     if is_named_like_a_restore:

@@ -83,6 +83,22 @@ def test_no_restore_by_dovecot_is_a_drag(stack):
         assert ana.learn().labels(invoices[0])[target] == Origin.DRAG
 
 
+@pytest.mark.parametrize("is_seen_between", [True, False])
+def test_a_restore_after_the_originals_were_written_anew_is_no_drag(stack, is_seen_between):
+    """The restored files share theirs with the backup, and no longer with the originals."""
+    ana, backup = stack.ana.learn(), stack.root / "disk/mail/backup"
+    doveadm, place = ("doveadm", "-c", stack.dovecot), f"maildir:{backup}"
+    files.make_folder(backup)
+    shell(*doveadm, "backup", "-u", ANA, place)
+    for number, path in enumerate(list(ana.path("Invoices").glob("cur/*"))):
+        files.write(path.with_name(f"{number}.anew:2,S"), [path.read_bytes()])
+        path.unlink()
+    if is_seen_between:
+        ana.learn()
+    shell(*doveadm, "import", "-u", ANA, place, "Restored", "mailbox", "Invoices")
+    assert ana.held_in("Restored/Invoices") and ana.learn().history() == []
+
+
 def without_hard_links(stack):
     stack.add_to_dovecot("maildir_copy_with_hardlinks = no")
 
