@@ -5,6 +5,7 @@ import os
 import sys
 
 NAMES = (
+    "scale",  # first, so that too small a disk shows at once
     "loop",
     "quality",
     "keywords",
@@ -12,7 +13,6 @@ NAMES = (
     "suggest",
     "delivery",
     "speed",
-    "scale",
     "limits",
     "imap",
 )
