@@ -65,7 +65,9 @@ def of_known_delivery(past: Past, into: Folder, copy: Examined, copies: int) -> 
     if is_same_instance:
         # Once the original has been written anew, the old instance lives on only in a backup.
         was_replaced = copy.instance != trace.instances[-1]
-        return "ambiguous" if is_backed_up or was_replaced else "moved"
+        # Copies in other instances hide the backup's link from the count, so names tell too.
+        is_beside_original = is_named_like_a_restore and not past.was_absent
+        return "ambiguous" if is_backed_up or was_replaced or is_beside_original else "moved"
     if any(guid == copy.guid for _, guid in trace.guids):  # some servers move by copying
         return "ambiguous"
     if is_named_like_a_restore:

@@ -83,20 +83,49 @@ def test_no_restore_by_dovecot_is_a_drag(stack):
         assert ana.learn().labels(invoices[0])[target] == Origin.DRAG
 
 
-@pytest.mark.parametrize("is_seen_between", [True, False])
-def test_a_restore_after_the_originals_were_written_anew_is_no_drag(stack, is_seen_between):
-    """The restored files share theirs with the backup, and no longer with the originals."""
-    ana, backup = stack.ana.learn(), stack.root / "disk/mail/backup"
+def backed_up(stack):
+    """Returns what restores Invoices as Restored/Invoices. All three share their files."""
+    backup = stack.root / "disk/mail/backup"
     doveadm, place = ("doveadm", "-c", stack.dovecot), f"maildir:{backup}"
     files.make_folder(backup)
     shell(*doveadm, "backup", "-u", ANA, place)
-    for number, path in enumerate(list(ana.path("Invoices").glob("cur/*"))):
-        files.write(path.with_name(f"{number}.anew:2,S"), [path.read_bytes()])
-        path.unlink()
+    return lambda: shell(*doveadm, "import", "-u", ANA, place, "Restored", "mailbox", "Invoices")
+
+
+def write_anew(box, folder):
+    for number, (name, entry) in enumerate(list(box.files())):
+        if name == folder:
+            files.write(entry.path.with_name(f"{number}.anew:2,S"), [entry.path.read_bytes()])
+            entry.path.unlink()
+
+
+@pytest.mark.parametrize("is_seen_between", [True, False])
+def test_a_restore_after_the_originals_were_written_anew_is_no_drag(stack, is_seen_between):
+    ana, restore = stack.ana.learn(), backed_up(stack)
+    write_anew(ana, "Invoices")
     if is_seen_between:
         ana.learn()
-    shell(*doveadm, "import", "-u", ANA, place, "Restored", "mailbox", "Invoices")
-    assert ana.held_in("Restored/Invoices") and ana.learn().history() == []
+    for _ in range(2):
+        restore()
+        assert ana.held_in("Restored/Invoices") and ana.learn().history() == []
+
+
+def test_nor_is_one_that_is_put_under_another_name(stack):
+    ana, restore = stack.ana.learn(), backed_up(stack)
+    write_anew(ana, "Invoices")
+    ana.learn()
+    restore()
+    ana.path("Restored/Invoices").rename(ana.path("Recovered"))
+    assert ana.held_in("Recovered") and ana.learn().history() == []
+
+
+def test_a_restore_beside_an_earlier_one_that_was_written_anew_is_no_drag(stack):
+    ana, restore = stack.ana.learn(), backed_up(stack)
+    restore()
+    write_anew(ana, "Restored/Invoices")
+    restore()
+    assert len(ana.held_in("Restored/Invoices")) == 2 * len(ana.held_in("Invoices"))
+    assert ana.learn().history() == []
 
 
 def without_hard_links(stack):
