@@ -1,8 +1,11 @@
 """`python -m tests.bench [NAME...]` runs the named benchmarks, or all of them."""
 
+import compileall
 import importlib
 import os
 import sys
+
+import mailsort
 
 NAMES = (
     "scale",  # first, so that too small a disk shows at once
@@ -24,5 +27,6 @@ if __name__ == "__main__":
         sys.exit(
             f"No benchmark is called {unknown.pop()}. There are: {', '.join(NAMES + ON_REQUEST)}."
         )
+    compileall.compile_dir(mailsort.__path__[0], quiet=1)  # as an install does
     for name in sys.argv[1:] or NAMES:
         importlib.import_module(f"tests.bench.{name}").main()
