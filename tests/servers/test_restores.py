@@ -29,6 +29,18 @@ def delete(stack, raw, folder):
         imap.expunge()
 
 
+def back_up(stack):
+    """It is on the same disk, so its files are hard links to the mail. Returns its place."""
+    backup = stack.root / "disk/mail/backup"
+    files.make_folder(backup)
+    shell("doveadm", "-c", stack.dovecot, "backup", "-u", ANA, f"maildir:{backup}")
+    return f"maildir:{backup}"
+
+
+def restore_beside(stack, place, *query):
+    shell("doveadm", "-c", stack.dovecot, "import", "-u", ANA, place, "Restored", *query)
+
+
 def test_mail_that_is_sent_again_and_filed_by_the_users_rule_is_no_drag(stack):
     ana = stack.ana
     stack.own_script(ANA, FILE_MARKED_MAIL)
@@ -46,9 +58,7 @@ def test_mail_that_is_sent_again_and_filed_by_the_users_rule_is_no_drag(stack):
 
 
 def test_no_restore_by_dovecot_is_a_drag(stack):
-    """The backup is on the same disk, so its files are hard links to the mail."""
-    ana, backup = stack.ana, stack.root / "disk/mail/backup"
-    doveadm, place = ("doveadm", "-c", stack.dovecot), f"maildir:{backup}"
+    ana, doveadm = stack.ana, ("doveadm", "-c", stack.dovecot)
 
     def mirror():  # its first run may only delete what it cannot mend
         subprocess.run([*doveadm, "backup", "-R", "-u", ANA, place], capture_output=True)
@@ -60,14 +70,13 @@ def test_no_restore_by_dovecot_is_a_drag(stack):
     restores = [
         mirror,
         lambda: (shutil.rmtree(ana.root), merge()),
-        lambda: shell(*doveadm, "import", "-u", ANA, place, "Restored", "all"),
+        lambda: restore_beside(stack, place, "all"),
     ]
     ana.folder("Kept")
     ana.learn().confirmed("discard Büro/Reisen 旅")
     invoices = [stack.send(mail.of_kind("invoice")) for _ in range(2 * len(restores) + 1)]
     stack.settle()
-    files.make_folder(backup)
-    shell(*doveadm, "backup", "-u", ANA, place)
+    place = back_up(stack)
     for drags, restore in enumerate(restores, 1):
         dragged, deleted = invoices.pop(), invoices.pop()
         move(stack, dragged, "Invoices", "Kept")
@@ -83,15 +92,6 @@ def test_no_restore_by_dovecot_is_a_drag(stack):
         assert ana.learn().labels(invoices[0])[target] == Origin.DRAG
 
 
-def backed_up(stack):
-    """Returns what restores Invoices as Restored/Invoices. All three share their files."""
-    backup = stack.root / "disk/mail/backup"
-    doveadm, place = ("doveadm", "-c", stack.dovecot), f"maildir:{backup}"
-    files.make_folder(backup)
-    shell(*doveadm, "backup", "-u", ANA, place)
-    return lambda: shell(*doveadm, "import", "-u", ANA, place, "Restored", "mailbox", "Invoices")
-
-
 def write_anew(box, folder):
     for number, (name, entry) in enumerate(list(box.files())):
         if name == folder:
@@ -101,29 +101,29 @@ def write_anew(box, folder):
 
 @pytest.mark.parametrize("is_seen_between", [True, False])
 def test_a_restore_after_the_originals_were_written_anew_is_no_drag(stack, is_seen_between):
-    ana, restore = stack.ana.learn(), backed_up(stack)
+    ana, place = stack.ana.learn(), back_up(stack)
     write_anew(ana, "Invoices")
     if is_seen_between:
         ana.learn()
     for _ in range(2):
-        restore()
+        restore_beside(stack, place, "mailbox", "Invoices")
         assert ana.held_in("Restored/Invoices") and ana.learn().history() == []
 
 
-def test_nor_is_one_that_is_put_under_another_name(stack):
-    ana, restore = stack.ana.learn(), backed_up(stack)
+def test_a_restore_under_another_name_is_no_drag(stack):
+    ana, place = stack.ana.learn(), back_up(stack)
     write_anew(ana, "Invoices")
     ana.learn()
-    restore()
+    restore_beside(stack, place, "mailbox", "Invoices")
     ana.path("Restored/Invoices").rename(ana.path("Recovered"))
     assert ana.held_in("Recovered") and ana.learn().history() == []
 
 
 def test_a_restore_beside_an_earlier_one_that_was_written_anew_is_no_drag(stack):
-    ana, restore = stack.ana.learn(), backed_up(stack)
-    restore()
+    ana, place = stack.ana.learn(), back_up(stack)
+    restore_beside(stack, place, "mailbox", "Invoices")
     write_anew(ana, "Restored/Invoices")
-    restore()
+    restore_beside(stack, place, "mailbox", "Invoices")
     assert len(ana.held_in("Restored/Invoices")) == 2 * len(ana.held_in("Invoices"))
     assert ana.learn().history() == []
 
