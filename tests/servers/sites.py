@@ -80,6 +80,18 @@ def spam_rule_in_local_conf(stack):
     return spam_goes_to_junk
 
 
+def lmtps_own_settings_in_local_conf(stack):
+    """They would replace mailsort's, if they were read after it."""
+    stack.add_to_dovecot(*SIEVE)
+    stack.add_to_dovecot(
+        "protocol lmtp {\n  plugin {\n    sieve_plugins = sieve_imapsieve\n  }\n}",
+        "protocol lmtp {\n  sieve_plugins = sieve_imapsieve\n}",
+        file="local.conf",
+    )
+    stack.own_script(ANA, SPAM_RULE)
+    return spam_goes_to_junk
+
+
 def scripts_before_and_after(stack):
     """For LMTP alone. The first marks, and the second files what is marked."""
     mark = 'require "editheader"; if exists "X-Odd" { addheader "X-Spam-Flag" "YES"; }'
@@ -249,6 +261,7 @@ SITES = (
     sieve_and_quota,
     quota_for_lmtp_alone,
     spam_rule_in_local_conf,
+    lmtps_own_settings_in_local_conf,
     scripts_before_and_after,
     users_edit_headers,
     programs_of_its_own,
