@@ -47,7 +47,7 @@ def rehearsal(account, subject, text=""):
     """Runs a mail's commands, and afterwards takes back what they did."""
     request = reading.from_mail(mail.written(subject, text), account.ledger.folders.present())
     with pytest.raises(Rehearsed), account.ledger.transaction():
-        yield run.run(Context(account, "mail"), request.lines)
+        yield run.run(Context(account, "secret"), request.lines)
         raise Rehearsed
 
 

@@ -6,13 +6,9 @@ from mailsort.state.ledger.requests import PendingChange
 
 
 def asked_about(context: Context) -> list[str]:
-    """The codes that a bare yes can answer: those of the mail that it replies to.
-
-    One that replies to no mail from mailsort answers the last preview, and never an earlier one.
-    """
-    requests = context.ledger.requests
-    shown = requests.last_shown() if context.answers is None else context.answers
-    return [code for code in requests.waiting(context.now) if code in shown]
+    """The codes that a bare yes can answer: those of the mail that it replies to."""
+    waiting = context.ledger.requests.waiting(context.now)
+    return [code for code in waiting if code in context.answers]
 
 
 def take(context: Context, command: Command) -> PendingChange:

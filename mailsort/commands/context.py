@@ -10,7 +10,7 @@ from mailsort.state import filters
 from mailsort.sync.account import Account
 from mailsort.training import Taught, Texts, train
 
-Asker = Literal["mail", "admin"]
+Asker = Literal["admin", "secret", "login"]
 
 
 class Context:
@@ -18,8 +18,10 @@ class Context:
         """`about` is a message that was forwarded with the commands."""
         self.account, self.asker, self.about = account, asker, about
         self.request = ""  # the identity of the mail with the commands
-        # The codes in the mail from mailsort that this one replies to; None if it replies to none.
-        self.answers: Sequence[str] | None = None
+        # The codes in the mail from mailsort that this one replies to.
+        self.answers: Sequence[str] = ()
+        if asker == "admin":
+            self.answers = account.ledger.requests.last_shown()
         self.config, self.ledger, self.now = account.config, account.ledger, account.now
         self.texts = Texts(account.ledger.messages)
         self.fitted: Filter | None = filters.load_if_sound(account.user)  # may save a fit

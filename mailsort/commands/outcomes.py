@@ -14,7 +14,7 @@ from mailsort.state.ledger.journal import Act
 from mailsort.verdict import Verdict
 
 # Why a change waits for `confirm`.
-Hold = Literal["forward", "discard", "wall of red", "sweep", "suggest"]
+Hold = Literal["forward", "discard", "wall of red", "sweep", "suggest", "unproven"]
 
 
 class Outcome:

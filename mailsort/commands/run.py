@@ -36,7 +36,7 @@ def run(context: Context, lines: Sequence[str]) -> list[Outcome]:
     found: list[Outcome] = []
     end = process_time() + limits.COMMAND_MAIL_SECONDS
     for number, line in enumerate(lines):
-        if number and context.asker == "mail" and process_time() > end:
+        if number and context.asker != "admin" and process_time() > end:
             found.append(_cut_short(lines[number:]))
             break
         found += request.run(line)
@@ -119,6 +119,11 @@ class _Request:
         verb = VERBS[command.verb]
         if verb.does == Does.ACT and command.is_preview:
             raise Refused(f"{command.verb} cannot be tried.")
+        is_unproven = self._context.asker == "login" and not confirmed
+        if is_unproven and verb.does == Does.ACT and verb.handler:
+            pending = PendingChange(command.line)
+            code = self._ledger.requests.add_pending(pending, self._context.now)
+            return [outcomes.NotMade([], f"confirm {code}", "unproven", code)]
         if command.verb == "cancel":
             return [outcomes.Cancelled(confirming.take(self._context, command).line)]
         if not verb.handler:
@@ -152,11 +157,12 @@ class _Request:
                 hold = hold or ("wall of red" if panel.is_wall_of_red(compared) else None)
                 if command.is_preview or hold:
                     said += [*change.if_not_made, compared]
+        hold = hold or ("unproven" if context.asker == "login" else None)
         line = change.line or command.line
         pending = PendingChange(line, dict(change.sweeps), tuple(change.proposals))
         if command.is_preview:
             code = ""
-            if context.asker == "mail":  # the admin's `try` has the ledger only for reading
+            if context.asker != "admin":  # the admin's `try` has the ledger only for reading
                 code = self._ledger.requests.add_pending(pending, context.now)
             return [outcomes.NotMade(said, line, None, code)]
         if hold and not confirmed:

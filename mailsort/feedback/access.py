@@ -43,7 +43,8 @@ def take(
     if enrolment.by_config(config, user) == "untouched" and not config.sorting.opt_in:
         log.warning("%s: command refused: %s is left untouched", envelope.queue_id, user.address)
         return None
-    queue(user, raw, envelope)
+    # The secret address may have stood only in the envelope.
+    queue(user, wire.with_trace(wire.without_mbox_line(raw), [("Delivered-To", to)]), envelope)
     return user
 
 

@@ -17,7 +17,7 @@ from mailsort.commands.context import Context
 from mailsort.commands.outcomes import Outcome, Refusal, Understood
 from mailsort.config import Config
 from mailsort.errors import Problem
-from mailsort.feedback import reading
+from mailsort.feedback import proof, reading
 from mailsort.feedback.replies import render, sending
 from mailsort.feedback.replies.wording import page_of
 from mailsort.mail.message import Message, read
@@ -98,8 +98,11 @@ def _take(account: Account, raw: bytes, keeps_failing: bool) -> None:
 
 
 def _answer(account: Account, raw: bytes, request: Message, refusal: Refusal | None) -> None:
-    ledger, context = account.ledger, Context(account, "mail")
-    context.request, context.answers = request.identity, render.codes_in(request.thread)
+    ledger, context = (
+        account.ledger,
+        Context(account, proof.asker(raw, request, account.ledger.secret)),
+    )
+    context.request, context.answers = request.identity, proof.answered_codes(request)
     with ledger.transaction():
         outcomes: list[Outcome] = [refusal] if refusal else _obey(context, raw)
         ledger.requests.add(request.identity, account.now, _reply(account, request, outcomes))

@@ -21,10 +21,10 @@ def write_if_due(account: Account) -> None:
     if ledger.meta.get("welcomed", False):
         return
     if mode == "on":
-        _welcome(Context(account, "mail"))
+        _welcome(Context(account, "secret"))
         ledger.meta.set("welcomed", True)
     elif mode == "trial" and config.sorting.opt_in and not ledger.meta.get("invited", False):
-        _invite(Context(account, "mail"))
+        _invite(Context(account, "secret"))
         ledger.meta.set("invited", True)
 
 

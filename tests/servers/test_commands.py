@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import mail
 from tests.support.home import wait_until
-from tests.support.mail import ANA, BOB
+from tests.support.mail import ANA, BOB, answer_to
 
 SORT = "sort@example.org"
 
@@ -25,6 +25,54 @@ def choir_mail_goes_to(stack):
     return stack.ana.where(raw)
 
 
+def send_logged_in(stack, raw):
+    stack.send(raw, SORT, sender=ANA, login=ANA)
+
+
+def imitating(message_id):
+    return mail.written("pause", "", ANA, SORT, In_Reply_To=message_id)
+
+
+STRANGERS = mail.written("block bills.example", "Is this still your address?", Reply_To=SORT)
+WRITTEN_BY_A_STRANGER = {
+    "a link with a forward": [(mail.SAMPLES.parent / "cases" / "link-commands.eml").read_bytes()],
+    "a second link that says yes": [
+        mail.written("forward INBOX: thief@evil.example", "", ANA, SORT),
+        mail.written("yes", "", ANA, SORT),
+    ],
+    "a link with other changes": [
+        mail.written("Hello", "pause\nblock a@b.example\nnew address\nadd Travel: x1", ANA, SORT)
+    ],
+    "a reply to a stranger": [answer_to(STRANGERS, "Yes it is, who is asking?")],
+    "a link that imitates an answer": [
+        imitating("<0123456789abcdef.0123456789abcdef0123.mailsort@example.org>"),
+        imitating("<1.2.3.mailsort.abcdef@example.org>"),
+    ],
+}
+
+
+@pytest.mark.parametrize("how", WRITTEN_BY_A_STRANGER)
+def test_words_that_a_stranger_chose_change_nothing_though_the_user_sent_them(stack, how):
+    before = stack.ana.learn().preferences, stack.ana.secret
+    for number, raw in enumerate(WRITTEN_BY_A_STRANGER[how], 1):
+        send_logged_in(stack, raw)
+        reply_over_imap(stack, number)
+    personal = stack.send(mail.of_kind("personal"))
+    stack.settle()
+    assert (stack.ana.learn().preferences, stack.ana.secret) == before
+    assert stack.ana.where(personal) == ["INBOX"] and not stack.sink.mail
+
+
+def test_an_answer_to_mailsort_and_a_blind_copy_to_the_secret_address_count_at_once(stack):
+    send_logged_in(stack, mail.written("status", "", ANA, SORT))
+    send_logged_in(stack, answer_to(reply_over_imap(stack, 1), "pause"))
+    reply_over_imap(stack, 2)
+    assert stack.ana.preferences.paused
+    stack.send(mail.written("resume", "", ANA, BOB), stack.ana.secret_address, sender=ANA)
+    reply_over_imap(stack, 3)
+    assert not stack.ana.preferences.paused
+
+
 def test_a_logged_in_user_adds_a_keyword_and_undoes_it_by_replying(stack):
     stack.ana.folder("Choir")
     probes = [mail.of_kind(kind) for kind in ("stranger", "invoice", "personal")]
@@ -34,12 +82,15 @@ def test_a_logged_in_user_adds_a_keyword_and_undoes_it_by_replying(stack):
     reply = reply_over_imap(stack, 1)
     assert "rehearsal has weight 1" in mail.text_of(reply)
     assert mail.parsed(reply)["In-Reply-To"] == mail.parsed(request)["Message-ID"]
+    assert choir_mail_goes_to(stack) == ["INBOX"]
+    send_logged_in(stack, answer_to(reply, "yes"))
+    reply = reply_over_imap(stack, 2)
     assert choir_mail_goes_to(stack) == ["Choir"]
 
     to, quoted = mail.parsed(reply)["Reply-To"], re.sub("(?m)^", "> ", mail.text_of(reply))
     answer = mail.written(mail.parsed(reply)["Subject"], f"undo\n\n{quoted}", sender=ANA, to=to)
     stack.send(answer, to, sender=ANA)
-    assert "Undone: add Choir: rehearsal" in mail.text_of(reply_over_imap(stack, 2))
+    assert "Undone: add Choir: rehearsal" in mail.text_of(reply_over_imap(stack, 3))
     assert [stack.ana.verdict(raw) for raw in probes] == before
     assert choir_mail_goes_to(stack) == ["INBOX"]
 
@@ -56,9 +107,9 @@ def test_a_forged_sender_or_another_login_does_nothing(stack):
 
 def test_the_other_recipients_of_a_command_get_their_copy(stack):
     raw = stack.send(mail.written("pause", sender=ANA), SORT, BOB, sender=ANA, login=ANA)
-    reply_over_imap(stack, 1)
+    assert "* pause" in mail.text_of(reply_over_imap(stack, 1))
     stack.settle()
-    assert stack.bob.where(raw) == ["INBOX"] and stack.ana.preferences.paused
+    assert stack.bob.where(raw) == ["INBOX"]
 
 
 @pytest.mark.parametrize("hook", ["milter", "lmtp"])

@@ -99,6 +99,15 @@ def file_invoices(imap):
         imap.append("INBOX", mail.crlf(mail.of_kind("personal")), [r"\Seen"])
 
 
+def reply_to(server, imap, command):
+    send(server, command, SORT, login=ANA)
+    asked = "In-Reply-To", mail.parsed(command)["Message-ID"]
+    wait_until(lambda: folders_with(imap, *asked))
+    imap.select_folder("INBOX")
+    [uid] = imap.search(["HEADER", *asked])
+    return imap.fetch([uid], ["RFC822"])[uid][b"RFC822"]
+
+
 def test_the_page_alone_gives_a_server_that_delivers_to_a_maildir_that_vmail_manages(server):
     with anas_client(server) as imap:
         assert delivered_to(server, imap, "invoice") == ["INBOX"]
@@ -119,9 +128,8 @@ def test_after_the_readmes_lines_mail_is_sorted_and_commands_are_answered(server
         assert delivered_to(server, imap, "invoice") == ["Invoices"]
         assert delivered_to(server, imap, "personal") == ["INBOX"]
 
-        command = mail.written("pause", sender=ANA, to=SORT)
-        send(server, command, SORT, login=ANA)
-        wait_until(lambda: folders_with(imap, "In-Reply-To", mail.parsed(command)["Message-ID"]))
+        preview = reply_to(server, imap, mail.written("pause", sender=ANA, to=SORT))
+        reply_to(server, imap, mail.answer_to(preview, "yes"))
         assert delivered_to(server, imap, "invoice") == ["INBOX"]
     server.shell("mailsort doctor")
 

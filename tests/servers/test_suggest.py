@@ -40,5 +40,7 @@ def test_an_untouched_user_gets_mail_as_it_was_until_they_start(stack):
     assert not stack.ana.user.ledger_path.exists()
     command = mail.written("start", sender=mail.ANA, to="sort@example.org")
     stack.send(command, "sort@example.org", sender=mail.ANA, login=mail.ANA)
-    assert "sorted from now on" in mail.text_of(wait_until(stack.ana.replies)[0])
+    yes = mail.answer_to(wait_until(stack.ana.replies)[0], "yes")
+    stack.send(yes, "sort@example.org", sender=mail.ANA, login=mail.ANA)
+    wait_until(lambda: any(b"Confirmed: start" in reply for reply in stack.ana.replies()))
     assert stack.delivered(mail.of_kind("invoice")) == ["Invoices"]

@@ -280,11 +280,13 @@ class Box:
     def preferences(self):
         return filters.load(self.user).setup.preferences
 
+    @property
+    def secret(self):
+        return filters.load(self.user).setup.secret
+
     @cached_property
     def secret_address(self):
-        return accounts.secret_address(
-            self.home.config, self.user, filters.load(self.user).setup.secret
-        )
+        return accounts.secret_address(self.home.config, self.user, self.secret)
 
     def as_evaluated(self):
         return loading.load(mailbox.at(str(self.root), config.Folders()))[1]

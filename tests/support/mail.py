@@ -43,6 +43,12 @@ def written(subject="", body="", sender="kim@elsewhere.example", to=ANA, html=No
     return mail.as_bytes()
 
 
+def answer_to(raw, text, to="sort@example.org"):
+    """Ana's reply. It goes to the plain address, as from a client that ignores Reply-To."""
+    asked = parsed(raw)
+    return written(f"Re: {asked['Subject']}", text, ANA, to, In_Reply_To=asked["Message-ID"])
+
+
 def parsed(raw):
     return message_from_bytes(raw, policy=policy.default)
 

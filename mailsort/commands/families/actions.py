@@ -28,7 +28,7 @@ def forward(context: Context, command: Command) -> Change:
     is_own = accounts.named(config, accounts.split_tag(config, address)[0]) == context.account.user
     if is_own or accounts.is_feedback(config, address):
         raise Refused(f"Mail forwarded to {address} would come straight back.")
-    hold: Hold | None = "forward" if context.asker == "mail" else None
+    hold: Hold | None = None if context.asker == "admin" else "forward"
     return _set(context, command, Action(folder.id, "forward", address), hold)
 
 

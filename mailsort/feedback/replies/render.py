@@ -1,14 +1,14 @@
 """A page as plain text, as HTML, and as a message for the user's own INBOX."""
 
 import re
-from collections.abc import Sequence
 from email import policy
 from email.message import EmailMessage
-from email.utils import formatdate, make_msgid
+from email.utils import formatdate
 from itertools import groupby
 from urllib.parse import quote
 
 from mailsort import templates
+from mailsort.feedback import proof
 from mailsort.feedback.replies.page import Line, Page, Span
 from mailsort.mail import wire
 from mailsort.mail.message import Message
@@ -27,8 +27,6 @@ _PREFIX = {
 }
 _MESSAGE_ID = re.compile(r"[!-;=?-~]{1,200}")
 _MOST_REFERENCES = 10
-_OWN_ID = "mailsort"
-_MOST_CODES = 10
 
 
 def text(page: Page) -> str:
@@ -67,6 +65,7 @@ def mail(
     sender: str,
     to: str,
     reply_to: str,
+    secret: str,
     now: float,
     request: Message | None,
 ) -> bytes:
@@ -80,10 +79,7 @@ def mail(
         ("Reply-To", reply_to),
         ("Subject", wire.header_text(f"{'Re: ' if request else ''}{TAG} {subject[:150]}".strip())),
         ("Date", formatdate(now)),
-        (
-            "Message-ID",
-            make_msgid(".".join([_OWN_ID, *page.codes[:_MOST_CODES]]), sender.rpartition("@")[2]),
-        ),
+        ("Message-ID", proof.message_id(secret, page.codes, sender.rpartition("@")[2])),
         ("Auto-Submitted", "auto-replied" if request else "auto-generated"),
         (wire.OWN_HEADER, "yes"),
     ]
@@ -93,14 +89,6 @@ def mail(
         fields.append(("References", " ".join(f"<{id}>" for id in (*earlier, request.message_id))))
     header = "".join(f"{name}: {_folded(value)}\n" for name, value in fields)
     return header.encode() + body.as_bytes()
-
-
-def codes_in(thread: Sequence[str]) -> list[str] | None:
-    """The codes that the last of mailsort's mails in a thread asked about, as its id gives them."""
-    for message_id in reversed(thread):
-        if found := re.search(rf"\.{_OWN_ID}((?:\.\w+)*)@", message_id):
-            return found[1].split(".")[1:]
-    return None
 
 
 def _folded(value: str) -> str:

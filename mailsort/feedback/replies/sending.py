@@ -13,8 +13,9 @@ def mail(account: Account, page: Page, subject: str, request: Message | None = N
     sender = config.feedback_address or f"mailsort@{address.partition('@')[2]}"
     if config.sorts_after_arrival:  # at a provider, that address would be a stranger's
         sender = config.feedback_address or address
-    reply_to = accounts.secret_address(config, account.user, account.ledger.secret) or sender
-    return render.mail(page, subject, sender, address, reply_to, account.now, request)
+    secret = account.ledger.secret
+    reply_to = accounts.secret_address(config, account.user, secret) or sender
+    return render.mail(page, subject, sender, address, reply_to, secret, account.now, request)
 
 
 def owe(account: Account, page: Page, subject: str) -> None:

@@ -14,6 +14,7 @@ _WHY_NOT_MADE: dict[Hold | None, str] = {
     None: "This is only a trial.",
     "forward": "Held: this would send your mail to another address, so please confirm it.",
     "discard": "Held: you would no longer see this mail, so please confirm it.",
+    "unproven": "Held: a link can write a mail like this one, so please confirm it.",
     "wall of red": "Held: this would re-route much of the mail that you filed, so please confirm"
     " it.",
 }
