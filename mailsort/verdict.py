@@ -26,7 +26,7 @@ _BASES: dict[Basis, str] = {
     "spam": "It looks like {best}, but the server marked it as spam.",
     "forged": "It looks like {best}, but it failed DMARC, so its sender may be forged.",
     "junk": "It looks like {best}, but that is left to the server's spam filter.",
-    "new": "It looks like {best}, but it is unlike the mail from this sender that you keep there.",
+    "new": "It looks like {best}, but it says something that the mail like it there does not.",
     "answer": "It looks like {best}, but it answers mail that you wrote.",
     "correspondent": "It looks like {best}, but you write to its sender.",
     "untried": "It has your keyword {detail}, but one word is too little until {best} holds mail"
@@ -37,6 +37,16 @@ _BASES: dict[Basis, str] = {
     "untouched": "mailsort is not switched on for this mailbox.",
     "unsorted": "It was not sorted: {detail}.",
 }
+_IN_THE_PAST: dict[Basis, str] = {
+    "rule": "Your rule said so: {detail}.",
+    "never": "It looked like {best}, but your rule forbade that: {detail}.",
+    "gone": "It looked like {best}, but that folder was not there.",
+    "paused": "Sorting was paused. It would have gone to {detail}.",
+    "trial": "It came during the trial, when nothing was moved. It would have gone to {detail}.",
+}
+_NEW_FOR_ITS_SENDER = (
+    "It looks like {best}, but it is unlike the mail from this sender that you keep there."
+)
 _NOT_YET_FOLLOWED = "You dragged a message like it out of INBOX, but mailsort is not yet sure."
 
 
@@ -72,7 +82,14 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
     def explanation(self) -> str:
         if self.basis == "corrected" and self.best == "INBOX":
             return _NOT_YET_FOLLOWED
+        if self.basis == "new" and self.detail:  # the sender, if the folder has their mail
+            return _NEW_FOR_ITS_SENDER.format(best=self.best)
         return _BASES[self.basis].format(best=self.best, detail=self.detail)
+
+    @property
+    def past_explanation(self) -> str:
+        """For when the trial, pause, rule or loss of a folder that it rests on has ended."""
+        return _IN_THE_PAST[self.basis].format(best=self.best, detail=self.detail)
 
     def in_inbox(self, basis: Basis, detail: str = "") -> "Verdict":
         """The same findings, but the message stays in INBOX and nothing more is done with it."""

@@ -8,8 +8,8 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from mailsort import limits
-from mailsort.commands.parsing import parse
 from mailsort.feedback import reading
+from mailsort.feedback.language.parsing import parse
 from mailsort.learn.filter import Folder
 from mailsort.mail import wire
 from tests.support import mail

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from mailsort.commands.families.finding import reference
+from mailsort.feedback.language.spelling import reference
 from mailsort.mail.wire import identity
 from tests.support import mail
 from tests.support.firms import LANGUAGES, LETTER, SHOP, UNSUBSCRIBE, Firms

@@ -179,7 +179,7 @@ def test_a_kill_during_a_sweep_or_its_undo_gives_no_drag_and_no_false_word(ana, 
     if undone:
         ana.tell(command)
         command = "undo"
-    spool.commands(ana.user).put([mail.written(command)])
+    ana.queue(command)
     for _ in killed_at_random_points(ana, 25):
         ana.learn()
         assert {name for name, _ in ana.copies(unfiled[0]) + ana.copies(unfiled[-1])} == {place}

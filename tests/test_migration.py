@@ -1,4 +1,4 @@
-"""tests/fixtures/home-1.tar.xz is a mailbox and its state, as release 0.1.0 left them."""
+"""tests/fixtures/home-1.tar.xz is a mailbox and its state, in format 1; home-2 is in format 2."""
 
 import re
 import shutil
@@ -14,9 +14,8 @@ from mailsort.state import ledger as ledgers
 from tests.support import crashes, mail
 from tests.support.mail import ANA
 
-HOME = Path(__file__).parent / "fixtures" / "home-1.tar.xz"
+FIXTURES = Path(__file__).parent / "fixtures"
 HISTORY = [
-    "add Travel: map",  # it was waiting in the queue
     "sweep, which filed 1 message",
     'You put "Seed order" in Travel',
     "forward Invoices: books@remote.example",
@@ -27,10 +26,10 @@ HISTORY = [
 ]
 
 
-def unpack(home):
+def unpack(home, number=1):
     for name in ("mail", "state"):
         shutil.rmtree(home.root / name, ignore_errors=True)
-    with tarfile.open(HOME) as tar:
+    with tarfile.open(FIXTURES / f"home-{number}.tar.xz") as tar:
         tar.extractall(home.root, filter="data")
     ana = home.box()
     ana.clock = ana.user.ledger_path.stat().st_mtime + 60 - time.time()
@@ -46,7 +45,9 @@ def test_all_that_the_user_had_is_there_and_undo_takes_it_back(home, sink):
     with closing(sqlite3.connect(ana.user.ledger_path)) as db:
         [(code,)] = db.execute("SELECT code FROM held")
     assert ana.where(ana.deliver(mail.of_kind("personal"))) == ["INBOX"]
-    assert listed(ana.learn()) == HISTORY and len(ana.replies()) == 1
+    assert listed(ana.learn()) == HISTORY
+    [preview] = ana.replies()  # to a mail in the queue, which does not show who wrote it
+    assert "Confirmed: add Travel: map" in mail.text_of(ana.reply(preview, "yes"))
     assert ana.secret_address == "sort+86b9260a94494d57867eafa66c145d30@example.org"
     [sent] = sink.mail
     assert sent.rcpt_tos == ["books@remote.example"] and b"Invoice 77" in sent.content
@@ -66,6 +67,62 @@ def test_all_that_the_user_had_is_there_and_undo_takes_it_back(home, sink):
     assert len(ana.preferences.rules) == 1 and ana.preferences.digest == "off"
     ana.tell("undo 2")
     assert ana.preferences == type(ana.preferences)()
+
+
+def held_by_format_2(home):
+    """The user, and the preview of each held change, by its first word."""
+    ana = unpack(home, 2)
+    previews = {mail.parsed(raw)["Subject"].split("] ")[1]: raw for raw in ana.replies()}
+    return ana, {line.removeprefix("try ").split()[0]: raw for line, raw in previews.items()}
+
+
+def test_format_2_keeps_its_history_and_its_queue(home):
+    ana, _ = held_by_format_2(home)
+    assert listed(ana.learn()) == [
+        "add Travel: map",  # it was in the queue, and had the secret address
+        "sweep, which filed 1 message",
+        "always Travel: subject:voucher",
+        'You put "Loft ladder" in Choir',
+        'You put "Seed order" in Travel',
+        "tidy after 300 days",
+        "keep Invoices",
+        "forward Invoices: books@remote.example",
+        "add Choir: rehearsal",
+    ]
+    assert not ana.preferences.paused  # that mail in the queue had only a login
+    assert "back in INBOX" in ana.tell("undo 6")
+    assert "bring back a forward" in ana.tell("undo") and not ana.preferences.actions
+    ana.tell("undo 3")
+    assert ana.preferences == type(ana.preferences)()
+
+
+@pytest.mark.parametrize(
+    ("verb", "said"),
+    [
+        ("discard", "New mail for Travel is put in Trash"),
+        ("forward", "New mail for Choir is also forwarded to me@remote.example"),
+        ("sweep", "Filed 1 message"),
+        ("suggest", "and new mail like them will follow"),
+        ("belongs", "Moved 1 message to Travel"),
+        ("undo", "Not done"),  # a newer step came from the queue
+    ],
+)
+def test_a_yes_confirms_what_format_2_held(home, verb, said):
+    ana, previews = held_by_format_2(home)
+    assert said in mail.text_of(ana.learn().reply(previews[verb], "yes"))
+
+
+def test_an_undo_that_format_2_held_takes_back_what_it_showed(home):
+    ana, previews = held_by_format_2(home)
+    shutil.rmtree(ana.user.state / "commands")
+    assert "Undone: sweep" in mail.text_of(ana.learn().reply(previews["undo"], "yes"))
+
+
+def test_a_line_that_format_2_held_names_the_folder_that_it_named_then(home):
+    ana, previews = held_by_format_2(home)
+    ana.rename("Travel", "Old")
+    ana.rename("Invoices", "Travel")
+    assert "Confirmed: discard Old" in mail.text_of(ana.learn().reply(previews["discard"], "yes"))
 
 
 def test_verify_and_backup_read_the_old_format_and_leave_it_as_it_is(home):

@@ -12,10 +12,9 @@ from contextlib import suppress
 import pytest
 
 from mailsort import forwarding, limits
-from mailsort.commands import run
 from mailsort.daemon import worker
 from mailsort.daemon.jobs import Job
-from mailsort.feedback import digest, upkeep
+from mailsort.feedback import digest, request, upkeep
 from mailsort.mail import wire
 from mailsort.sorter import Sorter
 from mailsort.state import files, filters, spool
@@ -60,7 +59,7 @@ def is_in_hand(box):
 
 def test_a_mail_that_costs_too_much_is_cut_short_and_says_where(ana, monkeypatch):
     seconds = itertools.count(step=limits.COMMAND_MAIL_SECONDS * 0.4)
-    monkeypatch.setattr(run, "process_time", lambda: next(seconds))
+    monkeypatch.setattr(request, "process_time", lambda: next(seconds))
     text = "\n".join(f"add Travel: word{number}" for number in range(50))
     ana.deliver(mail.written("", text, to=ana.secret_address))
     [reply] = map(mail.text_of, ana.replies())
@@ -70,7 +69,7 @@ def test_a_mail_that_costs_too_much_is_cut_short_and_says_where(ana, monkeypatch
 
 def test_a_turn_ends_between_two_command_mails(ana, monkeypatch):
     for number in range(3):
-        spool.commands(ana.user).put([mail.written(f"add Travel: word{number}")])
+        ana.queue(f"add Travel: word{number}")
     monkeypatch.setattr(worker, "TURN_SECONDS", 0)
     for answered in (1, 2, 3):
         answer = worker.work(Job(ana.home.config, ana.address, 0))
@@ -201,10 +200,10 @@ def test_a_forward_that_keeps_failing_lets_the_rest_go_on(ana, sink, monkeypatch
 @pytest.mark.parametrize("fail", [out_of_memory, killed])
 def test_a_command_mail_that_keeps_failing_is_refused_and_the_next_runs(ana, monkeypatch, fail):
     for line in ("profile", "add Travel: ferry"):
-        spool.commands(ana.user).put([mail.written(line)])
-    real = run.run
+        ana.queue(line)
+    real = request.run
     monkeypatch.setattr(
-        run, "run", lambda c, lines: fail() if "profile" in lines else real(c, lines)
+        request, "run", lambda *given: fail() if "profile" in given[-1] else real(*given)
     )
     turns(ana, 4)
     assert ["failed on this mail" in mail.text_of(one) for one in ana.replies()].count(True) == 1

@@ -5,10 +5,12 @@ from contextlib import contextmanager
 import pytest
 
 from mailsort import sync
-from mailsort.commands import outcomes, run
+from mailsort.commands import policy
 from mailsort.commands.context import Context
-from mailsort.commands.table import VERBS
-from mailsort.feedback import reading, upkeep
+from mailsort.feedback import reading, request, upkeep
+from mailsort.feedback.language.asking import Asking
+from mailsort.feedback.language.outcomes import NotDone
+from mailsort.feedback.language.verbs import VERBS
 from mailsort.feedback.replies.wording import page_of
 from tests.support import mail
 from tests.support.piles import Pile
@@ -38,25 +40,20 @@ def asked(table, folder=""):
     ]
 
 
-class Rehearsed(Exception):
-    pass
-
-
 @contextmanager
 def rehearsal(account, subject, text=""):
     """Runs a mail's commands, and afterwards takes back what they did."""
-    request = reading.from_mail(mail.written(subject, text), account.ledger.folders.present())
-    with pytest.raises(Rehearsed), account.ledger.transaction():
-        yield run.run(Context(account, "secret"), request.lines)
-        raise Rehearsed
+    found = reading.from_mail(mail.written(subject, text), account.ledger.folders.present())
+    with account.ledger.rehearsal():
+        yield request.run(Asking(Context(account)), policy.SECRET, found.lines)
 
 
 def check(account, offer, source):
     for subject, text in ((offer, ""), ("Re: [mailsort] status", offer)):
-        request = reading.from_mail(mail.written(subject, text), account.ledger.folders.present())
-        assert len(request.lines) == 1, (source, offer)
+        found = reading.from_mail(mail.written(subject, text), account.ledger.folders.present())
+        assert len(found.lines) == 1, (source, offer)
     with rehearsal(account, offer) as said:
-        assert not [one for one in said if isinstance(one, outcomes.Refusal)], (source, offer)
+        assert not [one for one in said if isinstance(one, NotDone)], (source, offer)
 
 
 def follow_all(box, commands):
@@ -65,7 +62,7 @@ def follow_all(box, commands):
     with sync.synced(box.home.config, box.user, box.now) as account:
         for command in commands:
             with rehearsal(account, "Hello", command) as said:
-                lines = page_of(said).lines
+                lines = page_of(said, account.ledger.folders.names()).lines
                 offers = {span.command for line in lines for span in line.spans if span.command}
                 for offer in offers - followed:
                     check(account, offer, command)

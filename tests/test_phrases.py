@@ -2,8 +2,8 @@
 
 import pytest
 
-from mailsort.commands.parsing import parse
 from mailsort.feedback import reading
+from mailsort.feedback.language.parsing import parse
 from mailsort.learn.filter import Folder
 from tests.support import mail
 

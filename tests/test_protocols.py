@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mailsort import limits
-from mailsort.commands.command import Refused
-from mailsort.commands.parsing import parse
-from mailsort.commands.table import VERBS
 from mailsort.errors import Problem
 from mailsort.feedback import reading
+from mailsort.feedback.language.parsing import parse
+from mailsort.feedback.language.typed import Mistake
+from mailsort.feedback.language.verbs import VERBS
 from mailsort.hooks import sieve
 from mailsort.hooks.milter_protocol import CONTINUE, Broken, Conversation, Mail, packet
 from mailsort.learn.filter import Folder
@@ -147,7 +147,7 @@ def test_any_line_is_refused_or_is_echoed_as_a_line_that_means_the_same(text):
     for line in reading.from_text(text).lines:
         try:
             command = parse(line, FOLDERS)
-        except Refused as refusal:
+        except Mistake as refusal:
             assert str(refusal)
         else:
             assert parse(str(command), FOLDERS) == command

@@ -71,7 +71,7 @@ def backup(user: User, folder: Path) -> str:
     files.make_folder(folder.absolute())
     with locked(user.lock_path, _LOCK_SECONDS):
         holds = check(user.ledger_path)
-        _copy(user.ledger_path, folder / f"{user.address}.sqlite")
+        ledgers.copy(user.ledger_path, folder / f"{user.address}.sqlite")
     return holds
 
 
@@ -82,11 +82,10 @@ def restore(config: Config, user: User, source: Path, queued_for: User | None = 
     with locked(user.lock_path, _LOCK_SECONDS):
         if queued_for:  # under the lock, or a sync would give it to the ledger that is replaced
             _copy_queues(queued_for, user)
-        _copy(source, draft := user.state / "ledger.restored")
+        ledgers.copy(source, draft := user.state / "ledger.restored")
         if user.ledger_path.exists():
             holds += f". The earlier ledger is kept as {ledgers.set_aside(user, 'replaced')}"
-        draft.rename(user.ledger_path)
-        files.sync_folder(user.state)
+        ledgers.move(draft, user.ledger_path)
         with ledgers.under_lock(user) as ledger:
             ledger.mailbox_mark = ""
             ledger.arrivals.since = time.time()  # it cannot know what the user has placed since
@@ -114,8 +113,3 @@ def _copy_queues(old: User, new: User) -> None:
         for path in queue(old).waiting():
             with path.open("rb") as file:
                 queue(new).put(files.chunks(file), path.name)
-
-
-def _copy(source: Path, target: Path) -> None:
-    with source.open("rb") as file:
-        files.write(target, files.chunks(file))

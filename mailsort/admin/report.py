@@ -1,10 +1,11 @@
 """`mailsort report`: how sorting goes for each user, as of their last sync.
 
-It takes no lock, and has nothing from any message: no subject, sender or folder.
+It takes no lock, and has nothing from any message. Only the list of forwards names folders.
 """
 
 import sqlite3
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from mailsort.commands import track_record
 from mailsort.commands.outcomes import TrackRecord, Trial
@@ -13,6 +14,7 @@ from mailsort.errors import Problem
 from mailsort.state import enrolment, spool
 from mailsort.state import ledger as ledgers
 from mailsort.state.accounts import User
+from mailsort.training import Taught
 
 _WRONG_MOVE = 2  # counts as this many drags, since the user had to find the message first
 
@@ -36,6 +38,24 @@ class Row:
         return drags / max(self.record.seen, 1)
 
 
+class Forward(NamedTuple):
+    user: str
+    folder: str
+    address: str
+
+
+def forwards(user: User) -> list[Forward]:
+    """Those that are in force. Raises a Problem if the ledger cannot be read."""
+    if not user.ledger_path.exists():
+        return []
+    try:
+        with ledgers.read_only(user.ledger_path) as ledger:
+            actions, names = Taught.read(ledger).in_force.actions, ledger.folders.names()
+    except (ledgers.Damaged, sqlite3.Error, OSError) as error:
+        raise Problem(f"the ledger cannot be read: {error}") from error
+    return [Forward(user.address, names[one.folder], one.address) for one in actions if one.address]
+
+
 def rows(config: Config, users: list[User], since: float) -> list[Row]:
     """Worst first."""
     found = [_row(config, user, since) for user in users]
@@ -49,7 +69,7 @@ def _row(config: Config, user: User, since: float) -> Row:
         if not user.ledger_path.exists():
             problem = "the ledger was damaged" if ledgers.kept_aside(user, "damaged") else ""
             return Row(user.address, mode, uncounted=uncounted, problem=problem)
-        with ledgers.read_only(user.ledger_path) as ledger, ledger.transaction():
+        with ledgers.read_only(user.ledger_path) as ledger:
             mode = enrolment.mode(config, user, ledger.preferences)
             return Row(
                 user.address,

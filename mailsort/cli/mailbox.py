@@ -11,12 +11,10 @@ from pathlib import Path
 from mailsort import config as settings
 from mailsort import limits, mailbox, sync
 from mailsort.cli import progress
-from mailsort.commands.outcomes import Refusal
 from mailsort.export import export
 from mailsort.feedback import queue, upkeep
 from mailsort.feedback.replies import render
 from mailsort.feedback.replies.page import count
-from mailsort.feedback.replies.wording import page_of
 from mailsort.mail.wire import one_line
 from mailsort.mailbox import users
 from mailsort.sorter import Sorter
@@ -85,9 +83,9 @@ def _as_text(name: str, verdict: Verdict) -> str:
 
 def tell(options: Namespace) -> int:
     text = os.fsencode(" ".join(options.text)).decode(errors="replace")  # whatever the locale
-    outcomes = queue.tell(*_user(options), text, time.time())
-    print(render.text(page_of(outcomes)), end="")
-    return any(isinstance(outcome, Refusal) for outcome in outcomes)
+    told = queue.tell(*_user(options), text, time.time())
+    print(render.text(told.page), end="")
+    return told.has_refusal
 
 
 def export_sieve(options: Namespace) -> None:

@@ -59,6 +59,7 @@ def _server_commands(commands: _Commands) -> None:
     report.add_argument("users", nargs="*", default=[], metavar="USER", help="default: everyone")
     report.add_argument("--days", type=int, default=30, metavar="N", help="default: 30")
     report.add_argument("--json", action="store_true", help="print a list of objects")
+    report.add_argument("--forwards", action="store_true", help="list the forwards instead")
     commands.add("serve", "server:serve", "run the daemon: the configured hooks, and the watcher")
 
 

@@ -11,7 +11,10 @@ from mailsort.admin.report import Row
 from mailsort.errors import Problem
 from mailsort.feedback.replies.page import count, day
 from mailsort.feedback.replies.wording.trial import what_became_of_them
+from mailsort.mail.wire import one_line
 from mailsort.mailbox import users
+from mailsort.state import accounts
+from mailsort.state.accounts import User
 from mailsort.state.ledger.retention import RECORD_SECONDS
 
 _DAY = 86400
@@ -25,6 +28,8 @@ def report(options: Namespace) -> int:
         raise Problem(f"--days is from 1 to {RECORD_SECONDS // _DAY}. No older verdict is kept.")
     config = settings.load(options.config)
     named = list(dict.fromkeys(users.by_login(config, name) for name in options.users))
+    if options.forwards:
+        return _forwards(named or accounts.with_state(config), options.json)
     since = time.time() - options.days * _DAY
     rows = reporting.rows(config, named or users.everyone(config), since)
     if options.json:
@@ -42,6 +47,22 @@ def report(options: Namespace) -> int:
                 file=sys.stderr,
             )
     return any(row.problem for row in rows)
+
+
+def _forwards(among: list[User], as_json: bool) -> int:
+    found, failed = [], False
+    for user in among:
+        try:
+            found += reporting.forwards(user)
+        except Problem as problem:
+            print(f"mailsort: {user.address}: {problem}. Run `mailsort doctor`.", file=sys.stderr)
+            failed = True
+    if as_json:
+        print(json.dumps([one._asdict() for one in found], indent=2))
+    else:
+        lines = [f"{one.user}: {one_line(one.folder)} -> {one.address}" for one in found]
+        print("\n".join(lines) or "No forward is in force.")
+    return failed
 
 
 def _as_json(row: Row) -> dict[str, object]:

@@ -1,38 +1,208 @@
-"""A command as it was understood, and the refusal of one that is wrong."""
+"""Every command, as a value. Folders are named by id, and messages by identity.
 
-from dataclasses import dataclass
+Ledgers store the commands that change something, under the names of their classes and fields.
+"""
 
-from mailsort.learn.filter import Folder
+import msgspec
+
+from mailsort.learn.preferences import Caution, Digest, ProfileKind, Rule
+from mailsort.learn.suggestions.proposal import Proposal
 from mailsort.mail.keyword import Keyword
+from mailsort.mail.message import Message
 
 
-class Refused(Exception):
-    """The line changes nothing. `offers` are whole commands that the user may have meant."""
-
-    def __init__(self, why: str, *offers: str) -> None:
-        super().__init__(why)
-        self.offers = offers
+class Command(msgspec.Struct, frozen=True, tag=True, omit_defaults=True):
+    pass
 
 
-@dataclass(frozen=True)
-class Command:
-    verb: str
-    said: str = ""  # its arguments, written so that they parse to the same again
-    folder: Folder | None = None
-    keywords: tuple[Keyword, ...] = ()
-    weights: tuple[float | None, ...] = ()  # beside the keywords
-    text: str = ""  # any other argument
-    is_preview: bool = False  # it came after `try`
+# Reports. Where a folder may be left out, 0 stands for all.
 
-    @property
-    def line(self) -> str:
-        """Without its `try`."""
-        return f"{self.verb} {self.said}".strip()
 
-    @property
-    def named_folder(self) -> Folder:
-        assert self.folder
-        return self.folder
+class Report(Command, frozen=True):
+    """It only reads."""
 
-    def __str__(self) -> str:
-        return f"try {self.line}" if self.is_preview else self.line
+
+class ShowRecent(Report, frozen=True):
+    folder: int = 0
+
+
+class ShowDigest(Report, frozen=True):
+    pass
+
+
+class ShowKeywords(Report, frozen=True):
+    folder: int = 0
+
+
+class ShowFolders(Report, frozen=True):
+    pass
+
+
+class ShowStatus(Report, frozen=True):
+    pass
+
+
+class ShowProfile(Report, frozen=True):
+    kind: ProfileKind | None = None
+
+
+class ShowHistory(Report, frozen=True):
+    steps: int = 0  # 0: the usual number
+
+
+class Why(Report, frozen=True):
+    message: str
+    folder: int = 0  # to compare with
+
+
+class WhyUnseen(Report, frozen=True):
+    """About a message that is not in the mailbox."""
+
+    message: Message
+
+
+# Changes
+
+
+class AddKeywords(Command, frozen=True):
+    folder: int
+    keywords: tuple[tuple[Keyword, float | None], ...]  # each with its weight, if one is given
+
+
+class SetWeights(Command, frozen=True):
+    folder: int
+    keywords: tuple[tuple[Keyword, float], ...]
+
+
+class RaiseKeywords(Command, frozen=True):
+    folder: int
+    keywords: tuple[Keyword, ...]
+
+
+class LowerKeywords(Command, frozen=True):
+    folder: int
+    keywords: tuple[Keyword, ...]
+
+
+class RemoveKeywords(Command, frozen=True):
+    folder: int
+    keywords: tuple[Keyword, ...]
+
+
+class MakeRule(Command, frozen=True):
+    rule: Rule
+    message: str = ""  # that an always rule takes along to its folder
+
+
+class Block(Command, frozen=True):
+    senders: tuple[Keyword, ...]
+
+
+class Unblock(Command, frozen=True):
+    senders: tuple[Keyword, ...]
+
+
+class Belongs(Command, frozen=True):
+    folder: int
+    message: str
+
+
+class Forget(Command, frozen=True):
+    message: str
+
+
+class Undo(Command, frozen=True):
+    steps: int = 1
+    mark: str = ""  # of the entry that must be the newest
+
+
+class Sweep(Command, frozen=True):
+    folder: int = 0
+    mail: dict[str, int] | None = None  # where each message goes; None until it is planned
+
+
+class Suggest(Command, frozen=True):
+    proposals: tuple[Proposal, ...] | None = None  # None until it is planned
+
+
+class Forward(Command, frozen=True):
+    folder: int
+    address: str
+
+
+class Discard(Command, frozen=True):
+    folder: int
+
+
+class Keep(Command, frozen=True):
+    folder: int
+
+
+class SetTidy(Command, frozen=True):
+    after: int | None  # seconds
+
+
+class SetCaution(Command, frozen=True):
+    level: Caution
+
+
+class SetJunk(Command, frozen=True):
+    learns: bool
+
+
+class SetDigest(Command, frozen=True):
+    how_often: Digest
+
+
+class UseProfile(Command, frozen=True):
+    kind: ProfileKind | None  # None: the model
+
+
+class Pause(Command, frozen=True):
+    folder: int = 0
+
+
+class Resume(Command, frozen=True):
+    folder: int = 0
+
+
+class Start(Command, frozen=True):
+    pass
+
+
+class NewAddress(Command, frozen=True):
+    pass
+
+
+Changing = (
+    AddKeywords | SetWeights | RaiseKeywords | LowerKeywords | RemoveKeywords | MakeRule | Block
+    | Unblock | Belongs | Forget | Undo | Sweep | Suggest | Forward | Discard | Keep | SetTidy
+    | SetCaution | SetJunk | SetDigest | UseProfile | Pause | Resume | Start | NewAddress
+)  # fmt: skip
+
+
+# About a change that is not made yet
+
+
+class Try(Command, frozen=True):
+    command: Changing
+
+
+class Confirm(Command, frozen=True):
+    code: str
+
+
+class Cancel(Command, frozen=True):
+    code: str
+
+
+class DropProposals(Command, frozen=True):
+    names: tuple[str, ...]  # of proposals, or of sources in them
+
+
+class RenameProposal(Command, frozen=True):
+    old: str
+    new: str
+
+
+SuggestionEdit = DropProposals | RenameProposal

@@ -1,32 +1,43 @@
-"""What the commands of one request share."""
+"""A user's ledger as commands see it: its folders, its messages, and previews of its filter."""
 
-from collections.abc import Sequence
-from typing import Literal
-
+from mailsort.commands.outcomes import Named
 from mailsort.commands.preview import KeptScores, Preview
-from mailsort.learn.filter import Filter
-from mailsort.mail.message import Message
+from mailsort.commands.refusals import Because, Refused
+from mailsort.learn.filter import Filter, Folder
 from mailsort.state import filters
 from mailsort.sync.account import Account
 from mailsort.training import Taught, Texts, train
 
-Asker = Literal["admin", "secret", "login"]
-
 
 class Context:
-    def __init__(self, account: Account, asker: Asker, about: Message | None = None) -> None:
-        """`about` is a message that was forwarded with the commands."""
-        self.account, self.asker, self.about = account, asker, about
-        self.request = ""  # the identity of the mail with the commands
-        # The codes in the mail from mailsort that this one replies to.
-        self.answers: Sequence[str] = ()
-        if asker == "admin":
-            self.answers = account.ledger.requests.last_shown()
+    def __init__(self, account: Account) -> None:
+        self.account = account
         self.config, self.ledger, self.now = account.config, account.ledger, account.now
         self.texts = Texts(account.ledger.messages)
         self.fitted: Filter | None = filters.load_if_sound(account.user)  # may save a fit
         self._kept_scores: KeptScores = {}
         self._current: tuple[str, Preview] | None = None
+
+    def folder(self, id: int) -> Folder:
+        """Raises Refused, unless mail can be filed there."""
+        for folder in self.ledger.folders.destinations():
+            if folder.id == id:
+                return folder
+        raise Refused(Because.NO_SUCH_FOLDER)
+
+    def message(self, identity: str) -> Named:
+        """Discarded mail is known only by its verdict. Raises Refused."""
+        messages = self.ledger.messages
+        if messages.has_text(identity):
+            known = messages.known(identity)
+            return Named(known.arrived, identity, known.subject, known.sender)
+        for found in self.ledger.verdicts.about(identity):
+            return Named(found.record.time, identity, found.record.subject, found.record.sender)
+        raise Refused(Because.NO_SUCH_MESSAGE)
+
+    def require_no_trial(self) -> None:
+        if self.account.on_trial:
+            raise Refused(Because.ON_TRIAL)
 
     def preview(self) -> Preview:
         """Of the ledger as it is at this moment. The first one may need a fit."""

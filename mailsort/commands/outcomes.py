@@ -1,23 +1,32 @@
-"""What commands return. Only feedback/replies turns these into words."""
+"""What commands return. Only a front end turns these into words.
+
+Ledgers store each Effect with its held change, under the names of its class and its fields.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import msgspec
+
+from mailsort.commands.command import Changing
 from mailsort.learn.keywords import Weighed
 from mailsort.learn.preferences import Action, Caution, Digest, Preferences, ProfileKind, Rule, Vote
 from mailsort.learn.profiles.profile import Profile
 from mailsort.learn.reasons import Reasons
 from mailsort.mail.keyword import Keyword
 from mailsort.state.ledger.folder_acts import FolderAct
+from mailsort.state.ledger.history import Kind
 from mailsort.state.ledger.journal import Act
 from mailsort.verdict import Verdict
 
-# Why a change waits for `confirm`.
-Hold = Literal["forward", "discard", "wall of red", "sweep", "suggest", "unproven"]
+# Why a change waits for `confirm`. revival and old moves are about an undo: see change.Undoing.
+Hold = Literal[
+    "forward", "discard", "sweep", "suggest", "wall of red", "revival", "old moves", "unproven"
+]
 
 
-class Outcome:
+class Outcome(msgspec.Struct, frozen=True, tag=True):
     pass
 
 
@@ -33,35 +42,28 @@ class Named(NamedTuple):
 # Of any command
 
 
-@dataclass(frozen=True)
-class Understood(Outcome):
-    line: str
+class Confirmed(Outcome, frozen=True):
+    command: Changing
 
 
-@dataclass(frozen=True)
-class Refusal(Outcome):
-    why: str
-    offers: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Confirmed(Outcome):
-    line: str
-
-
-@dataclass(frozen=True)
-class NotMade(Outcome):
+class NotMade(Outcome, frozen=True):
     """A change that was only tried, or that waits for `confirm`."""
 
+    command: Changing
     would: Sequence[Outcome]
-    to_make_it: str  # the command
-    hold: Hold | None
-    code: str = ""  # under which a yes finds it
+    hold: Hold | None  # None: it was tried
+    code: str = ""  # that confirms it alone
 
 
-@dataclass(frozen=True)
-class Cancelled(Outcome):
-    line: str
+class HeldTogether(Outcome, frozen=True):
+    """All the changes of a request whose words a stranger may have chosen."""
+
+    commands: Sequence[Changing]
+    code: str
+
+
+class Cancelled(Outcome, frozen=True):
+    command: Changing
 
 
 class Tally(NamedTuple):
@@ -78,8 +80,7 @@ class Rerouted(NamedTuple):
     after: Verdict
 
 
-@dataclass(frozen=True)
-class Panel(Outcome):
+class Panel(Outcome, frozen=True):
     before: Tally
     after: Tally
     rerouted: Sequence[Rerouted]  # filed mail that would now go somewhere new, and wrong
@@ -89,8 +90,7 @@ class Panel(Outcome):
     can_sweep: bool = False
 
 
-@dataclass(frozen=True)
-class CanUndo(Outcome):
+class CanUndo(Outcome, frozen=True):
     steps: int
     mark: str
 
@@ -98,43 +98,39 @@ class CanUndo(Outcome):
 # Keywords and rules
 
 
-@dataclass(frozen=True)
-class RuleChanged(Outcome):
+class RuleChanged(Outcome, frozen=True):
     how: Literal["made", "replaced", "removed", "stays", "wins"]
     rule: Rule
     folder: str
 
 
-@dataclass(frozen=True)
-class MatchesNames(Outcome):
+class MatchesNames(Outcome, frozen=True):
     """These from: keywords are no addresses, so any sender can choose to match them."""
 
     keywords: Sequence[Keyword]
 
 
-@dataclass(frozen=True)
-class Blocked(Outcome):
+class Blocked(Outcome, frozen=True):
     senders: Sequence[Keyword]
     folder: str
     is_new: bool  # the folder is made for it
 
 
-@dataclass(frozen=True)
-class Unblocked(Outcome):
+class Unblocked(Outcome, frozen=True):
     senders: Sequence[Keyword]
     folder: str
 
 
-class Standing(NamedTuple):
+class KeywordState(NamedTuple):
     vote: Vote
     weighed: Weighed | None
+    was_in_profile: bool
     is_in_profile: bool
 
 
-@dataclass(frozen=True)
-class KeywordsChanged(Outcome):
+class KeywordsChanged(Outcome, frozen=True):
     folder: str
-    standings: Sequence[Standing]
+    keywords: Sequence[KeywordState]
     profile: ProfileKind | None  # that decides
     can_step: bool  # whether `more` and `less` make sense next
     can_try_words: bool  # whether the mailbox has enough mail to show that a word is rare
@@ -143,8 +139,7 @@ class KeywordsChanged(Outcome):
 # Actions and settings
 
 
-@dataclass(frozen=True)
-class ActionSet(Outcome):
+class ActionSet(Outcome, frozen=True):
     folder: str
     action: Action | None
     replaced: Action | None
@@ -152,8 +147,7 @@ class ActionSet(Outcome):
     deletes_for_good: bool
 
 
-@dataclass(frozen=True)
-class WouldDiscard(Outcome):
+class WouldDiscard(Outcome, frozen=True):
     """Of the newest mail in the mailbox, each judged as if it were new."""
 
     folder: str
@@ -162,90 +156,93 @@ class WouldDiscard(Outcome):
     from_elsewhere: Sequence[tuple[Named, str]]  # each with the folder that it lies in
 
 
-@dataclass(frozen=True)
-class DeciderSet(Outcome):
+class DeciderSet(Outcome, frozen=True):
     profile: ProfileKind | None
 
 
-@dataclass(frozen=True)
-class DigestSet(Outcome):
+class DigestSet(Outcome, frozen=True):
     how_often: Digest
 
 
-@dataclass(frozen=True)
-class PauseSet(Outcome):
+class PauseSet(Outcome, frozen=True):
     paused: bool
     folders: Sequence[str]
     is_on_trial: bool
     may_start: bool
 
 
-@dataclass(frozen=True)
-class Started(Outcome):
+class Started(Outcome, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class CautionSet(Outcome):
+class CautionSet(Outcome, frozen=True):
     level: Caution
     threshold: float
     profile: ProfileKind | None  # that decides, and has no threshold
 
 
-@dataclass(frozen=True)
-class TidySet(Outcome):
+class TidySet(Outcome, frozen=True):
     after: int | None  # seconds
-    due: int  # messages that it will file at once
     waits: bool  # for the end of a pause or a trial
 
 
-@dataclass(frozen=True)
-class JunkSet(Outcome):
+class TidyDue(Outcome, frozen=True):
+    messages: int  # that it will file at once
+
+
+class JunkSet(Outcome, frozen=True):
     learns: bool
     is_discarded: bool  # which keeps the learning on
 
 
-@dataclass(frozen=True)
-class NewAddress(Outcome):
-    address: str
+class NewAddress(Outcome, frozen=True):
+    address: str  # empty until the change is made
 
 
 # History and moves
 
 
 class Step(NamedTuple):
+    """An entry of history."""
+
     time: float
-    summary: str
-    filed: int | None  # of a sweep or a suggestion
+    kind: Kind
+    command: Changing | None
+    subject: str | None  # of its one message; None if it has none, or that is long deleted
+    folders: Mapping[int, str]  # that it is about, as they were named then
+    messages: int  # that it is about
+    filed: int | None  # by a sweep, a suggestion or tidying
+    summary: str  # all that a ledger of format 1 or 2 kept of it
 
 
-@dataclass(frozen=True)
-class HistoryList(Outcome):
+class HistoryList(Outcome, frozen=True):
     steps: Sequence[Step]  # newest first
     mark: str
 
 
-@dataclass(frozen=True)
-class Undone(Outcome):
+class Undone(Outcome, frozen=True):
     steps: Sequence[Step]
     asked: int
     had_drags: bool
+    renamed: Sequence[str]  # folders that mailsort made, and that stay since the user renamed them
 
 
-@dataclass(frozen=True)
-class Forgotten(Outcome):
+class WouldReturn(Outcome, frozen=True):
+    moves: Sequence[tuple[str, str, int]]  # from, to, and how many
+    deleted: Sequence[str]  # folders, if that leaves them empty
+
+
+class Forgotten(Outcome, frozen=True):
     message: Named
 
 
-@dataclass(frozen=True)
-class SweepPlan(Outcome):
+class SweepPlan(Outcome, frozen=True):
     plan: Mapping[str, Sequence[Named]]  # by folder
     looked_at: int | None  # None: all of INBOX
     only: str = ""  # the one folder that was asked for
 
 
-@dataclass(frozen=True)
-class Moves(Outcome):
+class Moves(Outcome, frozen=True):
     """As the journal had them when the reply was written."""
 
     kind: Literal["sweep", "put", "return"]
@@ -254,14 +251,12 @@ class Moves(Outcome):
     to: str = "their folders"
 
 
-@dataclass(frozen=True)
-class Belongs(Outcome):
+class Belongs(Outcome, frozen=True):
     message: Named
     folder: str
 
 
-@dataclass(frozen=True)
-class NextLikeIt(Outcome):
+class NextLikeIt(Outcome, frozen=True):
     """The verdict that such mail gets, now that the user has said where it belongs."""
 
     folder: str
@@ -293,8 +288,7 @@ class Deed(NamedTuple):
     forwarded_to: str
 
 
-@dataclass(frozen=True)
-class Recent(Outcome):
+class Recent(Outcome, frozen=True):
     folder: str  # empty: all
     days: int
     total: int
@@ -310,8 +304,7 @@ class Section(NamedTuple):
     listed: Sequence[tuple[Deed, Fixes]]
 
 
-@dataclass(frozen=True)
-class Trial(Outcome):
+class Trial(Outcome, frozen=True):
     """Where the user has put the mail that it would have moved."""
 
     since: float
@@ -328,8 +321,7 @@ class Trial(Outcome):
         return self.there + self.elsewhere + self.left + self.deleted
 
 
-@dataclass(frozen=True)
-class DigestReport(Outcome):
+class DigestReport(Outcome, frozen=True):
     since: float
     sections: Sequence[Section]
     lessons: Sequence[Step]
@@ -354,23 +346,20 @@ class Proposed(NamedTuple):
         return sum(number for _, number in self.sources)
 
 
-@dataclass(frozen=True)
-class Suggestion(Outcome):
+class Suggestion(Outcome, frozen=True):
     proposals: Sequence[Proposed]
     looked_at: int
     in_inbox: int
     is_on_trial: bool
 
 
-@dataclass(frozen=True)
-class SuggestionEdited(Outcome):
+class SuggestionEdited(Outcome, frozen=True):
     proposals: Sequence[Proposed]
-    code: str
+    code: str  # empty where it is held together with other changes
     is_superseded: bool = False  # by a later line of the same request
 
 
-@dataclass(frozen=True)
-class FoldersFilled(Outcome):
+class FoldersFilled(Outcome, frozen=True):
     """As the journal had them when the reply was written."""
 
     entry: int
@@ -379,29 +368,21 @@ class FoldersFilled(Outcome):
     is_over: bool
 
 
-@dataclass(frozen=True)
-class FoldersDeleted(Outcome):
+class FoldersDeleted(Outcome, frozen=True):
     acts: Sequence[FolderAct]
 
 
 # Reports
 
 
-@dataclass(frozen=True)
-class Help(Outcome):
-    pass
-
-
-@dataclass(frozen=True)
-class FolderKeywords(Outcome):
+class FolderKeywords(Outcome, frozen=True):
     folder: str
     rules: Sequence[Rule]
     votes: Sequence[tuple[Vote, float]]  # each with its trust
     learned: Sequence[Keyword]
 
 
-@dataclass(frozen=True)
-class ProfileDecides(Outcome):
+class ProfileDecides(Outcome, frozen=True):
     kind: ProfileKind
 
 
@@ -412,8 +393,7 @@ class FolderRow(NamedTuple):
     is_doubted: bool
 
 
-@dataclass(frozen=True)
-class FolderList(Outcome):
+class FolderList(Outcome, frozen=True):
     rows: Sequence[FolderRow]
     others: Sequence[str]  # never filed in
 
@@ -442,8 +422,7 @@ class LastMonth:
         return right + self.wrong + self.waiting + self.kept + self.backlog
 
 
-@dataclass(frozen=True)
-class Status(Outcome):
+class Status(Outcome, frozen=True):
     on_trial: bool
     trial: Trial | None
     may_start: bool
@@ -458,8 +437,7 @@ class Status(Outcome):
     forwards: Sequence[Act]
 
 
-@dataclass(frozen=True)
-class ProfileReport(Outcome):
+class ProfileReport(Outcome, frozen=True):
     profile: Profile
     names: Mapping[int, str]
     preferences: Preferences
@@ -469,32 +447,25 @@ class ProfileReport(Outcome):
     model_right: int
 
 
-@dataclass(frozen=True)
-class Others(Outcome):
-    """Messages that the same words name."""
-
-    verb: str  # all of the command, up to the message's reference
-    messages: Sequence[Named]
-    are_older: bool = False
+# What became of a verdict. today: none is recorded. absent: the message is not in the mailbox.
+Fate = Literal["obeyed", "overruled", "unknown", "today", "absent"]
 
 
-@dataclass(frozen=True)
-class Explanation(Outcome):
+class Explanation(Outcome, frozen=True):
     message: Named
     verdict: Verdict
-    # The first three are a recorded verdict's. today: there is none. absent: it was forwarded here.
-    standing: Literal["obeyed", "overruled", "unknown", "today", "absent"]
+    fate: Fate
     forward: Act | None
     text: str
     fixes: Fixes | None = None
     folders: Collection[str] = ()  # that a command can name
     can_compare: bool = False  # whether its text is kept, for another folder's reasons
     is_tidied: bool = False
+    is_past: bool = False  # the trial, pause, rule or loss of a folder that it rests on has ended
     drag: Named | None = None  # the dragged message that the verdict rests on
 
 
-@dataclass(frozen=True)
-class Comparison(Outcome):
+class Comparison(Outcome, frozen=True):
     """What speaks for a folder that the user has named."""
 
     message: Named
@@ -504,3 +475,10 @@ class Comparison(Outcome):
     reasons: Reasons
     text: str
     fixes: Fixes
+
+
+# What a change does, whatever the filter makes of it.
+Effect = (
+    RuleChanged | MatchesNames | Blocked | Unblocked | ActionSet | DeciderSet | DigestSet | PauseSet
+    | Started | CautionSet | TidySet | Undone | Forgotten | Belongs
+)  # fmt: skip

@@ -7,10 +7,6 @@ from mailsort.commands.preview import INBOX_TRIED, Preview
 from mailsort.learn.examples import INBOX, Example, Origin
 from mailsort.verdict import Verdict
 
-# A change that re-routes this share of the filed mail is more often a slip than a wish.
-_WALL_SHARE = 0.2
-_WALL_LEAST = 5
-
 
 @dataclass(frozen=True)
 class Sample:
@@ -47,10 +43,6 @@ def compare(before: Sample, after: Sample) -> Panel:
         in_inbox=None if before is after else changed,
         inbox_tried=INBOX_TRIED if len(after.preview.inbox) >= INBOX_TRIED else None,
     )
-
-
-def is_wall_of_red(panel: Panel) -> bool:
-    return len(panel.rerouted) >= max(_WALL_LEAST, _WALL_SHARE * sum(panel.after))
 
 
 def _tally(sample: Sample, filed: list[Example]) -> Tally:

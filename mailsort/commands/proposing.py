@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from mailsort.commands import folder_names, outcomes
-from mailsort.commands.command import Refused
+from mailsort.commands import outcomes
 from mailsort.commands.context import Context
+from mailsort.commands.folder_names import folders_named
+from mailsort.commands.refusals import Because, FolderHasAction, Refused, SpecialName
 from mailsort.learn.decide import ruling
 from mailsort.learn.examples import INBOX
 from mailsort.learn.sent import Sent
@@ -20,7 +21,7 @@ from mailsort.state.ledger.messages import KnownMessage
 MOST = 5000  # of INBOX's newest messages are looked at
 _MOST_FILED = 2000
 _SAMPLES = 3
-_NAME_CHARS = 60
+NAME_CHARS = 60
 # Servers part levels with a dot or a slash, and * and % are IMAP's wildcards (RFC 3501 §5.1).
 _LEVEL = re.compile(r'[^./\\*%":~#\s][^./\\*%":]*(?<!\s)')
 _MAILDIR_NAMES = ("inbox", "cur", "new", "tmp", "subscriptions")
@@ -51,17 +52,17 @@ def folder_name(context: Context, name: str) -> str:
     """As the user's folder is spelt, if they have it. Raises Refused where it will not do."""
     ledger, config = context.ledger, context.config
     present = ledger.folders.present()
-    had = folder_names.named(name, [folder for folder in present if folder.kind == "plain"])
+    had = folders_named(name, [folder for folder in present if folder.kind == "plain"])
     if name and len(had) == 1:
         if action := ledger.preferences.action(had[0].id):
-            raise Refused(f"{had[0].name} {action.kind}s its mail. Choose another name.")
+            raise Refused(FolderHasAction(had[0].name, action))
         return had[0].name
-    if len(name) > _NAME_CHARS or not all(map(_LEVEL.fullmatch, name.split("/"))):
-        raise Refused(f'A new name has 1 to {_NAME_CHARS} characters, and none of . \\ * % " :')
+    if len(name) > NAME_CHARS or not all(map(_LEVEL.fullmatch, name.split("/"))):
+        raise Refused(Because.BAD_FOLDER_NAME)
     taken = {*_MAILDIR_NAMES, *(fold(folder.name) for folder in present if folder.kind != "plain")}
     is_plain = Roles(config.folders, config.server).kind(name) == "plain"
     if not is_plain or fold(name.partition("/")[0]) in taken:
-        raise Refused(f"{name} is the name of a special folder. Choose another.")
+        raise Refused(SpecialName(name))
     return name
 
 

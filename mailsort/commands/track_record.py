@@ -27,7 +27,6 @@ def since(ledger: Ledger, time: float) -> TrackRecord:
 def of_trial(ledger: Ledger, time: float = 0) -> Trial | None:
     """None if no mail has come in a trial since then."""
     folders = {known.folder.id: known.folder for known in ledger.folders.known()}
-    ids = {folder.name: id for id, folder in folders.items()}
     tried = [(r, m) for r, m in _obeyed(ledger, time) if m and r.verdict.basis == "trial"]
     if not tried:
         return None
@@ -35,11 +34,10 @@ def of_trial(ledger: Ledger, time: float = 0) -> Trial | None:
     doubtful: dict[tuple[str, str, str], Named] = {}  # the newest of each sender and fate
     for record, message in tried:
         verdict, put_in = record.verdict, message.home - {INBOX}
-        if verdict.detail == "INBOX":
+        if verdict.would_id == INBOX:
             counts["missed"] += any(folders[folder].kind == "plain" for folder in put_in)
             continue
-        would = verdict.would_id or ids.get(verdict.best)
-        if would in put_in:
+        if verdict.would_id in put_in:
             counts["there"] += 1
         elif message.deleted is not None and not put_in:
             counts["deleted"] += 1

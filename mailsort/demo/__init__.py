@@ -17,7 +17,6 @@ from mailsort.demo import invented
 from mailsort.errors import Problem
 from mailsort.feedback import queue
 from mailsort.feedback.replies import render
-from mailsort.feedback.replies.wording import page_of
 from mailsort.mail.message import read
 from mailsort.mailbox import users
 from mailsort.mailbox.protocol import INBOX_REF, Fetched
@@ -128,7 +127,7 @@ class _Tour:
         self._mailbox.create(name)
 
     def tell(self, command: str) -> str:
-        reply = render.text(page_of(queue.tell(self._config, self._user, command, time.time())))
+        reply = render.text(queue.tell(self._config, self._user, command, time.time()).page)
         print("".join(f"   | {line}\n" for line in reply.splitlines()))
         return reply
 

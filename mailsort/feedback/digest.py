@@ -14,9 +14,9 @@ def write_if_due(account: Account) -> None:
         return
     if abs(now - since) < recent.PERIOD_SECONDS[how_often]:
         return
-    report = recent.digest(Context(account, "admin"), since)
+    report = recent.digest(Context(account), since)
     if not report.is_empty:
-        page = page_of([report])
+        page = page_of([report], ledger.folders.names())
         page.offer("status", "digest off")
         sending.owe(account, page, f"Your {how_often} digest")
     ledger.meta.set("digested", now)

@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mailsort.commands import folder_names, parsing
-from mailsort.commands.command import Refused
-from mailsort.commands.table import VERBS
 from mailsort.feedback import signatures
+from mailsort.feedback.language import folder_names, parsing
+from mailsort.feedback.language.typed import Mistake
+from mailsort.feedback.language.verbs import VERBS
 from mailsort.learn.filter import Folder
 from mailsort.mail.words import holds, normal, words
 
@@ -98,7 +98,7 @@ def commands(lines: list[str], wrapped: bool, folders: Sequence[Folder]) -> list
 def is_valid(line: str, folders: Sequence[Folder]) -> bool:
     try:
         parsing.parse(line, folders)
-    except Refused:
+    except Mistake:
         return False
     return True
 

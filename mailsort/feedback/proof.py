@@ -10,7 +10,7 @@ import re
 import secrets
 from collections.abc import Sequence
 
-from mailsort.commands.context import Asker
+from mailsort.commands import policy
 from mailsort.mail import wire
 from mailsort.mail.message import Message
 
@@ -19,12 +19,12 @@ _OWN_ID = re.compile(r"(?P<nonce>\w+)\.(?P<signature>\w+)\.mailsort(?P<codes>(?:
 _MOST_CODES = 10
 
 
-def asker(raw: bytes, request: Message, secret: str) -> Asker:
+def asker(raw: bytes, request: Message, secret: str) -> str:
     header = wire.split(raw)[0]
     addresses = " ".join(value for name in _ADDRESSING for value in wire.all_fields(header, name))
     is_to_secret = secret in " ".join([addresses.lower(), *request.recipients])
     is_an_answer = any(_is_signed(message_id, secret) for message_id in request.thread)
-    return "secret" if is_to_secret or is_an_answer else "login"
+    return policy.SECRET if is_to_secret or is_an_answer else policy.LOGIN
 
 
 def message_id(secret: str, codes: Sequence[str], domain: str) -> str:

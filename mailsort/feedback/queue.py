@@ -9,16 +9,22 @@ import sqlite3
 import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from typing import NamedTuple
 
 from mailsort import limits, sync
 from mailsort import mailbox as mailboxes
-from mailsort.commands import run
+from mailsort.commands import policy, results
 from mailsort.commands.context import Context
-from mailsort.commands.outcomes import Outcome, Refusal, Understood
+from mailsort.commands.outcomes import Outcome
 from mailsort.config import Config
 from mailsort.errors import Problem
 from mailsort.feedback import proof, reading
+from mailsort.feedback import request as requesting
+from mailsort.feedback.language import parsing
+from mailsort.feedback.language.asking import Asking
+from mailsort.feedback.language.outcomes import NotDone, Understood
 from mailsort.feedback.replies import render, sending
+from mailsort.feedback.replies.page import Page
 from mailsort.feedback.replies.wording import page_of
 from mailsort.mail.message import Message, read
 from mailsort.state import ledger as ledgers
@@ -32,26 +38,41 @@ from mailsort.training import publish
 
 log = logging.getLogger(__name__)
 
-_FAILED = Refusal("mailsort failed on this mail. The server's log has the cause.")
+_FAILED = NotDone("mailsort failed on this mail. The server's log has the cause.")
+_TOLD_CODES = "codes told"  # of the last preview that `tell` showed, which a bare yes there answers
+_REPORT_WAIT_SECONDS = 0.1
 
 
-def tell(config: Config, user: User, text: str, now: float) -> list[Outcome]:
+class Told(NamedTuple):
+    outcomes: list[Outcome]
+    page: Page
+
+    @property
+    def has_refusal(self) -> bool:
+        return any(isinstance(outcome, NotDone) for outcome in self.outcomes)
+
+
+def tell(config: Config, user: User, text: str, now: float) -> Told:
     """Run commands as if the user had mailed them."""
     lines = reading.from_text(text).lines
-    if run.only_reads(lines):
+    if all(map(parsing.only_reads, lines)):
         return _report(config, user, lines, now)
     with sync.synced(config, user, now) as account:
-        context = Context(account, "admin")
-        with account.ledger.transaction():
-            outcomes = run.run(context, lines)
+        ledger, context = account.ledger, Context(account)
+        asking = Asking(context, answers=ledger.meta.get(_TOLD_CODES, "").split())
+        with ledger.transaction():
+            outcomes = requesting.run(asking, policy.ADMIN, lines)
+            if codes := page_of(outcomes, ledger.folders.names()).codes:
+                ledger.meta.set(_TOLD_CODES, " ".join(codes))
         sync.finish_moves(account)
-        publish(account.ledger, config, user, context.fitted)
-        return run.with_results(account.ledger, outcomes)
+        publish(ledger, config, user, context.fitted)
+        outcomes = results.current(ledger, outcomes)
+        return Told(outcomes, page_of(outcomes, ledger.folders.names()))
 
 
-def _report(config: Config, user: User, lines: Sequence[str], now: float) -> list[Outcome]:
+def _report(config: Config, user: User, lines: Sequence[str], now: float) -> Told:
     """If the ledger is free it is synced first. A report never waits for it, nor holds it."""
-    wait = 0 if user.ledger_path.exists() else 120
+    wait = _REPORT_WAIT_SECONDS if user.ledger_path.exists() else 120
     with suppress(Busy), sync.synced(config, user, now, wait) as account:
         publish(account.ledger, config, user)
     with (
@@ -60,7 +81,9 @@ def _report(config: Config, user: User, lines: Sequence[str], now: float) -> lis
     ):
         if not ownership.is_same(ledger, mailbox):
             raise Problem(f"{user.address} has another mailbox now. Try again in a moment.")
-        return run.run(Context(Account(config, user, ledger, mailbox, now), "admin"), lines)
+        asking = Asking(Context(Account(config, user, ledger, mailbox, now)))
+        outcomes = requesting.run(asking, policy.ADMIN, lines)
+        return Told(outcomes, page_of(outcomes, ledger.folders.names()))
 
 
 def answer(account: Account, turn: float) -> bool:
@@ -89,7 +112,7 @@ def _take(account: Account, raw: bytes, keeps_failing: bool) -> None:
         log.warning("%s: dropped a command mail that is repeated, or one too many", address)
     elif recent == most:
         why = f"mailsort takes {most} command mails an hour. Send it again later."
-        _answer(account, raw, request, Refusal(why))
+        _answer(account, raw, request, NotDone(why))
     elif keeps_failing:
         log.error("%s: refused a command mail that has failed %d times", account.user.address, MOST)
         _answer(account, raw, request, _FAILED)
@@ -97,29 +120,27 @@ def _take(account: Account, raw: bytes, keeps_failing: bool) -> None:
         _answer(account, raw, request, None)
 
 
-def _answer(account: Account, raw: bytes, request: Message, refusal: Refusal | None) -> None:
-    ledger, context = (
-        account.ledger,
-        Context(account, proof.asker(raw, request, account.ledger.secret)),
-    )
-    context.request, context.answers = request.identity, proof.answered_codes(request)
+def _answer(account: Account, raw: bytes, request: Message, refusal: NotDone | None) -> None:
+    ledger, context = account.ledger, Context(account)
     with ledger.transaction():
-        outcomes: list[Outcome] = [refusal] if refusal else _obey(context, raw)
+        outcomes: list[Outcome] = [refusal] if refusal else _obey(context, raw, request)
         ledger.requests.add(request.identity, account.now, _reply(account, request, outcomes))
     if ledger.owes_moves:  # after a crash from here on, the reply says only "has begun"
         sync.finish_moves(account)
-        outcomes = run.with_results(ledger, outcomes)
+        outcomes = results.current(ledger, outcomes)
         ledger.requests.reword(request.identity, _reply(account, request, outcomes))
     publish(ledger, account.config, account.user, context.fitted)
     sending.deliver_owed(account)
 
 
-def _obey(context: Context, raw: bytes) -> list[Outcome]:
+def _obey(context: Context, raw: bytes, request: Message) -> list[Outcome]:
+    ledger = context.ledger
     try:
-        with ledgers.recognising_damage(), context.ledger.transaction():
-            request = reading.from_mail(raw, context.ledger.folders.present())
-            context.about = request.about
-            return run.run(context, request.lines)
+        with ledgers.recognising_damage(), ledger.transaction():
+            found = reading.from_mail(raw, ledger.folders.present())
+            asking = Asking(context, found.about, request.identity, proof.answered_codes(request))
+            asker = policy.LOGIN if found.is_borrowed else proof.asker(raw, request, ledger.secret)
+            return requesting.run(asking, asker, found.lines)
     except (OSError, sqlite3.Error, ledgers.Damaged, Problem):
         raise  # the mail stays in the queue
     except Exception:  # it would fail again, and hold up every later command
@@ -130,4 +151,6 @@ def _obey(context: Context, raw: bytes) -> list[Outcome]:
 def _reply(account: Account, request: Message, outcomes: Sequence[Outcome]) -> bytes:
     echoed = [outcome.line for outcome in outcomes if isinstance(outcome, Understood)]
     subject = echoed[0] if echoed else request.subject.rpartition(render.TAG)[2].strip()
-    return sending.mail(account, page_of(outcomes), subject, request)
+    return sending.mail(
+        account, page_of(outcomes, account.ledger.folders.names()), subject, request
+    )

@@ -8,7 +8,7 @@ import re
 
 import regex
 
-from mailsort.commands import parsing
+from mailsort.feedback.language import parsing
 from mailsort.feedback.lines import bare, is_unfinished, was_wrapped
 from mailsort.feedback.replies.render import MARKER
 

@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mailsort.commands import parsing
 from mailsort.feedback import bodies, lines
+from mailsort.feedback.language import parsing
 from mailsort.feedback.replies.render import TAG
 from mailsort.learn.filter import Folder
 from mailsort.mail import message, mime
@@ -30,6 +30,7 @@ _SUBJECT = re.compile(
 class Request:
     lines: list[str]
     about: Message | None = None  # a forwarded message; only its subject and words, if inline
+    is_borrowed: bool = False  # a line is the subject of the mail that this one answers
 
 
 def from_text(text: str) -> Request:
@@ -63,16 +64,22 @@ def from_mail(raw: bytes, folders: Sequence[Folder] = ()) -> Request:
         about = Message("", about.subject, quoted=words(mime.text(part)))
     # The subject of a real reply or forward was written for another mail, perhaps by someone else.
     is_theirs = TAG not in subject
-    if prefixes and (is_forward or about or "in-reply-to" in part or "references" in part):
+    is_borrowed, is_a_reply = False, bool(prefixes) and _is_in_a_thread(part)
+    if is_a_reply or (prefixes and (is_forward or about)):
         forwarded = f"{words(about.subject)} {about.quoted}" if about else ""
         is_theirs &= not commands and not holds(forwarded, words(subject))
         is_theirs &= not is_forward or parsing.is_about_a_forward(subject)
     subject = lines.bare(subject)
     if is_theirs and parsing.is_command(subject, folders) and not _is_title(subject, commands):
-        commands = [subject, *commands]
+        commands, is_borrowed = [subject, *commands], is_a_reply and not (is_forward or about)
     # What may be a signature counts only if the mail would otherwise ask for nothing.
     commands = commands or [line for line, _ in found if lines.is_valid(line, folders)]
-    return Request(commands or (["why"] if is_forward else [line for line, _ in found]), about)
+    commands = commands or (["why"] if is_forward else [line for line, _ in found])
+    return Request(commands, about, is_borrowed)
+
+
+def _is_in_a_thread(part: mime.Part) -> bool:
+    return "in-reply-to" in part or "references" in part
 
 
 def _is_title(subject: str, commands: list[str]) -> bool:

@@ -1,8 +1,12 @@
 """The one welcome, which fits the mailbox. Before it, a user who may opt in gets an invitation."""
 
-from mailsort.commands import last_month, proposing, run
+from collections.abc import Sequence
+
+from mailsort.commands import last_month, policy, proposing
+from mailsort.commands.command import Suggest
 from mailsort.commands.context import Context
-from mailsort.commands.outcomes import LastMonth, NotMade
+from mailsort.commands.outcomes import LastMonth, NotMade, Outcome
+from mailsort.commands.session import Session
 from mailsort.feedback.replies import sending
 from mailsort.feedback.replies.page import Page, count, faint, strong
 from mailsort.feedback.replies.wording import word
@@ -21,10 +25,10 @@ def write_if_due(account: Account) -> None:
     if ledger.meta.get("welcomed", False):
         return
     if mode == "on":
-        _welcome(Context(account, "secret"))
+        _welcome(Context(account))
         ledger.meta.set("welcomed", True)
     elif mode == "trial" and config.sorting.opt_in and not ledger.meta.get("invited", False):
-        _invite(Context(account, "secret"))
+        _invite(Context(account))
         ledger.meta.set("invited", True)
 
 
@@ -33,7 +37,7 @@ def _welcome(context: Context) -> None:
     if _has_folders(context):
         page.say("mailsort now files your new mail in your own folders, the way that you do.")
         _for_a_filer(context, page)
-    elif held := [one for one in run.run(context, ["suggest"]) if isinstance(one, NotMade)]:
+    elif held := [one for one in _suggest(context) if isinstance(one, NotMade)]:
         subject = "Shall mailsort sort your INBOX?"
         page.say("mailsort can file your mail for you, and has some folders to propose.")
         word(held[0], page)
@@ -48,6 +52,11 @@ def _welcome(context: Context) -> None:
     _how_it_works(context, page)
     page.offer("help", "status", "digest weekly")
     sending.owe(context.account, page, subject)
+
+
+def _suggest(context: Context) -> Sequence[Outcome]:
+    """As if the user had asked."""
+    return Session(context, policy.SECRET).run(Suggest())
 
 
 def _invite(context: Context) -> None:

@@ -164,7 +164,9 @@ def _guarded(
     if choice.basis == "profile" or any(not (k.inside or k.is_overruled) for k in own):
         return choice
     if scores.standing(choice.best) == "new":
-        return replace(choice, basis="new", confidence=min(choice.confidence, UNSURE))
+        sender = mail.sender if scores.has_sender_in(choice.best) else ""
+        confidence = min(choice.confidence, UNSURE)
+        return replace(choice, basis="new", detail=sender, confidence=confidence)
     if guards.is_from_a_correspondent_among_strangers(filter_, mail, choice.best):
         return replace(choice, basis="correspondent")
     return choice
@@ -188,8 +190,8 @@ def _by_profile(filter_: Filter, profile: Profile, message: Searchable, scores: 
 
 
 def _by_model(scores: Scores, best: int, boosts: np.ndarray, threshold: float) -> _Choice:
-    def confidence_in(folder: int) -> float:
-        with_keywords = lifted(scores.confidence(folder), folder, boosts, threshold)
+    def confidence_in(folder: int, to_pass: float = threshold) -> float:
+        with_keywords = lifted(scores.confidence(folder), folder, boosts, to_pass)
         return min(with_keywords, _ONLY_A_RULE_IS_SURE)
 
     # Most mail like this may lie in INBOX only because the user did not get round to dragging it.
@@ -204,16 +206,17 @@ def _by_model(scores: Scores, best: int, boosts: np.ndarray, threshold: float) -
     if drag and not (drag.is_beyond_doubt or scores.confidence(drag.folder) > UNSURE):
         drag = None
     if drag and drag.folder != best and not by_keyword:
-        best, confidence, is_sure = drag.folder, 0.0, False
+        best, is_sure = drag.folder, False
+    shown = confidence_in(best, to_pass=0.0)  # which does not depend on the threshold
     if correction := scores.correction(best):
-        return _Choice(best, min(confidence, UNSURE), "corrected", drag=correction.identity)
+        return _Choice(best, min(shown, UNSURE), "corrected", drag=correction.identity)
     if by_keyword or (is_sure and confidence >= threshold):
-        return _Choice(best, confidence, "keyword" if by_keyword else "model")
+        return _Choice(best, shown, "keyword" if by_keyword else "model")
     if drag and drag.folder == best:
-        return _Choice(best, threshold, "drags", drag=drag.identity)
+        return _Choice(best, shown, "drags", drag=drag.identity)
     if scores.is_strange(best):
-        return _Choice(best, confidence, "strange")
-    return _Choice(best, confidence, "model" if best == INBOX_POSITION else "unsure")
+        return _Choice(best, shown, "strange")
+    return _Choice(best, shown, "model" if best == INBOX_POSITION else "unsure")
 
 
 def _reasons(filter_: Filter, scores: Scores, keywords: list[Weighed], folder: int) -> Reasons:

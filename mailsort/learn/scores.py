@@ -72,6 +72,12 @@ class Scores:
     def is_strange(self, folder: int) -> bool:
         return confidence.is_strange(self._model, self._near, folder)
 
+    def has_sender_in(self, folder: int) -> bool:
+        """Whether the folder has another message from this one's sender."""
+        model = self._model
+        theirs = (model.label == folder) & (model.sender == key(View.SENDER, self._message.sender))
+        return bool((np.flatnonzero(theirs) != self._evidence.left_out).any())
+
     def standing(self, folder: int) -> novelty.Standing:
         if folder not in self._standings:
             found = novelty.standing(self._model, self._evidence, self._message, folder)

@@ -39,7 +39,7 @@ def synced(
             is_same = ownership.is_same(ledger, mailbox)
         if not is_same:
             ownership.set_aside(user)
-        with ledgers.under_lock(user, afresh=True) as ledger:
+        with ledgers.under_lock(user, afresh=True, wait=wait) as ledger:
             account = Account(config, user, ledger, mailbox, now)
             has_appeared = sync(account, progress)
             earlier = ownership.returned(user, ledger, mailbox, by_mail=has_appeared)

@@ -134,7 +134,7 @@ class Applying:
     def _touch(self, identity: str | None) -> None:
         if identity:
             # The messages of a folder that has been gone for long may have been dropped.
-            self._ledger.messages.add_unread(identity, self._now)
+            self._ledger.messages.add_unparsed(identity, self._now)
             self._changes.setdefault(identity, _Change())
 
     def _lose(self, identity: str | None, folder: int | None) -> None:

@@ -61,7 +61,7 @@ def returned(user: User, ledger: Ledger, mailbox: Mailbox, by_mail: bool) -> Pat
 
 def bring_back(user: User, aside: Path) -> None:
     interim = ledgers.set_aside(user, "replaced")
-    aside.rename(user.ledger_path)
+    ledgers.move(aside, user.ledger_path)
     if _outbox_of(aside).exists():
         shutil.rmtree(spool.outbox(user).folder, ignore_errors=True)
         _outbox_of(aside).rename(spool.outbox(user).folder)

@@ -191,7 +191,7 @@ class _Reader:
                 if message:
                     self._ledger.messages.add(message, self._now)
                 else:
-                    self._ledger.messages.add_unread(identity, self._now)
+                    self._ledger.messages.add_unparsed(identity, self._now)
             for message, time in self._sent:
                 self._ledger.sent.add(message, time)
         self._waiting.clear()

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from mailsort.learn.examples import INBOX, Origin
 from mailsort.learn.filter import DESTINATIONS, Folder
 from mailsort.state.ledger import Ledger
-from mailsort.state.ledger.history import Before
+from mailsort.state.ledger.history import Before, HistoryEntry
 from mailsort.state.ledger.messages import KnownMessage, Label, Memory
 from mailsort.sync.drags import Case, Event
 
@@ -71,13 +71,11 @@ class Teaching:
             if in_bulk:
                 bulk[message.identity] = earlier
             else:
-                before = Before(memories={message.identity: earlier})
-                self._ledger.history.add(
-                    self._now, self._summary(message, event), before, message.identity
-                )
+                self._add_to_history(message.identity, event, earlier)
         if bulk:
-            summary = f"You moved {len(bulk)} messages to {self._names(crowded)}"
-            self._ledger.history.add(self._now, summary, Before(memories=bulk))
+            folders = self._names(crowded)
+            entry = HistoryEntry(self._now, "bulk", Before(memories=bulk), folders=folders)
+            self._ledger.history.add(entry)
 
     def ripen(self) -> None:
         """Mail that was read a day ago, and is still there, is a weak example of that place."""
@@ -154,10 +152,12 @@ class Teaching:
         if labels != memory.labels:
             self._messages.remember(identity, Memory(labels))
 
-    def _summary(self, message: KnownMessage, event: Event) -> str:
-        if event.case == Case.RESCUE:
-            return f'You rescued "{message.subject}" from {self._names(event.out_of)}'
-        return f'You put "{message.subject}" in {self._names(event.folders)}'
+    def _names(self, folders: frozenset[int]) -> dict[int, str]:
+        return {folder: self._folders[folder].name for folder in folders}
 
-    def _names(self, folders: frozenset[int]) -> str:
-        return " and ".join(sorted(self._folders[folder].name for folder in folders))
+    def _add_to_history(self, identity: str, event: Event, earlier: Memory) -> None:
+        before = Before(memories={identity: earlier})
+        entry = HistoryEntry(self._now, "drag", before, identity, self._names(event.folders))
+        if event.case == Case.RESCUE:
+            entry = entry._replace(kind="rescue", folders=self._names(event.out_of))
+        self._ledger.history.add(entry)

@@ -11,7 +11,6 @@ from mailsort.daemon import worker
 from mailsort.evaluation import loading
 from mailsort.hooks import arrival
 from mailsort.learn.examples import Origin
-from mailsort.state import spool
 from mailsort.state.ledger import opened
 from tests.support import mail
 from tests.support.home import wait_until
@@ -53,7 +52,7 @@ def test_a_flood_of_new_mail_is_sorted_in_turns_and_holds_up_no_command(ana, mon
     monkeypatch.setattr(worker, "TURN_SECONDS", 0)
     monkeypatch.setattr(arrival, "_BATCH", 2)
     flood = [ana.arrive(mail.of_kind("invoice")) for _ in range(5)]
-    spool.commands(ana.user).put([mail.written("add Travel: ticket")])
+    ana.queue("add Travel: ticket")
     for filed in (2, 4, 5):
         answer = worker.attend(ana.home.config, ana.user, ana.now, 1)
         assert [ana.where(raw) for raw in flood].count(["Invoices"]) == filed

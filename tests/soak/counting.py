@@ -34,7 +34,7 @@ def taken_for_drags(box):
     with opened(box.user, wait=120) as ledger:
         examples, history = ledger.messages.examples(), ledger.history.latest()
     moved = {one.identity for one in examples if one.origin in (Origin.DRAG, Origin.BULK)}
-    told = (entry for entry in history if entry.summary.startswith("You "))
+    told = (entry for entry in history if entry.kind in ("drag", "rescue", "bulk"))
     return moved.union(*(entry.before.memories for entry in told))
 
 

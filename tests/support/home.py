@@ -14,18 +14,18 @@ from functools import cached_property
 from imapclient import imap_utf7
 
 from mailsort import config, mailbox
-from mailsort.commands.outcomes import Refusal
+from mailsort.commands.families.history import step_of
 from mailsort.evaluation import loading
 from mailsort.feedback import queue, upkeep
 from mailsort.feedback.replies import render
-from mailsort.feedback.replies.wording import page_of
+from mailsort.feedback.replies.wording.history import what_was_done
 from mailsort.hooks import pipe
 from mailsort.learn.examples import Origin
 from mailsort.mail import wire
 from mailsort.mailbox.maildir import delivery, homes, places
 from mailsort.mailbox.maildir import reading as maildir
 from mailsort.sorter import Sorter
-from mailsort.state import accounts, filters
+from mailsort.state import accounts, filters, spool
 from mailsort.state.ledger import opened
 from tests.support import mail
 
@@ -229,16 +229,19 @@ class Box:
         pipe.deliver(self.home.config, self.address, io.BytesIO(raw), sender)
         return raw
 
-    def outcomes(self, text):
+    def told(self, text):
         return queue.tell(self.home.config, self.user, text, self.now)
 
+    def outcomes(self, text):
+        return self.told(text).outcomes
+
     def page(self, text):
-        return page_of(self.outcomes(text))
+        return self.told(text).page
 
     def _reply(self, text, is_refused):
-        outcomes = self.outcomes(text)
-        reply = render.text(page_of(outcomes))
-        assert any(isinstance(one, Refusal) for one in outcomes) == is_refused, reply
+        told = self.told(text)
+        reply = render.text(told.page)
+        assert told.has_refusal == is_refused, reply
         return reply
 
     def tell(self, text):
@@ -258,6 +261,14 @@ class Box:
             mail.written(subject, text, self.address, self.secret_address, **headers)
         )
 
+    def reply(self, raw, text):
+        """mailsort's answer to the user's reply to one of its messages."""
+        return self.answer_to_raw(mail.answer_to(raw, text, self.secret_address))
+
+    def queue(self, subject):
+        """A command mail to the secret address, which is not answered yet."""
+        spool.commands(self.user).put([mail.written(subject, to=self.secret_address)])
+
     def answer_to_raw(self, raw):
         before = self.replies()
         self.deliver(raw, self.address)
@@ -274,7 +285,8 @@ class Box:
     def history(self):
         """Oldest first."""
         with opened(self.user) as ledger:
-            return [entry.summary for entry in reversed(ledger.history.latest())]
+            steps = [step_of(ledger, entry) for entry in reversed(ledger.history.latest())]
+            return [what_was_done(step) for step in steps]
 
     @property
     def preferences(self):

@@ -32,8 +32,11 @@ def of(user: User) -> Iterator[Finding]:
             )
         return
     try:
-        yield Finding("ok", f"{user.address}: {_activity(user)}")
-        if user.filter_path.exists() or not _is_learning(user):
+        if is_locked := ledgers.is_locked(user.ledger_path):
+            yield _locked(user)
+        else:
+            yield Finding("ok", f"{user.address}: {_activity(user)}")
+        if user.filter_path.exists() or not (is_locked or _is_learning(user)):
             filters.load(user)
     except Busy:
         yield _locked(user)

@@ -1,16 +1,21 @@
 """`forward`, `discard` and `keep`: what a folder does with its new mail."""
 
-import dataclasses
-
 from msgspec.structs import replace
 
 from mailsort.commands.change import Change
-from mailsort.commands.command import Command, Refused
+from mailsort.commands.command import Discard, Forward, Keep
 from mailsort.commands.context import Context
-from mailsort.commands.outcomes import ActionSet, Hold, Named, WouldDiscard
+from mailsort.commands.families.fixes import ADDRESS
+from mailsort.commands.outcomes import ActionSet, WouldDiscard
 from mailsort.commands.preview import INBOX_TRIED, Preview
+from mailsort.commands.refusals import (
+    Because,
+    ForbiddenDomain,
+    ForwardLoops,
+    NotAnAddress,
+    Refused,
+)
 from mailsort.learn.examples import INBOX
-from mailsort.learn.filter import Folder
 from mailsort.learn.preferences import Action
 from mailsort.sorter import thresholds
 from mailsort.state import accounts
@@ -18,37 +23,32 @@ from mailsort.state import accounts
 _OWN_TRIED = 50
 
 
-def forward(context: Context, command: Command) -> Change:
-    config, folder, address = context.config, command.named_folder, command.text
-    if folder.kind == "junk":
-        raise Refused("Junk is never forwarded: other servers would take this one for a spammer.")
+def forward(context: Context, command: Forward) -> Change:
+    config, address = context.config, command.address
+    if context.folder(command.folder).kind == "junk":
+        raise Refused(Because.JUNK_IS_NOT_FORWARDED)
+    if not ADDRESS.fullmatch(address):
+        raise Refused(NotAnAddress(address))
     if not config.forward.allows(address):
-        allowed = ", ".join(config.forward.allowed_domains) or "no domain"
-        raise Refused(f"This server forwards to {allowed} only.")
+        raise Refused(ForbiddenDomain(config.forward.allowed_domains))
     is_own = accounts.named(config, accounts.split_tag(config, address)[0]) == context.account.user
     if is_own or accounts.is_feedback(config, address):
-        raise Refused(f"Mail forwarded to {address} would come straight back.")
-    hold: Hold | None = None if context.asker == "admin" else "forward"
-    return _set(context, command, Action(folder.id, "forward", address), hold)
+        raise Refused(ForwardLoops(address))
+    return _set(context, command, Action(command.folder, "forward", address))
 
 
-def discard(context: Context, command: Command) -> Change:
-    if command.named_folder.id == INBOX:
-        raise Refused("INBOX cannot discard. Drag unwanted mail to a folder, and discard that.")
-    folder = command.named_folder
-    change = _set(context, command, Action(folder.id, "discard"), "discard")
-    after = context.preview_of(change.applied_to(context.preview().training.taught))
-    return dataclasses.replace(change, if_not_made=[_would_discard(context, after, folder)])
+def discard(context: Context, command: Discard) -> Change:
+    if command.folder == INBOX:
+        raise Refused(Because.INBOX_DOES_NOT_DISCARD)
+    return _set(context, command, Action(command.folder, "discard"))
 
 
-def keep(context: Context, command: Command) -> Change:
+def keep(context: Context, command: Keep) -> Change:
     return _set(context, command, None)
 
 
-def _set(
-    context: Context, command: Command, action: Action | None, hold: Hold | None = None
-) -> Change:
-    folder, preferences = command.named_folder, context.ledger.preferences
+def _set(context: Context, command: Forward | Discard | Keep, action: Action | None) -> Change:
+    folder, preferences = context.folder(command.folder), context.ledger.preferences
     actions = [other for other in preferences.actions if other.folder != folder.id]
     if action:
         actions.append(action)
@@ -56,10 +56,11 @@ def _set(
     replaced = old if action and old != action else None
     sure = thresholds(config).discard
     said = ActionSet(folder.name, action, replaced, sure, config.sorting.delete_discards)
-    return Change([said], replace(preferences, actions=tuple(actions)), trusts=folder.id, hold=hold)
+    return Change(command, [said], replace(preferences, actions=tuple(actions)), trusts=folder.id)
 
 
-def _would_discard(context: Context, preview: Preview, folder: Folder) -> WouldDiscard:
+def would_discard(context: Context, command: Discard, preview: Preview) -> WouldDiscard:
+    folder = context.folder(command.folder)
     inside = [e.identity for e in preview.testable if e.folder == folder.id][:_OWN_TRIED]
     names = context.ledger.folders.names()
     outside = {message.identity: "INBOX" for message in preview.inbox[:INBOX_TRIED]}
@@ -69,13 +70,6 @@ def _would_discard(context: Context, preview: Preview, folder: Folder) -> WouldD
         verdict = preview.verdict(identity)
         return verdict.action == "discard" and verdict.folder_id == folder.id
 
-    def named(identity: str) -> Named:
-        known = context.ledger.messages.known(identity)
-        return Named(known.arrived, identity, known.subject, known.sender)
-
-    return WouldDiscard(
-        folder.name,
-        len(inside),
-        [named(identity) for identity in inside if is_discarded(identity)],
-        [(named(identity), name) for identity, name in outside.items() if is_discarded(identity)],
-    )
+    own = [context.message(identity) for identity in inside if is_discarded(identity)]
+    others = [(context.message(one), name) for one, name in outside.items() if is_discarded(one)]
+    return WouldDiscard(folder.name, len(inside), own, others)

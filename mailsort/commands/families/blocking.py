@@ -3,21 +3,22 @@
 from msgspec.structs import replace
 
 from mailsort.commands.change import Change
-from mailsort.commands.command import Command, Refused
+from mailsort.commands.command import Block, Unblock
 from mailsort.commands.context import Context
-from mailsort.commands.families import belongs, keywords
-from mailsort.commands.outcomes import Blocked, Outcome, RuleChanged, Unblocked
+from mailsort.commands.families import keywords
+from mailsort.commands.outcomes import Blocked, Effect, RuleChanged, Unblocked
+from mailsort.commands.refusals import NotBlocked, Refused
 from mailsort.learn.filter import Folder
 from mailsort.learn.preferences import Rule
 from mailsort.mail.keyword import Keyword, Searchable
 from mailsort.mail.message import Message
 
 
-def block(context: Context, command: Command) -> Change:
-    senders, names = _senders(context, command), context.ledger.folders.names()
+def block(context: Context, command: Block) -> Change:
+    senders, names = command.senders, context.ledger.folders.names()
     junk, is_there = _junk(context)
     rules = list(context.ledger.preferences.rules)
-    said: list[Outcome] = [Blocked(senders, junk.name, is_new=not is_there)]
+    said: list[Effect] = [Blocked(senders, junk.name, is_new=not is_there)]
     for sender in senders:
         rule = Rule(junk.id, True, (sender,))
         for other in [other for other in rules if other.always or other.folder == junk.id]:
@@ -30,14 +31,11 @@ def block(context: Context, command: Command) -> Change:
         # The newest rule wins a tie. A domain's block must leave its own addresses' rules alone.
         rules.insert(0 if sender.text.startswith("@") else len(rules), rule)
     preferences = keywords.within_the_cap(replace(context.ledger.preferences, rules=tuple(rules)))
-    line = f"block {', '.join(one.text for one in senders)}"
-    has_domains = any(sender.text.startswith("@") for sender in senders)
-    makes = None if is_there else junk
-    return Change(said, preferences, makes=makes, line=line, is_no_slip=not has_domains)
+    return Change(command, said, preferences, makes=None if is_there else junk)
 
 
-def unblock(context: Context, command: Command) -> Change:
-    senders, preferences = _senders(context, command), context.ledger.preferences
+def unblock(context: Context, command: Unblock) -> Change:
+    senders, preferences = command.senders, context.ledger.preferences
     junk, _ = _junk(context)
     blocks = {
         _as_blocked(rule.keywords[0]): rule
@@ -47,16 +45,10 @@ def unblock(context: Context, command: Command) -> Change:
     for sender in senders:
         if sender not in blocks:
             wider = [one for one in blocks if one.field == "from" and _covers(one, sender)]
-            why = f"The block is on all of {wider[0].text}." if wider else "It is not blocked."
-            raise Refused(f"{sender.text}: {why}", *(f"unblock {one.text}" for one in wider))
+            raise Refused(NotBlocked(sender, wider))
     ended = [blocks[sender] for sender in senders]
     kept = tuple(rule for rule in preferences.rules if rule not in ended)
-    line = f"unblock {', '.join(one.text for one in senders)}"
-    return Change([Unblocked(senders, junk.name)], replace(preferences, rules=kept), line=line)
-
-
-def _senders(context: Context, command: Command) -> tuple[Keyword, ...]:
-    return command.keywords or (belongs.sender_of(context, command)[0],)
+    return Change(command, [Unblocked(senders, junk.name)], replace(preferences, rules=kept))
 
 
 def _junk(context: Context) -> tuple[Folder, bool]:
@@ -66,8 +58,9 @@ def _junk(context: Context) -> tuple[Folder, bool]:
     junks = [one for one in known if one.folder.kind == "junk" or one.folder.name == name]
     junks.sort(key=lambda k: (not k.present, k.folder.name.count("/"), k.folder.name != name))
     if junks:
-        return junks[0].folder, junks[0].present
-    return Folder(max(one.folder.id for one in known) + 1, name, "junk", since=context.now), False
+        folder = junks[0].folder
+        return (folder, True) if junks[0].present else (replace(folder, since=0.0), False)
+    return Folder(max(one.folder.id for one in known) + 1, name, "junk"), False
 
 
 def _as_blocked(sender: Keyword) -> Keyword:

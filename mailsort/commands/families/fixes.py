@@ -1,11 +1,15 @@
 """Where a message lies, and the corrections that can be offered for it."""
 
-from mailsort.commands.arguments import from_sender
+import re
+
 from mailsort.commands.context import Context
 from mailsort.commands.outcomes import Fixes, Named
 from mailsort.learn.filter import DESTINATIONS, Folder
+from mailsort.mail.keyword import Keyword, keyword
 from mailsort.state.ledger import Ledger
 from mailsort.verdict import Verdict
+
+ADDRESS = re.compile(r"[\w.+=%'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 
 _ONLY_VIEWS = ("all", "copies", "sent", "expunged")  # they hold a copy beside the one that counts
 _FOLDERS_OFFERED = 2
@@ -18,6 +22,12 @@ def places(ledger: Ledger, identity: str) -> list[Folder]:
 
 def can_move(lies_in: list[Folder]) -> bool:
     return len(lies_in) == 1 and lies_in[0].kind in (*DESTINATIONS, "trash", "archive")
+
+
+def from_sender(address: str) -> Keyword | None:
+    """The keyword for a message's sender, if a rule can name them."""
+    found = keyword(f"from:{address}")
+    return found if ADDRESS.fullmatch(address) and ADDRESS.fullmatch(found.text) else None
 
 
 def of(context: Context, message: Named, verdict: Verdict) -> Fixes:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from mailsort.commands import outcomes, track_record
-from mailsort.commands.command import Command
+from mailsort.commands.command import ShowDigest, ShowRecent
 from mailsort.commands.context import Context
 from mailsort.commands.families import fixes
 from mailsort.commands.families.history import step_of
@@ -23,8 +23,9 @@ _CLOSE_BELOW, _CLOSE_ABOVE = 0.15, 0.05  # how near the threshold a call is clos
 _TOPICS: tuple[Topic, ...] = ("filed", "forwarded", "discarded", "close")
 
 
-def recent(context: Context, command: Command) -> list[Outcome]:
-    found, folder = _deeds(context.ledger, context.now - _DAYS * 86400), command.folder
+def recent(context: Context, command: ShowRecent) -> list[Outcome]:
+    found = _deeds(context.ledger, context.now - _DAYS * 86400)
+    folder = context.folder(command.folder) if command.folder else None
     if folder:
         found = [deed for deed in found if deed.verdict.folder_id == folder.id]
     else:
@@ -42,10 +43,10 @@ def recent(context: Context, command: Command) -> list[Outcome]:
     return [said]
 
 
-def digest_now(context: Context) -> outcomes.DigestReport:
+def digest_now(context: Context, _: ShowDigest) -> list[Outcome]:
     """Of a whole period. The next regular one comes as it would have."""
     how_often = context.ledger.preferences.digest
-    return digest(context, context.now - PERIOD_SECONDS.get(how_often, PERIOD_SECONDS["weekly"]))
+    return [digest(context, context.now - PERIOD_SECONDS.get(how_often, PERIOD_SECONDS["weekly"]))]
 
 
 def digest(context: Context, since: float) -> outcomes.DigestReport:

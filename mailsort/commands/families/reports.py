@@ -1,17 +1,15 @@
-"""`help`, `keywords`, `folders`, `status` and `profile`."""
+"""`keywords`, `folders`, `status` and `profile`."""
 
 from collections import Counter
-from typing import cast
 
 from mailsort.commands import outcomes, panel, track_record
-from mailsort.commands.command import Command
+from mailsort.commands.command import ShowFolders, ShowKeywords, ShowProfile, ShowStatus
 from mailsort.commands.context import Context
 from mailsort.commands.families.settings import paused_folders, require_enough_for_a_profile
 from mailsort.commands.outcomes import Outcome
 from mailsort.learn import vocabulary
 from mailsort.learn.filter import DESTINATIONS, Folder
 from mailsort.learn.keywords import still_counted
-from mailsort.learn.preferences import ProfileKind
 from mailsort.mail.keyword import Keyword
 from mailsort.state import accounts
 from mailsort.training import Training
@@ -20,16 +18,12 @@ _WEEK = 7 * 86400
 _LEARNED_OF_ONE, _LEARNED_OF_EACH = 25, 8  # terms that are listed
 
 
-def help_(_: Context, __: Command) -> list[Outcome]:
-    return [outcomes.Help()]
-
-
-def keywords(context: Context, command: Command) -> list[Outcome]:
+def keywords(context: Context, command: ShowKeywords) -> list[Outcome]:
     training = context.preview().training
     setup, profile = training.filter.setup, training.filter.profile
     said: list[Outcome] = [outcomes.ProfileDecides(profile.kind)] if profile else []
     trust = {known.vote: known.trust for known in setup.keywords}
-    for folder in [command.folder] if command.folder else setup.folders:
+    for folder in [context.folder(command.folder)] if command.folder else setup.folders:
         rules = [rule for rule in setup.preferences.rules if rule.folder == folder.id]
         votes = [(v, trust.get(v, 1.0)) for v in setup.preferences.votes if v.folder == folder.id]
         most = _LEARNED_OF_ONE if command.folder else _LEARNED_OF_EACH
@@ -49,7 +43,7 @@ def _learned(training: Training, folder: Folder, most: int) -> list[Keyword]:
     return [term for term, share in zip(terms, counted, strict=True) if share]
 
 
-def folders(context: Context, _: Command) -> list[Outcome]:
+def folders(context: Context, _: ShowFolders) -> list[Outcome]:
     ledger = context.ledger
     sizes = Counter(example.folder for example in ledger.messages.examples())
     preferences, rows, others = ledger.preferences, [], []
@@ -65,7 +59,7 @@ def folders(context: Context, _: Command) -> list[Outcome]:
     return [outcomes.FolderList(rows, others)]
 
 
-def status(context: Context, _: Command) -> list[Outcome]:
+def status(context: Context, _: ShowStatus) -> list[Outcome]:
     ledger, preview, user = context.ledger, context.preview(), context.account.user
     recorded = ledger.verdicts.since(context.now - _WEEK)
     obeyed = [found.record.verdict for found in recorded if found.outcome == "obeyed"]
@@ -87,13 +81,11 @@ def status(context: Context, _: Command) -> list[Outcome]:
     return [said, panel.compare(sample, sample)]
 
 
-def profile(context: Context, command: Command) -> list[Outcome]:
+def profile(context: Context, command: ShowProfile) -> list[Outcome]:
     require_enough_for_a_profile(context)
     preview = context.preview()
     in_use = preview.filter.profile.kind if preview.filter.profile else None
-    learned = preview.training.learn_profile(
-        cast(ProfileKind, command.text) or in_use or "prototype"
-    )
+    learned = preview.training.learn_profile(command.kind or in_use or "prototype")
     tests = preview.held_back
     said = outcomes.ProfileReport(
         learned,

@@ -1,85 +1,64 @@
 """`use`, `junk`, `digest`, `pause`, `resume`, `start`, `caution` and `new address`."""
 
-from typing import cast
-
 from msgspec.structs import replace
 
+from mailsort.commands import command as commands
 from mailsort.commands import outcomes
 from mailsort.commands.change import Change
-from mailsort.commands.command import Command, Refused
+from mailsort.commands.command import Changing
 from mailsort.commands.context import Context
-from mailsort.commands.families import recent
-from mailsort.commands.outcomes import Outcome
+from mailsort.commands.refusals import Because, Refused, TooFewExamples
 from mailsort.learn.examples import INBOX
-from mailsort.learn.filter import Filter
-from mailsort.learn.preferences import Caution, Digest, Preferences, ProfileKind
+from mailsort.learn.preferences import Preferences
 from mailsort.learn.profiles import learning
 from mailsort.sorter import thresholds
-from mailsort.state import accounts
 
 
-def use(context: Context, command: Command) -> Change:
-    kind = None if command.text == "default" else cast(ProfileKind, command.text)
-    if kind:
+def use(context: Context, command: commands.UseProfile) -> Change:
+    if command.kind:
         require_enough_for_a_profile(context)
-    return Change([outcomes.DeciderSet(kind)], replace(context.ledger.preferences, profile=kind))
+    preferences = replace(context.ledger.preferences, profile=command.kind)
+    return Change(command, [outcomes.DeciderSet(command.kind)], preferences)
 
 
 def require_enough_for_a_profile(context: Context) -> None:
-    if short := learning.shortage([example for example, _ in context.preview().training.filed]):
-        raise Refused(
-            f"A profile needs {learning.LEAST_EXAMPLES} examples in each of two folders, and INBOX"
-            f" may be one. File {short} more {'message' if short == 1 else 'messages'} first."
-        )
+    if missing := learning.shortage([example for example, _ in context.preview().training.filed]):
+        raise Refused(TooFewExamples(missing))
 
 
-def junk(context: Context, command: Command) -> Change:
-    wanted = command.text == "on"
-
-    def explain(filter_: Filter) -> list[Outcome]:
-        learns = filter_.setup.learns_junk
-        return [outcomes.JunkSet(learns, is_discarded=learns and not wanted)]
-
-    return Change(preferences=replace(context.ledger.preferences, junk=wanted), explain=explain)
+def junk(context: Context, command: commands.SetJunk) -> Change:
+    return Change(command, preferences=replace(context.ledger.preferences, junk=command.learns))
 
 
-def digest(context: Context, command: Command) -> Change | list[Outcome]:
-    if command.text == "now":
-        return [recent.digest_now(context)]
-    how_often = cast(Digest, command.text)
-    if how_often != "off" and not context.config.takes_command_mail:
-        raise Refused("A digest needs a feedback_address in the server's config.")
-    preferences = replace(context.ledger.preferences, digest=how_often)
-    return Change([outcomes.DigestSet(how_often)], preferences)
+def digest(context: Context, command: commands.SetDigest) -> Change:
+    if command.how_often != "off" and not context.config.takes_command_mail:
+        raise Refused(Because.NO_FEEDBACK_ADDRESS)
+    preferences = replace(context.ledger.preferences, digest=command.how_often)
+    return Change(command, [outcomes.DigestSet(command.how_often)], preferences)
 
 
-def pause(context: Context, command: Command) -> Change:
-    preferences, folder = context.ledger.preferences, command.folder
-    if not folder:
-        return _pausing(context, replace(preferences, paused=True))
-    if folder.id == INBOX:
-        raise Refused("INBOX is where mail stays during a pause. Name another folder.", "pause")
-    folders = tuple(sorted({*preferences.paused_folders, folder.id}))
-    return _pausing(context, replace(preferences, paused_folders=folders))
+def pause(context: Context, command: commands.Pause) -> Change:
+    preferences = context.ledger.preferences
+    if not command.folder:
+        return _pausing(context, command, replace(preferences, paused=True))
+    if command.folder == INBOX:
+        raise Refused(Because.INBOX_DOES_NOT_PAUSE)
+    folders = tuple(sorted({*preferences.paused_folders, context.folder(command.folder).id}))
+    return _pausing(context, command, replace(preferences, paused_folders=folders))
 
 
-def resume(context: Context, command: Command) -> Change:
-    """Alone, it ends the pause of all sorting, or if there is none, those of all folders."""
-    preferences, folder = context.ledger.preferences, command.folder
-    if preferences.paused and not folder:
-        return _pausing(context, replace(preferences, paused=False))
-    still = tuple(id for id in preferences.paused_folders if folder and id != folder.id)
-    return _pausing(context, replace(preferences, paused_folders=still))
+def resume(context: Context, command: commands.Resume) -> Change:
+    return _pausing(context, command, _resumed(context.ledger.preferences, command.folder))
 
 
-def start(context: Context, command: Command) -> Change:
+def start(context: Context, command: commands.Start) -> Change:
     """For a user who is switched on already, it is `resume`."""
+    preferences = context.ledger.preferences
     if not context.account.on_trial:
-        return resume(context, command)
+        return _pausing(context, command, _resumed(preferences, 0))
     if not context.config.sorting.opt_in:
-        raise Refused("Here, only the admin can switch mailsort on.", "status")
-    preferences = replace(context.ledger.preferences, opted_in=True, paused=False)
-    return Change([outcomes.Started()], preferences)
+        raise Refused(Because.ONLY_THE_ADMIN_STARTS)
+    return Change(command, [outcomes.Started()], replace(preferences, opted_in=True, paused=False))
 
 
 def paused_folders(context: Context, preferences: Preferences) -> list[str]:
@@ -87,27 +66,32 @@ def paused_folders(context: Context, preferences: Preferences) -> list[str]:
     return [folder.name for folder in folders if folder.id in preferences.paused_folders]
 
 
-def _pausing(context: Context, preferences: Preferences) -> Change:
+def _resumed(preferences: Preferences, folder: int) -> Preferences:
+    """With no folder, the pause of all sorting ends; or if there is none, each folder's does."""
+    if preferences.paused and not folder:
+        return replace(preferences, paused=False)
+    still = tuple(id for id in preferences.paused_folders if folder and id != folder)
+    return replace(preferences, paused_folders=still)
+
+
+def _pausing(context: Context, command: Changing, preferences: Preferences) -> Change:
     said = outcomes.PauseSet(
         preferences.paused,
         paused_folders(context, preferences),
         context.account.on_trial,
         may_start=context.config.sorting.opt_in,
     )
-    return Change([said], preferences)
+    return Change(command, [said], preferences)
 
 
-def caution(context: Context, command: Command) -> Change:
-    level = cast(Caution, command.text)
-    preferences = replace(context.ledger.preferences, caution=level)
-    threshold = thresholds(context.config).with_caution(level).file
-    said = outcomes.CautionSet(level, threshold, preferences.profile)
-    return Change([said], preferences, is_no_slip=True)
+def caution(context: Context, command: commands.SetCaution) -> Change:
+    preferences = replace(context.ledger.preferences, caution=command.level)
+    threshold = thresholds(context.config).with_caution(command.level).file
+    said = outcomes.CautionSet(command.level, threshold, preferences.profile)
+    return Change(command, [said], preferences)
 
 
-def new_address(context: Context, _: Command) -> list[Outcome]:
+def new_address(context: Context, command: commands.NewAddress) -> Change:
     if not context.config.takes_command_mail:
-        raise Refused("This server has no feedback_address in its config.")
-    context.ledger.new_secret()
-    address = accounts.secret_address(context.config, context.account.user, context.ledger.secret)
-    return [outcomes.NewAddress(address)]
+        raise Refused(Because.NO_FEEDBACK_ADDRESS)
+    return Change(command, renews_secret=True)

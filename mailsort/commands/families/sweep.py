@@ -3,41 +3,39 @@
 from collections import defaultdict
 
 from mailsort.commands.change import Change
-from mailsort.commands.command import Command, Refused
+from mailsort.commands.command import Sweep
 from mailsort.commands.context import Context
-from mailsort.commands.outcomes import Named, Outcome, SweepPlan
+from mailsort.commands.outcomes import Named, SweepPlan
 from mailsort.learn.examples import INBOX
+from mailsort.state.ledger.messages import KnownMessage
 
 _MOST = 1000  # verdicts that one reply may cost
 
 
-def sweep(context: Context, command: Command) -> Change | list[Outcome]:
-    require_no_trial(context)
+def sweep(context: Context, command: Sweep) -> Change:
+    """Once it is planned, only that mail moves, whatever has come since."""
+    context.require_no_trial()
+    mail = _chosen(context, command.folder) if command.mail is None else command.mail
+    return Change(Sweep(command.folder, mail), sweeps=mail)
+
+
+def shown(context: Context, command: Sweep) -> SweepPlan:
+    names, plan = context.ledger.folders.names(), defaultdict[str, list[Named]](list)
+    for identity, folder in (command.mail or {}).items():
+        plan[names[folder]].append(context.message(identity))
+    only = names[command.folder] if command.folder not in (0, INBOX) else ""
+    return SweepPlan(plan, _MOST if len(_unplaced(context)) > _MOST else None, only)
+
+
+def _chosen(context: Context, only: int) -> dict[str, int]:
     preview = context.preview()
-    unplaced = [one for one in preview.inbox if not one.placed and len(one.home) == 1]
-    shown: dict[str, list[Named]] = defaultdict(list)
-    plan = {}
     wanted = {folder.id for folder in preview.filter.setup.folders}
     wanted -= {INBOX, *context.ledger.preferences.paused_folders}
-    only = ""
-    if command.folder and command.folder.id != INBOX:  # which is where a sweep takes mail from
-        wanted, only = {command.folder.id}, command.folder.name
-    for message in unplaced[:_MOST]:
-        verdict = preview.verdict(message.identity)
-        if verdict.folder_id in wanted:
-            plan[message.identity] = verdict.folder_id
-            named = Named(message.arrived, message.identity, message.subject, message.sender)
-            shown[verdict.folder].append(named)
-    said = SweepPlan(shown, looked_at=_MOST if len(unplaced) > _MOST else None, only=only)
-    return Change([said], sweeps=plan, hold="sweep") if plan else [said]
+    if only not in (0, INBOX):  # which is where a sweep takes mail from
+        wanted = {context.folder(only).id}
+    goes = {m.identity: preview.verdict(m.identity).folder_id for m in _unplaced(context)[:_MOST]}
+    return {identity: folder for identity, folder in goes.items() if folder in wanted}
 
 
-def confirmed(context: Context, plan: dict[str, int]) -> Change:
-    """Only what was shown moves."""
-    require_no_trial(context)
-    return Change(sweeps=plan)
-
-
-def require_no_trial(context: Context) -> None:
-    if context.account.on_trial:
-        raise Refused("mailsort is on trial here, and moves nothing.")
+def _unplaced(context: Context) -> list[KnownMessage]:
+    return [one for one in context.preview().inbox if not one.placed and len(one.home) == 1]

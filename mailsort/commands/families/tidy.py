@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from mailsort import sync
 from mailsort.commands import outcomes
 from mailsort.commands.change import Change
-from mailsort.commands.command import Command
+from mailsort.commands.command import SetTidy
 from mailsort.commands.context import Context
 from mailsort.commands.families import fixes
 from mailsort.learn.decide import ruling
@@ -16,7 +16,7 @@ from mailsort.learn.examples import INBOX
 from mailsort.mailbox.protocol import INBOX_REF
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.folders import LeftCopy
-from mailsort.state.ledger.history import Before
+from mailsort.state.ledger.history import Before, HistoryEntry
 from mailsort.state.ledger.journal import Act
 from mailsort.sync import moves
 from mailsort.sync.account import Account
@@ -28,12 +28,15 @@ _ONLY_TO_BE_SEEN = ("new", "answer")  # the guards whose work is done once the m
 _NO_OPINION = ("model", "unsure", "strange")
 
 
-def setting(context: Context, command: Command) -> Change:
-    after = None if command.text == "off" else int(command.text)
-    due = {} if after is None else _plan(context, _due(context.account, after))
-    is_on_trial = context.account.on_trial
-    said = outcomes.TidySet(after, len(due), is_on_trial or context.ledger.preferences.paused)
-    return Change([said], replace(context.ledger.preferences, tidy_after=after))
+def setting(context: Context, command: SetTidy) -> Change:
+    preferences = context.ledger.preferences
+    said = outcomes.TidySet(command.after, context.account.on_trial or preferences.paused)
+    return Change(command, [said], replace(preferences, tidy_after=command.after))
+
+
+def due_at_once(context: Context, command: SetTidy) -> list[outcomes.Outcome]:
+    due = {} if command.after is None else _plan(context, _due(context.account, command.after))
+    return [outcomes.TidyDue(len(due))] if due else []
 
 
 def file_what_is_due(account: Account) -> None:
@@ -44,7 +47,7 @@ def file_what_is_due(account: Account) -> None:
         return
     if not (due := _due(account, after)):
         return
-    plan = _plan(Context(account, "admin"), due)
+    plan = _plan(Context(account), due)
     # Some servers do not report a change of flags, so they are read once more.
     listed = account.mailbox.changes(INBOX_REF, "").copies if plan else None
     still_left = {copy.ref for copy in listed or () if copy.is_read and not copy.is_flagged}
@@ -117,8 +120,8 @@ def _entry(ledger: Ledger, now: float, identities: list[str]) -> int:
     """A day's tidying is one step of history, with the command that began it if that was last."""
     memories = {identity: ledger.messages.memory(identity) for identity in identities}
     for last in ledger.history.latest(1, since=now - _DAY):
-        if last.summary.partition(" ")[0] == "tidy":
+        if last.kind == "tidy":
             before = replace(last.before, memories=memories | last.before.memories)
             ledger.history.amend(last, before)
             return last.id
-    return ledger.history.add(now, "tidy", Before(memories=memories))
+    return ledger.history.add(HistoryEntry(now, "tidy", Before(memories=memories)))

@@ -1,36 +1,36 @@
 """`why`: the verdict as it was recorded, and what really came of it."""
 
 from contextlib import suppress
-from dataclasses import replace
-from typing import Literal
 
-from mailsort.commands import folder_names
-from mailsort.commands.command import Command, Refused
+from msgspec.structs import replace
+
+from mailsort.commands.command import Why, WhyUnseen
 from mailsort.commands.context import Context
-from mailsort.commands.families import finding, fixes
-from mailsort.commands.outcomes import Comparison, Explanation, Named, Others, Outcome
-from mailsort.learn.decide import decide, reasons_for
+from mailsort.commands.families import fixes
+from mailsort.commands.outcomes import Comparison, Explanation, Fate, Named, Outcome
+from mailsort.commands.refusals import Because, Refused
+from mailsort.learn.decide import decide, reasons_for, ruling
 from mailsort.learn.filter import Folder
 from mailsort.mail import mime
 from mailsort.mail.keyword import Searchable
 from mailsort.mailbox.protocol import Fetched
 from mailsort.sorter import thresholds
+from mailsort.verdict import Verdict
 
 
-def why(context: Context, command: Command) -> list[Outcome]:
-    found = finding.candidates(context, command)
-    if not found:
-        return [_with_its_drag(context, _never_seen(context, command))]
-    first, *older = found
-    said: Outcome
-    folder = command.folder
-    if not folder and finding.asks_why_not(command.text):
-        _, folder = finding.place_in(command.text, context.ledger.folders.destinations())
-    if folder:
-        said = _another_folder(context, first, folder)
-    else:
-        said = _with_its_drag(context, _explanation(context, first))
-    return [said, Others("why", older, are_older=True)] if older else [said]
+def why(context: Context, command: Why) -> list[Outcome]:
+    message = context.message(command.message)
+    if command.folder:
+        return [_another_folder(context, message, context.folder(command.folder))]
+    return [_with_its_drag(context, _explanation(context, message))]
+
+
+def unseen(context: Context, command: WhyUnseen) -> list[Outcome]:
+    mail = command.message
+    verdict = decide(context.preview().filter, Searchable(mail), thresholds(context.config))
+    message = Named(context.now, mail.identity, mail.subject, mail.sender)
+    said = Explanation(message, verdict, "absent", None, mail.body, folders=_folder_names(context))
+    return [_with_its_drag(context, said)]
 
 
 def _explanation(context: Context, message: Named) -> Explanation:
@@ -38,25 +38,41 @@ def _explanation(context: Context, message: Named) -> Explanation:
     acts = ledger.journal.about(identity)
     forward = next((act for act in acts if act.kind == "forward"), None)
     moves = [act for act in acts if act.kind not in ("forward", "put") and act.state == "done"]
-    standing: Literal["obeyed", "overruled", "unknown", "today"]
+    fate: Fate
     if moves and moves[-1].verdict:
-        verdict, standing = moves[-1].verdict, "obeyed"
+        verdict, fate = moves[-1].verdict, "obeyed"
     elif recorded := ledger.verdicts.about(identity):
         found = next((one for one in recorded if one.outcome != "unknown"), recorded[0])
-        verdict, standing = found.record.verdict, found.outcome
+        verdict, fate = found.record.verdict, found.outcome
     else:
-        verdict, standing = context.preview().explain(identity)[0], "today"
+        verdict, fate = context.preview().explain(identity)[0], "today"
     return Explanation(
         message,
         verdict,
-        standing,
+        fate,
         forward,
         _text(context, identity),
         fixes=fixes.of(context, message, verdict),
         folders=_folder_names(context),
         can_compare=ledger.messages.has_text(identity),
         is_tidied=bool(moves) and moves[-1].kind == "tidy",
+        is_past=_has_ended(context, identity, verdict),
     )
+
+
+def _has_ended(context: Context, identity: str, verdict: Verdict) -> bool:
+    """Whether the trial, pause, rule or loss of a folder that a verdict rests on is over."""
+    preferences = context.ledger.preferences
+    best = next((f.id for f in context.ledger.folders.present() if f.name == verdict.best), 0)
+    if verdict.basis == "trial":
+        return not context.account.on_trial
+    if verdict.basis == "paused":
+        return not (preferences.paused or best in preferences.paused_folders)
+    if verdict.basis in ("rule", "never"):
+        always, never = ruling(preferences.rules, context.texts[identity])
+        rule = always if verdict.basis == "rule" else never.get(best)
+        return not (rule and rule.said(verdict.best) == verdict.detail)
+    return verdict.basis == "gone" and bool(best)
 
 
 def _folder_names(context: Context) -> set[str]:
@@ -64,17 +80,16 @@ def _folder_names(context: Context) -> set[str]:
 
 
 def _with_its_drag(context: Context, explanation: Explanation) -> Explanation:
-    messages, identity = context.ledger.messages, explanation.verdict.drag
-    if not messages.has_text(identity):
+    identity = explanation.verdict.drag
+    if not context.ledger.messages.has_text(identity):
         return explanation
-    known = messages.known(identity)
-    return replace(explanation, drag=Named(known.arrived, identity, known.subject, known.sender))
+    return replace(explanation, drag=context.message(identity))
 
 
 def _another_folder(context: Context, message: Named, folder: Folder) -> Comparison:
     identity, preview = message.identity, context.preview()
     if not context.ledger.messages.has_text(identity):
-        raise Refused("Its text is not kept. Drag it out of Trash first.")
+        raise Refused(Because.TEXT_IS_GONE)
     filter_, (verdict, scores) = preview.without(identity), preview.explain(identity)
     confidence = verdict.confidence
     if verdict.best != folder.name:
@@ -84,20 +99,6 @@ def _another_folder(context: Context, message: Named, folder: Folder) -> Compari
     offered = fixes.of(context, message, verdict)
     offered = offered._replace(folders=[] if folder.name in offered.lies_in else [folder.name])
     return Comparison(message, folder.name, confidence, verdict.best, reasons, text, offered)
-
-
-def _never_seen(context: Context, command: Command) -> Explanation:
-    """A message that was forwarded whole can be judged though it is not in the mailbox."""
-    about = context.about
-    if not (about and about.sender):
-        name, colon, rest = command.text.partition(":")
-        folders = context.ledger.folders.present()
-        if colon and folder_names.close_to(name, folders):
-            folder_names.one(name, folders, f"why {{}}:{rest}")  # which offers the right spelling
-        raise finding.not_found(command)
-    verdict = decide(context.preview().filter, Searchable(about), thresholds(context.config))
-    message = Named(context.now, about.identity, about.subject, about.sender)
-    return Explanation(message, verdict, "absent", None, about.body, folders=_folder_names(context))
 
 
 def _text(context: Context, identity: str) -> str:

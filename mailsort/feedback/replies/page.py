@@ -1,6 +1,7 @@
 """A reply as lines of spans. All of it is text: only the templates know any markup."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -63,6 +64,7 @@ class Line:
 
 @dataclass
 class Page:
+    names: Mapping[int, str] = field(default_factory=dict)  # of the folders, by id
     lines: list[Line] = field(default_factory=list)
     is_preview: bool = False  # what is being added has not happened, so no next step is offered
     codes: list[str] = field(default_factory=list)  # of the changes that a yes to it would make
@@ -82,7 +84,11 @@ class Page:
         if total > shown:
             self.item(faint(f"and {total - shown:,} more"))
 
+    def ask(self, code: str) -> None:
+        """Only a preview does, so a yes never confirms what it has not shown."""
+        self.codes.append(code)
+        self.offer(f"confirm {code}")
+
     def offer(self, *commands: str) -> None:
-        self.codes += [one.split()[1] for one in commands if one.startswith("confirm ")]
         if commands:
             self.add("offer", *(link(command, command) for command in commands))

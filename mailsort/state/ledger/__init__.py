@@ -2,6 +2,8 @@
 
 A damaged ledger is kept aside and its filter removed, so that the user's mail goes to INBOX until
 an admin acts. One from a newer version is refused untouched, and one from an older is migrated.
+
+It is kept in SQLite's WAL mode, so a reader never waits for the writer.
 """
 
 import sqlite3
@@ -9,7 +11,7 @@ import tempfile
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib import resources
 from pathlib import Path
 
@@ -25,9 +27,10 @@ from mailsort.state.locks import Busy, locked
 
 __all__ = ["Ledger"]
 
-FORMAT = 2
+FORMAT = 3
 _APPLICATION_ID = 1835823732
 _BUSY_SECONDS = 2
+_LOGS = ("-journal", "-wal", "-shm")  # the endings of the files that SQLite keeps beside one
 
 
 class Damaged(Exception):
@@ -46,8 +49,11 @@ def opened(user: User, wait: float = 120, afresh: bool = False) -> Iterator[Ledg
 
 
 @contextmanager
-def under_lock(user: User, afresh: bool = False) -> Iterator[Ledger]:
-    """For the holder of the user's lock. After damage, only `afresh` starts a new ledger."""
+def under_lock(user: User, afresh: bool = False, wait: float = _BUSY_SECONDS) -> Iterator[Ledger]:
+    """For the holder of the user's lock. After damage, only `afresh` starts a new ledger.
+
+    `wait` is for another program that is writing to the file.
+    """
     if not user.ledger_path.exists():
         if kept_aside(user, "damaged") and not afresh:
             raise Problem(f"The ledger of {user.address} was damaged. {recovery(user)}")
@@ -57,6 +63,8 @@ def under_lock(user: User, afresh: bool = False) -> Iterator[Ledger]:
             if format_of(user.ledger_path) < FORMAT:
                 _migrate(user)
             with closing(_connect(user.ledger_path)) as db:
+                db.execute("PRAGMA journal_mode = WAL")
+                db.execute(f"PRAGMA busy_timeout = {int(1000 * min(wait, _BUSY_SECONDS))}")
                 yield Ledger(db)
     except Damaged as error:
         raise Problem(
@@ -67,13 +75,17 @@ def under_lock(user: User, afresh: bool = False) -> Iterator[Ledger]:
 
 @contextmanager
 def read_only(path: Path) -> Iterator[Ledger]:
-    """It takes no lock, and cannot write. An older format is read through a migrated copy."""
+    """The ledger as it is at one moment. It takes no lock, and cannot write.
+
+    An older format is read through a migrated copy.
+    """
     with recognising_damage(), tempfile.TemporaryDirectory() as scratch:
         if format_of(path) < FORMAT:
             _build_migrated(path, Path(scratch, "ledger"), outbox=None)
             path = Path(scratch, "ledger")
         with closing(_connect(path)) as db:
             db.execute("PRAGMA query_only = ON")
+            db.execute("BEGIN")
             yield Ledger(db)
 
 
@@ -94,6 +106,38 @@ def format_of(path: Path) -> int:
     if number > FORMAT:
         raise Newer(f"{path} is from a newer mailsort (format {number}). Upgrade mailsort.")
     return int(number)
+
+
+def copy(source: Path, target: Path) -> None:
+    """As one file that needs nothing beside it, with all that is still in the source's log."""
+    draft = target.with_name(f".{target.name}.draft")
+    _start_afresh(draft, b"")
+    try:
+        with closing(_connect(source)) as original, closing(_connect(draft)) as db:
+            original.backup(db)
+            db.execute("PRAGMA journal_mode = DELETE")
+        move(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def move(source: Path, target: Path) -> None:
+    """A file's log goes with it, and first: beside another ledger, it would damage that."""
+    for suffix in _LOGS:
+        if Path(f"{source}{suffix}").exists():
+            Path(f"{source}{suffix}").rename(f"{target}{suffix}")
+        else:
+            Path(f"{target}{suffix}").unlink(missing_ok=True)
+    source.rename(target)
+    files.sync_folder(target.parent)
+
+
+def is_locked(path: Path) -> bool:
+    """Whether some program is writing to it, and does not stop soon."""
+    with suppress(Busy), recognising_damage(), closing(_connect(path)) as db:
+        db.execute("BEGIN IMMEDIATE")
+        return False
+    return True
 
 
 def require_sound(path: Path) -> None:
@@ -134,9 +178,7 @@ def recovery(user: User) -> str:
 def set_aside(user: User, why: str) -> Path:
     aside = user.state / f"ledger.{why}-{time.time_ns()}.sqlite"
     user.filter_path.unlink(missing_ok=True)
-    for suffix in ("-journal", ""):
-        if (path := Path(f"{user.ledger_path}{suffix}")).exists():
-            path.rename(f"{aside}{suffix}")
+    move(user.ledger_path, aside)
     return aside
 
 
@@ -155,22 +197,26 @@ def _empty() -> sqlite3.Connection:
     return db
 
 
+def _start_afresh(path: Path, content: bytes) -> None:
+    for suffix in _LOGS:  # of a file that was deleted, or of work that was killed
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+    files.write(path, [content])
+
+
 def _create(path: Path) -> None:
     with closing(_empty()) as db:
         Ledger(db).new_secret()
-        files.write(path, [db.serialize()])
+        _start_afresh(path, db.serialize())
 
 
 def _migrate(user: User) -> None:
     draft = user.state / "ledger.migrating"
     _build_migrated(user.ledger_path, draft, spool.outbox(user).folder)
-    draft.rename(user.ledger_path)
-    files.sync_folder(user.state)
+    move(draft, user.ledger_path)
 
 
 def _build_migrated(old: Path, new: Path, outbox: Path | None) -> None:
-    Path(f"{new}-journal").unlink(missing_ok=True)  # of a migration that was killed
     with closing(_empty()) as db:
-        files.write(new, [db.serialize()])
+        _start_afresh(new, db.serialize())
     with closing(_connect(new)) as db:
-        migration.fill(db, old, outbox, time.time())
+        migration.fill(db, old, format_of(old), outbox, time.time())

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from mailsort.state.ledger.journal import State
+from mailsort.state.ledger.journal import UNDONE, State
 
 
 class FolderAct(NamedTuple):
@@ -35,6 +35,11 @@ class FolderActs:
     def settle(self, act: FolderAct, state: State, reason: str = "") -> None:
         query = "UPDATE folder_acts SET mail = '[]', folder = ?, state = ?, reason = ? WHERE id = ?"
         self._db.execute(query, (act.folder, state, reason, act.id))
+
+    def withdraw(self, entry: int) -> None:
+        for act in self.of_entry(entry):
+            if act.state == "owed":
+                self.settle(act, "refused", UNDONE)
 
     def current(self, act: FolderAct) -> FolderAct:
         return self._select("id = ?", act.id)[0]

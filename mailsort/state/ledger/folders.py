@@ -80,8 +80,9 @@ class Folders:
         if not earlier or known._replace(cursor="") != earlier._replace(cursor=""):
             self._meta.revise()
 
-    def end_doubt(self, folder: int) -> None:
-        self._db.execute("UPDATE folders SET doubt = NULL WHERE id = ?", (folder,))
+    def set_doubt(self, folder: int, doubt: Doubt | None) -> None:
+        stored = msgspec.json.encode(doubt) if doubt else None
+        self._db.execute("UPDATE folders SET doubt = ? WHERE id = ?", (stored, folder))
         self._meta.revise()
 
     def copies(self, folder: int) -> dict[str, KnownCopy]:

@@ -1,15 +1,20 @@
 """The history: each drag and command, with what it replaced, so that undo is exact."""
 
+import secrets
 import sqlite3
-from typing import Generic, NamedTuple, TypeVar
-from zlib import crc32
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
 
 from mailsort.learn.preferences import Action, Preferences, Rule, Vote
+from mailsort.state.ledger.folders import Doubt
 from mailsort.state.ledger.messages import Memory
 
 T = TypeVar("T")
+
+# bulk: many messages dragged at once. The last three are commands that move mail, or its tidying.
+Kind = Literal["drag", "rescue", "bulk", "command", "sweep", "suggest", "tidy"]
+SUBJECT = "\N{OBJECT REPLACEMENT CHARACTER}"  # in a summary, stands for its message's subject
 
 _LISTS = ("votes", "rules", "actions")
 
@@ -57,43 +62,58 @@ class Patch(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Before(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What an entry replaced. The mail that it moved is in the journal."""
+
     preferences: Patch | None = None
     memories: dict[str, Memory] = {}
+    doubts: dict[int, Doubt] = {}  # that it ended, by folder
+    unplaced: tuple[str, ...] = ()  # messages that it marked as placed by the user
 
 
 class HistoryEntry(NamedTuple):
-    id: int
     time: float
-    summary: str
+    kind: Kind
     before: Before
+    about: str = ""  # a message
+    folders: dict[int, str] = {}  # that it is about, by id, as they were named then
+    command: bytes = b""  # as commands/ encodes it
+    summary: str = ""  # only of an entry that was migrated; it may hold SUBJECT
+    mark: str = ""  # names it in a link, which must not undo another entry
+    id: int = 0
 
-    @property
-    def mark(self) -> str:
-        """Names it in a link, which must not undo another entry."""
-        return f"#{crc32(repr(self[:3]).encode()):08x}"
+
+_COLUMNS = ", ".join(HistoryEntry._fields)
 
 
 class History:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def add(self, time: float, summary: str, before: Before, about: str | None = None) -> int:
-        """A summary may quote the subject of the message that it is `about`, and of no other."""
-        values = (time, summary, about, msgspec.json.encode(before))
-        added = self._db.execute("INSERT INTO history VALUES (NULL, ?, ?, ?, ?)", values)
+    def add(self, entry: HistoryEntry) -> int:
+        """Returns its id. Only a migration gives an entry its id and its mark."""
+        row = entry._asdict() | {
+            "before": msgspec.json.encode(entry.before),
+            "folders": msgspec.json.encode(entry.folders),
+            "mark": entry.mark or secrets.token_hex(4),
+            "id": entry.id or None,
+        }
+        slots = ", ".join(f":{name}" for name in row)
+        added = self._db.execute(f"INSERT INTO history ({_COLUMNS}) VALUES ({slots})", row)
         return added.lastrowid or 0
 
     def latest(self, count: int = -1, since: float = 0) -> list[HistoryEntry]:
         """Newest first."""
-        query = "SELECT id, time, summary, before FROM history WHERE time >= ? ORDER BY id DESC"
-        return [
-            HistoryEntry(id, time, summary, msgspec.json.decode(before, type=Before))
-            for id, time, summary, before in self._db.execute(f"{query} LIMIT ?", (since, count))
-        ]
+        query = f"SELECT {_COLUMNS} FROM history WHERE time >= ? ORDER BY id DESC LIMIT ?"
+        entries = []
+        for time, kind, before, about, folders, *rest in self._db.execute(query, (since, count)):
+            before = msgspec.json.decode(before, type=Before)
+            folders = msgspec.json.decode(folders, type=dict[int, str])
+            entries.append(HistoryEntry(time, kind, before, about, folders, *rest))
+        return entries
 
     def amend(self, entry: HistoryEntry, before: Before) -> None:
         query = "UPDATE history SET before = ? WHERE id = ?"
         self._db.execute(query, (msgspec.json.encode(before), entry.id))
 
-    def drop(self, entry: HistoryEntry) -> None:
-        self._db.execute("DELETE FROM history WHERE id = ?", (entry.id,))
+    def drop(self, entry_id: int) -> None:
+        self._db.execute("DELETE FROM history WHERE id = ?", (entry_id,))

@@ -14,6 +14,7 @@ from mailsort.verdict import Verdict
 # file: new mail, where it is sorted after it arrives. put: by `belongs`. return: by `undo`.
 Kind = Literal["file", "sweep", "suggest", "tidy", "put", "return", "forward"]
 State = Literal["owed", "done", "refused", "unknown"]  # unknown: its result was not recorded
+UNDONE = "you undid it"
 
 
 class Act(NamedTuple):
@@ -50,6 +51,12 @@ class Journal:
     ) -> None:
         query = "UPDATE journal SET state = ?, settled = ?, reason = ?, untold = ? WHERE id = ?"
         self._db.execute(query, (state, now, reason, tell, act.id))
+
+    def withdraw(self, entry: int, now: float) -> None:
+        """The user has undone a history entry, so what it still owes is not done."""
+        for act in self.of_entry(entry):
+            if act.state == "owed":
+                self.settle(act, "refused", now, UNDONE)
 
     def point_to(self, act: Act, copy: str) -> Act:
         self._db.execute("UPDATE journal SET copy = ? WHERE id = ?", (copy, act.id))

@@ -63,13 +63,13 @@ class Messages:
     def __init__(self, db: sqlite3.Connection, meta: Meta) -> None:
         self._db, self._meta = db, meta
 
-    def add_unread(self, identity: str, now: float) -> None:
+    def add_unparsed(self, identity: str, now: float) -> None:
         """Until a sync has placed it, it counts as deleted."""
         query = "INSERT OR IGNORE INTO messages (identity, arrived, deleted) VALUES (?1, ?2, ?2)"
         self._db.execute(query, (identity, now))
 
     def add(self, message: Message, now: float) -> None:
-        self.add_unread(message.identity, now)
+        self.add_unparsed(message.identity, now)
         query = "UPDATE messages SET subject = ?, sender = ? WHERE identity = ?"
         self._db.execute(query, (message.subject, message.sender, message.identity))
         packed = zlib.compress(msgspec.json.encode(message), 1)
@@ -84,6 +84,9 @@ class Messages:
 
     def known(self, identity: str) -> KnownMessage:
         return self._select("identity = ?", identity)[0]
+
+    def find(self, identity: str) -> KnownMessage | None:
+        return next(iter(self._select("identity = ?", identity)), None)
 
     def with_text(self) -> list[KnownMessage]:
         """Newest first."""
@@ -128,8 +131,8 @@ class Messages:
             (known.arrived, home, known.placed, known.changed, known.deleted, known.identity),
         )
 
-    def mark_placed(self, identity: str) -> None:
-        self._db.execute("UPDATE messages SET placed = 1 WHERE identity = ?", (identity,))
+    def set_placed(self, identity: str, is_placed: bool) -> None:
+        self._db.execute("UPDATE messages SET placed = ? WHERE identity = ?", (is_placed, identity))
 
     def trace(self, identity: str) -> Trace:
         row = self._db.execute("SELECT trace FROM messages WHERE identity = ?", (identity,))

@@ -1,10 +1,9 @@
 """What a ledger lets go of as time passes, and what it does when time goes backwards."""
 
-import re
 import sqlite3
 
+from mailsort.state.ledger.held import HELD_SECONDS
 from mailsort.state.ledger.meta import Meta
-from mailsort.state.ledger.requests import PENDING_SECONDS
 
 RECORD_SECONDS = 90 * 86400  # verdicts, forwards, and the list of a deleted folder's mail
 TEXT_SECONDS = 30 * 86400  # the subject and text of deleted mail
@@ -19,14 +18,16 @@ _TIMES = {
     "journal": ("time", "settled"),
     "folder_acts": ("time",),
     "requests": ("time",),
-    "pending": ("time",),
+    "held": ("time",),
+    "held_lines": ("time",),
 }
 _CLOCK_SLACK_SECONDS = 60
 
 
 def tidy(db: sqlite3.Connection, meta: Meta, now: float) -> None:
     old = now - RECORD_SECONDS
-    db.execute("DELETE FROM pending WHERE time < ?", (now - PENDING_SECONDS,))
+    for held in ("held", "held_lines"):
+        db.execute(f"DELETE FROM {held} WHERE time < ?", (now - HELD_SECONDS,))
     db.execute("DELETE FROM requests WHERE time < ? AND reply IS NULL", (old,))
     db.execute("DELETE FROM verdicts WHERE time < ?", (old,))
     for journal in ("journal", "folder_acts"):
@@ -59,10 +60,6 @@ def _drop_deleted_text(db: sqlite3.Connection, meta: Meta, before: float) -> Non
         "UPDATE journal SET verdict = NULL WHERE verdict NOT NULL AND",
     ):
         db.execute(f"{statement} time < :before AND identity NOT IN ({kept})", values)
-    quoting = f"SELECT id, summary FROM history WHERE about NOT NULL AND about NOT IN ({kept})"
-    for id, summary in db.execute(quoting, values).fetchall():
-        without = re.sub(r'(?s)".*"', "a deleted message", summary)
-        db.execute("UPDATE history SET summary = ?, about = NULL WHERE id = ?", (without, id))
 
 
 def follow_clock(db: sqlite3.Connection, meta: Meta, now: float) -> None:

@@ -1,6 +1,6 @@
--- The ledger, format 2. Times are Unix seconds. JSON columns name their Python type.
+-- The ledger, format 3. Times are Unix seconds. JSON columns name their Python type.
 PRAGMA application_id = 1835823732;
-PRAGMA user_version = 2;
+PRAGMA user_version = 3;
 
 CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
 
@@ -64,9 +64,13 @@ CREATE TABLE sent (identity TEXT PRIMARY KEY, time REAL NOT NULL, hashes BLOB NO
 CREATE TABLE history (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     time REAL NOT NULL,
-    summary TEXT NOT NULL,
-    about TEXT,  -- the message whose subject the summary quotes
-    before BLOB NOT NULL  -- Before
+    kind TEXT NOT NULL,  -- drag, rescue, bulk, command, sweep, suggest or tidy
+    before BLOB NOT NULL,  -- Before
+    about TEXT NOT NULL,  -- the one message that it is about, if any
+    folders BLOB NOT NULL,  -- that it is about, by id, as they were named then
+    command BLOB NOT NULL,  -- a Command of commands/command.py, or empty
+    summary TEXT NOT NULL,  -- formats 1 and 2 kept only a sentence
+    mark TEXT NOT NULL  -- names it in a link
 );
 
 CREATE TABLE verdicts (
@@ -118,5 +122,8 @@ CREATE TABLE arrivals (identity TEXT PRIMARY KEY, stored REAL NOT NULL) WITHOUT 
 -- Command mails that were run, and notices. `reply` is cleared once it is in the user's INBOX.
 CREATE TABLE requests (identity TEXT PRIMARY KEY, time REAL NOT NULL, reply BLOB);
 
--- Changes that wait for `confirm`.
-CREATE TABLE pending (code TEXT PRIMARY KEY, time REAL NOT NULL, change BLOB NOT NULL);
+-- Changes that wait for `confirm`: a list of Change, of commands/change.py.
+CREATE TABLE held (code TEXT PRIMARY KEY, time REAL NOT NULL, changes BLOB NOT NULL);
+
+-- Those that formats 1 and 2 held as text: HeldLine. They move to `held` before any command runs.
+CREATE TABLE held_lines (code TEXT PRIMARY KEY, time REAL NOT NULL, line BLOB NOT NULL);

@@ -9,6 +9,7 @@ from mailsort.learn.preferences import Preferences
 from mailsort.state.ledger.arrivals import Arrivals
 from mailsort.state.ledger.folder_acts import FolderActs
 from mailsort.state.ledger.folders import Folders
+from mailsort.state.ledger.held import Held
 from mailsort.state.ledger.history import History
 from mailsort.state.ledger.journal import Journal
 from mailsort.state.ledger.messages import Messages
@@ -30,7 +31,8 @@ class Ledger:
         self.journal = Journal(db)
         self.folder_acts = FolderActs(db)
         self.arrivals = Arrivals(db, self.meta)
-        self.requests = Requests(db, self.meta)
+        self.requests = Requests(db)
+        self.held = Held(db)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -44,6 +46,17 @@ class Ledger:
                 self.db.execute("RELEASE step")
             raise
         self.db.execute("RELEASE step")
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """All that is written inside is taken back at the end."""
+        with self.transaction():
+            yield
+            self.db.execute("ROLLBACK TO step")
+
+    @property
+    def is_read_only(self) -> bool:
+        return bool(self.db.execute("PRAGMA query_only").fetchone()[0])
 
     @property
     def owes_moves(self) -> bool:

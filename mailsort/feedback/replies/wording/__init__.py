@@ -1,6 +1,6 @@
 """From outcomes to a page. Each outcome has one function that words it, registered by its type."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mailsort.commands.outcomes import Outcome
 from mailsort.feedback.replies.page import Page
@@ -8,6 +8,7 @@ from mailsort.feedback.replies.wording import (
     changes,
     explanations,
     general,
+    history,
     profiles,
     recent,
     reports,
@@ -20,6 +21,7 @@ __all__ = [
     "changes",
     "explanations",
     "general",
+    "history",
     "page_of",
     "profiles",
     "recent",
@@ -30,8 +32,8 @@ __all__ = [
 ]
 
 
-def page_of(outcomes: Sequence[Outcome]) -> Page:
-    page = Page()
+def page_of(outcomes: Sequence[Outcome], names: Mapping[int, str]) -> Page:
+    page = Page(names)
     for outcome in outcomes:
         word(outcome, page)
     return page

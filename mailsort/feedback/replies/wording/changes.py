@@ -1,16 +1,15 @@
 """The words for what a change did."""
 
 from mailsort.commands import outcomes
-from mailsort.commands.folder_names import quoted
-from mailsort.commands.outcomes import Standing, Step
-from mailsort.commands.periods import period
+from mailsort.commands.outcomes import KeywordState
+from mailsort.feedback.language.folder_names import quoted
+from mailsort.feedback.language.periods import period
 from mailsort.feedback.replies.page import Page, count, faint, label_of, strong, title
 from mailsort.feedback.replies.wording.general import word
 from mailsort.learn.keywords import Weighed
 from mailsort.learn.preferences import ProfileKind, Vote
 from mailsort.verdict import percent
 
-_STEPS_SHOWN = 20
 _MESSAGES_SHOWN = 10
 _OF_ANOTHER_RULE = {
     "replaced": "This replaces the rule",
@@ -18,12 +17,6 @@ _OF_ANOTHER_RULE = {
     "stays": "This rule stays",
     "wins": "Where this rule fits too, it wins",
 }
-
-
-def summary_of(step: Step) -> str:
-    if step.filed is None:
-        return step.summary
-    return f"{step.summary}, which filed {count(step.filed)}"
 
 
 @word.register
@@ -60,30 +53,30 @@ def _matches_names(outcome: outcomes.MatchesNames, page: Page) -> None:
 @word.register
 def _keywords(outcome: outcomes.KeywordsChanged, page: Page) -> None:
     folder, offers = outcome.folder, []
-    for standing in outcome.standings:
-        keyword = standing.vote.keyword
+    for state in outcome.keywords:
+        keyword = state.vote.keyword
         if outcome.profile:
-            said = _in_profile(standing, outcome.profile, folder)
-        elif standing.weighed:
-            said = _weighed(standing.weighed, folder)
-            if standing.weighed.is_overruled:
+            said = _in_profile(state, outcome.profile, folder)
+        elif state.weighed:
+            said = _weighed(state.weighed, folder)
+            if state.weighed.is_overruled:
                 offers.append(f"always {folder}: {keyword}")
-            elif standing.weighed.is_untried:
+            elif state.weighed.is_untried:
                 said += _untried(folder, outcome.can_try_words)
         else:
-            said = _unweighed(standing.vote, folder)
+            said = _unweighed(state.vote, folder)
         page.item(strong(str(keyword)), f" {said}")
     if outcome.can_step and not (page.is_preview or outcome.profile):
-        listed = ", ".join(str(standing.vote.keyword) for standing in outcome.standings)
+        listed = ", ".join(str(state.vote.keyword) for state in outcome.keywords)
         offers += [f"{verb} {folder}: {listed}" for verb in ("more", "less")]
     page.offer(*offers)
 
 
-def _in_profile(standing: Standing, kind: ProfileKind, folder: str) -> str:
+def _in_profile(state: KeywordState, kind: ProfileKind, folder: str) -> str:
     place = f"in your {kind} profile for {folder}"
-    if not standing.is_in_profile:
-        return f"is not {place}."
-    if kind != "linear" and standing.vote.weight not in (0, 1):
+    if not state.is_in_profile:
+        return f"is no longer {place}." if state.was_in_profile else f"is not {place}."
+    if kind != "linear" and state.vote.weight not in (0, 1):
         return f"is {place}. That profile has no weights, so it counts like any other term."
     return f"is {place}."
 
@@ -219,8 +212,11 @@ def _tidy(outcome: outcomes.TidySet, page: Page) -> None:
     )
     if outcome.waits:
         page.say("That begins once mailsort sorts your mail again.")
-    if outcome.due:
-        page.say(f"Due already: {count(outcome.due)}. recent lists what is moved.")
+
+
+@word.register
+def _tidy_due(outcome: outcomes.TidyDue, page: Page) -> None:
+    page.say(f"Due already: {count(outcome.messages)}. recent lists what is moved.")
 
 
 @word.register
@@ -245,19 +241,11 @@ def _next_like_it(outcome: outcomes.NextLikeIt, page: Page) -> None:
 
 @word.register
 def _new_address(outcome: outcomes.NewAddress, page: Page) -> None:
+    if not outcome.address:
+        page.say("You get another address for commands, and the old one stops working.")
+        return
     page.say("Your address for commands is now ", strong(outcome.address))
     page.say(faint("The old one is gone for good, and links in earlier replies no longer work."))
-
-
-@word.register
-def _undone(outcome: outcomes.Undone, page: Page) -> None:
-    for step in outcome.steps[:_STEPS_SHOWN]:
-        page.item(f"Undone: {summary_of(step)}")
-    page.more(len(outcome.steps), _STEPS_SHOWN)
-    if len(outcome.steps) < outcome.asked:
-        page.say(f"That was all: {count(len(outcome.steps), 'step')}.")
-    if outcome.had_drags:
-        page.say(faint("Mail that you moved stays where it is. Only the lesson is taken back."))
 
 
 @word.register

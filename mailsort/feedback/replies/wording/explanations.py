@@ -1,8 +1,9 @@
 """The words for `why`."""
 
 from mailsort.commands import outcomes
-from mailsort.commands.arguments import can_be_typed
-from mailsort.commands.families.finding import reference
+from mailsort.feedback.language.arguments import can_be_typed
+from mailsort.feedback.language.outcomes import Others
+from mailsort.feedback.language.spelling import reference
 from mailsort.feedback.replies.page import Page, count, day, faint, label_of, link, strong, title
 from mailsort.feedback.replies.wording import excerpt
 from mailsort.feedback.replies.wording.general import word
@@ -29,15 +30,15 @@ _TENSES = {
 
 @word.register
 def _explanation(outcome: outcomes.Explanation, page: Page) -> None:
-    verdict, message, standing = outcome.verdict, outcome.message, outcome.standing
-    if standing == "absent":
+    verdict, message, fate = outcome.verdict, outcome.message, outcome.fate
+    if fate == "absent":
         page.say(strong(title(message.subject)), " is not in your mailbox.")
     else:
         _headline(page, message)
-    if standing == "today":
+    if fate == "today":
         page.say("mailsort has no verdict on record for it. This is what it would say today.")
     page.say(
-        f"It {_TENSES[standing]} {_deed(outcome)} ",
+        f"It {_TENSES[fate]} {_deed(outcome)} ",
         strong(verdict.folder),
         f"{' after you had read it' if outcome.is_tidied else ''}. {_because(outcome)}",
     )
@@ -47,9 +48,9 @@ def _explanation(outcome: outcomes.Explanation, page: Page) -> None:
         page.item("The drag that this rests on: ", label_of(outcome.drag), forget)
     elif verdict.drag:
         page.item("The message that you dragged has since been deleted.")
-    if standing == "overruled":
+    if fate == "overruled":
         page.say("Your own Sieve rule, or the mail server, put it somewhere else.")
-    elif standing == "unknown":
+    elif fate == "unknown":
         page.say("mailsort has not seen it arrive. It may have been refused, or deleted at once.")
     if outcome.forward and outcome.forward.state != "done":
         page.say(_unfinished_forward(outcome.forward))
@@ -71,10 +72,10 @@ def _headline(page: Page, message: outcomes.Named) -> None:
 
 
 def _because(outcome: outcomes.Explanation) -> str:
-    because = outcome.verdict.explanation
+    because = outcome.verdict.past_explanation if outcome.is_past else outcome.verdict.explanation
     if outcome.is_tidied and outcome.verdict.basis in ("new", "answer"):
         because = f"Until then it stayed in INBOX. {because}"
-    if outcome.fixes and outcome.standing != "unknown":
+    if outcome.fixes and outcome.fate != "unknown":
         because += whereabouts(outcome.fixes, outcome.verdict.folder)
     return because
 
@@ -88,9 +89,9 @@ def _deed(outcome: outcomes.Explanation) -> str:
     verdict, forward = outcome.verdict, outcome.forward
     if verdict.action == "discard":
         return "discarded, as mail for"
-    if forward and forward.state == "done" and outcome.standing == "obeyed":
+    if forward and forward.state == "done" and outcome.fate == "obeyed":
         return f"forwarded to {forward.address}, and kept in"
-    if verdict.action == "forward" and outcome.standing in ("today", "absent"):
+    if verdict.action == "forward" and outcome.fate in ("today", "absent"):
         return f"forwarded to {verdict.forward_to}, and kept in"
     return "left in" if verdict.folder == "INBOX" else "filed in"
 
@@ -117,7 +118,7 @@ def _comparison(outcome: outcomes.Comparison, page: Page) -> None:
 
 
 @word.register
-def _others(outcome: outcomes.Others, page: Page) -> None:
+def _others(outcome: Others, page: Page) -> None:
     if outcome.are_older:
         page.add("heading", "Older messages")
     page.say(f"{count(len(outcome.messages))} with such a subject:")

@@ -5,6 +5,8 @@ from functools import singledispatch
 
 from mailsort.commands import outcomes
 from mailsort.commands.outcomes import Hold, Outcome, Rerouted
+from mailsort.feedback.language.outcomes import NotDone, Understood
+from mailsort.feedback.language.spelling import line_of
 from mailsort.feedback.replies.page import Page, count, faint, link, strong, title
 from mailsort.learn.examples import INBOX
 from mailsort.verdict import Verdict
@@ -14,9 +16,11 @@ _WHY_NOT_MADE: dict[Hold | None, str] = {
     None: "This is only a trial.",
     "forward": "Held: this would send your mail to another address, so please confirm it.",
     "discard": "Held: you would no longer see this mail, so please confirm it.",
-    "unproven": "Held: a link can write a mail like this one, so please confirm it.",
     "wall of red": "Held: this would re-route much of the mail that you filed, so please confirm"
     " it.",
+    "old moves": "Held: this would take back moves that are over a week old, so please confirm it.",
+    "revival": "Held: this would bring back a forward or a discard, so please confirm it.",
+    "unproven": "Held until you confirm it.",
 }
 _TALLIED = ("would go where you put them", "would go to another folder", "would wait in INBOX")
 
@@ -27,19 +31,19 @@ def word(outcome: Outcome, page: Page) -> None:
 
 
 @word.register
-def _understood(outcome: outcomes.Understood, page: Page) -> None:
+def _understood(outcome: Understood, page: Page) -> None:
     page.add("command", outcome.line)
 
 
 @word.register
-def _refusal(outcome: outcomes.Refusal, page: Page) -> None:
+def _not_done(outcome: NotDone, page: Page) -> None:
     page.add("problem", outcome.why)
     page.offer(*outcome.offers)
 
 
 @word.register
 def _confirmed(outcome: outcomes.Confirmed, page: Page) -> None:
-    page.say("Confirmed: ", strong(outcome.line))
+    page.say("Confirmed: ", strong(line_of(outcome.command, page.names)))
 
 
 @word.register
@@ -51,20 +55,34 @@ def _not_made(outcome: outcomes.NotMade, page: Page) -> None:
     for would in outcome.would:
         word(would, page)
     page.is_preview = False
-    page.offer(outcome.to_make_it)
-    if outcome.code and outcome.code not in page.codes:
-        page.codes.append(outcome.code)
+    if outcome.hold is None:
+        page.offer(line_of(outcome.command, page.names))
+        page.codes += [outcome.code] if outcome.code else []
+    elif outcome.code:
+        page.ask(outcome.code)
+
+
+@word.register
+def _held_together(outcome: outcomes.HeldTogether, page: Page) -> None:
+    page.add("heading", "Did you write this?")
+    page.say(
+        "A link, or a mail that you answer, can put a stranger's words in a mail like yours. So"
+        " nothing has changed yet. If you did not mean it, ignore this. Otherwise reply yes to:"
+    )
+    for command in outcome.commands:
+        page.item(strong(line_of(command, page.names)))
+    page.ask(outcome.code)
 
 
 @word.register
 def _cancelled(outcome: outcomes.Cancelled, page: Page) -> None:
-    page.say("Cancelled: ", strong(outcome.line), ". Nothing has changed.")
+    page.say("Cancelled: ", strong(line_of(outcome.command, page.names)), ". Nothing has changed.")
 
 
 @word.register
 def _can_undo(outcome: outcomes.CanUndo, page: Page) -> None:
     label = "undo" if outcome.steps == 1 else f"undo {outcome.steps}"
-    page.add("offer", link(label, f"undo {outcome.steps} {outcome.mark}"))
+    page.add("offer", link(label, f"undo {outcome.steps} #{outcome.mark}"))
 
 
 @word.register

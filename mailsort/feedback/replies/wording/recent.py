@@ -1,12 +1,12 @@
 """The words for `recent` and the digest, and for the fixes that they and `why` offer."""
 
 from mailsort.commands import outcomes
-from mailsort.commands.families.finding import reference
-from mailsort.commands.folder_names import quoted
 from mailsort.commands.outcomes import Deed, Fixes, How, Topic
+from mailsort.feedback.language.folder_names import quoted
+from mailsort.feedback.language.spelling import reference
 from mailsort.feedback.replies.page import Page, Span, count, day, faint, link, strong, title
-from mailsort.feedback.replies.wording.changes import summary_of
 from mailsort.feedback.replies.wording.general import word
+from mailsort.feedback.replies.wording.history import summary_of
 from mailsort.verdict import percent
 
 _LESSONS_SHOWN = 10

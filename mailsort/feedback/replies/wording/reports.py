@@ -1,18 +1,18 @@
-"""The words for `help`, `keywords`, `folders`, `status` and `history`."""
+"""The words for `help`, `keywords`, `folders` and `status`."""
 
 from mailsort.commands import outcomes
-from mailsort.commands.folder_names import quoted
-from mailsort.commands.periods import period
-from mailsort.commands.table import FIRST, VERBS
-from mailsort.feedback.replies.page import Page, count, day, faint, link, strong
-from mailsort.feedback.replies.wording.changes import summary_of
+from mailsort.feedback.language.folder_names import quoted
+from mailsort.feedback.language.outcomes import Help
+from mailsort.feedback.language.periods import period
+from mailsort.feedback.language.verbs import FIRST, VERBS
+from mailsort.feedback.replies.page import Page, count, faint, link, strong
 from mailsort.feedback.replies.wording.general import word
 from mailsort.learn.preferences import Vote
 from mailsort.verdict import percent
 
 
 @word.register
-def _help(_: outcomes.Help, page: Page) -> None:
+def _help(_: Help, page: Page) -> None:
     page.say("Drag mail between folders to teach mailsort. Or send commands, one a line:")
     for name in FIRST:
         page.item(strong(VERBS[name].usage), f" – {VERBS[name].help}")
@@ -104,16 +104,3 @@ def _status(status: outcomes.Status, page: Page) -> None:
     if "refused" in states:
         page.say(f"Not sent on: {count(states.count('refused'))}. why gives the reason for each.")
     page.offer("recent", "folders", "history", *[] if status.on_trial else ["sweep"])
-
-
-@word.register
-def _history(outcome: outcomes.HistoryList, page: Page) -> None:
-    if not outcome.steps:
-        page.say("No lessons yet. Drags and commands will be listed here.")
-        return
-    page.say(
-        "The newest lesson is first. undo with a number takes back that lesson and all newer ones."
-    )
-    for number, step in enumerate(outcome.steps, 1):
-        undo = link("undo", f"undo {number} {outcome.mark}")
-        page.item(f"{number}. {summary_of(step)}", faint(f" ({day(step.time)})"), undo)

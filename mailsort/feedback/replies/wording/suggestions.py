@@ -76,7 +76,8 @@ def _edited(outcome: outcomes.SuggestionEdited, page: Page) -> None:
     page.say("Nothing has moved yet. These are the proposals now:")
     for proposal in outcome.proposals:
         page.item(strong(proposal.folder), f": {count(proposal.size)}")
-    page.offer(f"confirm {outcome.code}")
+    if outcome.code:
+        page.ask(outcome.code)
 
 
 @word.register

@@ -1,12 +1,14 @@
-"""The forms that a verb's arguments take. Each reads the rest of a line, or raises Refused."""
+"""The forms that a verb's arguments take. Each reads the rest of a line, or raises Mistake."""
 
 import difflib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from mailsort.commands import folder_names, periods
-from mailsort.commands.command import Command, Refused
+from mailsort.commands.families.fixes import ADDRESS
+from mailsort.commands.folder_names import folders_named
+from mailsort.feedback.language import folder_names, periods, spelling
+from mailsort.feedback.language.typed import Mistake, Typed
 from mailsort.learn.filter import Folder
 from mailsort.mail import wire
 from mailsort.mail.keyword import ANY_VALUE, FIELDS, Keyword, keyword
@@ -18,7 +20,6 @@ WEIGHT_WORDS = {
     "a lot": 2.0,
 }  # fmt: skip
 _STEPS = re.compile(r"(?:[1-9][0-9]{0,8}(?: #[0-9a-f]{8})?)?")  # links say which entry is newest
-_ADDRESS = re.compile(r"[\w.+=%'-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _RULE_PARTS = re.compile(r'(?:"[^"]*"|[^"&])+')
 _LIST_ITEMS = re.compile(r'(?:"[^"]*"|[^",;、])+')
 _NO_SEPARATOR = re.compile(r'^(?:header[ :] ?)?\w[\w.-]* ?: ?|"[^"]*"|<[^<>]*>|://|\d:\d')
@@ -41,28 +42,28 @@ class Form:
     usage: str
     folders: Sequence[Folder]
 
-    def refusal(self, why: str = "") -> Refused:
-        return Refused(f"{why} Write it like this: {self.usage}".strip())
+    def mistake(self, why: str = "") -> Mistake:
+        return Mistake(f"{why} Write it like this: {self.usage}".strip())
 
 
-Arguments = Callable[[Form, str], Command]
+Arguments = Callable[[Form, str], Typed]
 
 
-def anything(form: Form, _: str) -> Command:
+def anything(form: Form, _: str) -> Typed:
     """It is passed over."""
-    return Command(form.verb)
+    return Typed(form.verb)
 
 
 def choice(*choices: str) -> Arguments:
     """One of these words, where "" stands for none."""
 
-    def read(form: Form, rest: str) -> Command:
+    def read(form: Form, rest: str) -> Typed:
         verb, text = form.verb, _word(rest)
         if text in choices:
-            return Command(verb, text, text=text)
+            return Typed(verb, text, text=text)
         close = difflib.get_close_matches(text, choices, 1) or choices
         why = f'{verb} does not take "{text}".' if text else f"{verb} needs a choice."
-        raise Refused(why, *(f"{verb} {one}".strip() for one in close))
+        raise Mistake(why, *(f"{verb} {one}".strip() for one in close))
 
     return read
 
@@ -70,157 +71,149 @@ def choice(*choices: str) -> Arguments:
 nothing = choice("")
 
 
-def steps(form: Form, rest: str) -> Command:
+def steps(form: Form, rest: str) -> Typed:
     text = _word(rest)
     if not _STEPS.fullmatch(text):
-        raise Refused(f"{form.verb} takes a number of steps, or nothing.", form.verb)
-    return Command(form.verb, text, text=text)
+        raise Mistake(f"{form.verb} takes a number of steps, or nothing.", form.verb)
+    return Typed(form.verb, text, text=text)
 
 
-def code(form: Form, rest: str) -> Command:
+def code(form: Form, rest: str) -> Typed:
     """Or nothing, for the preview that is being answered."""
     text = _word(rest)
-    return Command(form.verb, text, text=text)
+    return Typed(form.verb, text, text=text)
 
 
-def subject(form: Form, rest: str) -> Command:
-    return Command(form.verb, rest, text=rest)
+def subject(form: Form, rest: str) -> Typed:
+    return Typed(form.verb, rest, text=rest)
 
 
-def subject_after_any_folder(form: Form, rest: str) -> Command:
+def subject_after_any_folder(form: Form, rest: str) -> Typed:
     found = folder_names.leading(rest, form.folders)
     if not found:
         return subject(form, rest)
     named, text = found
-    return Command(form.verb, f"{named.name}: {text}".strip(), named, text=text)
+    return Typed(form.verb, f"{named.name}: {text}".strip(), named, text=text)
 
 
-def folder_and_subject(form: Form, rest: str) -> Command:
+def folder_and_subject(form: Form, rest: str) -> Typed:
     """The subject is left out where the message is forwarded."""
     rest = _without_preposition(form, rest)
-    if not (folder_names.named(rest, form.folders) or ":" in rest):
+    if not (folders_named(rest, form.folders) or ":" in rest):
         _offer_a_colon(form, rest)
-    if folder_names.named(rest, form.folders) or ":" not in rest:
+    if folders_named(rest, form.folders) or ":" not in rest:
         return folder(form, rest)
     named, text = _folder_and_rest(form, rest)
-    return Command(form.verb, f"{named.name}: {text.strip()}".strip(), named, text=text.strip())
+    return Typed(form.verb, f"{named.name}: {text.strip()}".strip(), named, text=text.strip())
 
 
-def folder(form: Form, rest: str) -> Command:
+def folder(form: Form, rest: str) -> Typed:
     if not rest:
-        raise form.refusal()
-    typed = rest if folder_names.named(rest, form.folders) else rest.rstrip(".!?:")
+        raise form.mistake()
+    typed = rest if folders_named(rest, form.folders) else rest.rstrip(".!?:")
     named = folder_names.one(typed, form.folders, f"{form.verb} {{}}")
-    return Command(form.verb, folder_names.quoted(named.name), named)
+    return Typed(form.verb, folder_names.quoted(named.name), named)
 
 
-def any_folder(form: Form, rest: str) -> Command:
-    if not folder_names.named(rest, form.folders) and _word(rest) in _EVERYTHING:
-        return Command(form.verb)
+def any_folder(form: Form, rest: str) -> Typed:
+    if not folders_named(rest, form.folders) and _word(rest) in _EVERYTHING:
+        return Typed(form.verb)
     try:
         return folder(form, _without_preposition(form, rest))
-    except Refused as refusal:
-        raise Refused(str(refusal), *refusal.offers, form.verb) from None
+    except Mistake as mistake:
+        raise Mistake(str(mistake), *mistake.offers, form.verb) from None
 
 
-def delay(form: Form, rest: str) -> Command:
+def delay(form: Form, rest: str) -> Typed:
     """Its text is "off", or a number of seconds."""
     text = _word(rest)
     if text == "off":
-        return Command(form.verb, text, text=text)
+        return Typed(form.verb, text, text=text)
     seconds = periods.seconds_in("2 days" if text == "on" else text)
     if seconds is None:
         why = f"{form.verb} takes a number of hours, days or weeks, or off."
-        raise Refused(why, f"{form.verb} after 2 days", f"{form.verb} off")
+        raise Mistake(why, f"{form.verb} after 2 days", f"{form.verb} off")
     if seconds > _LONGEST_DELAY:
-        raise Refused("That is more than a year.", f"{form.verb} after 365 days")
-    return Command(form.verb, f"after {periods.period(seconds)}", text=str(seconds))
+        raise Mistake("That is more than a year.", f"{form.verb} after 365 days")
+    return Typed(form.verb, f"after {periods.period(seconds)}", text=str(seconds))
 
 
-def senders(form: Form, rest: str) -> Command:
+def senders(form: Form, rest: str) -> Typed:
     """Addresses or domains, or none where a message is forwarded."""
     text = re.sub(r"^(?:(?:all )?(?:e-?)?mail |everything )?from[ :] ?", "", rest, flags=re.I)
     if _word(text) in ("", "this", "it", "sender", "the sender", "this sender"):
-        return Command(form.verb)
+        return Typed(form.verb)
     text = re.sub(r"[^<>,;]*<([^<>]*)>", r" \1 ", text)  # Name <address>
     found = []
     for typed in re.findall(r"[^\s,;]+", re.sub(r"(?i) and |from: ?", " ", text)):
         one = keyword(f"from:{typed.strip('!')}")
         if not _SENDER.fullmatch(one.text):
-            raise form.refusal(f'"{typed}" is neither a mail address nor a domain.')
+            raise form.mistake(f'"{typed}" is neither a mail address nor a domain.')
         found.append(Keyword("from", one.text if "@" in one.text else f"@{one.text}"))
     if not found:
-        raise form.refusal()
-    return Command(form.verb, ", ".join(one.text for one in found), keywords=tuple(found))
-
-
-def from_sender(address: str) -> Keyword | None:
-    """The keyword for a message's sender, if it can be typed."""
-    found = keyword(f"from:{address}")
-    return found if _ADDRESS.fullmatch(address) and _ADDRESS.fullmatch(found.text) else None
+        raise form.mistake()
+    return Typed(form.verb, ", ".join(one.text for one in found), keywords=tuple(found))
 
 
 def can_be_typed(term: str) -> bool:
     """Whether one of the model's terms would be taken as that keyword."""
     try:
         return [str(one) for one in _weighted(Form("", "", ()), term, False, False)] == [term]
-    except Refused:
+    except Mistake:
         return False
 
 
-def folder_and_address(form: Form, rest: str) -> Command:
+def folder_and_address(form: Form, rest: str) -> Typed:
     spelt = rest if ":" in rest else re.sub(r" to (?=\S+$)", ": ", rest, flags=re.I)
     named, target = _folder_and_rest(form, spelt)
     address = target.rpartition("<")[2].strip('>." ').removeprefix("mailto:").lower()
-    if not _ADDRESS.fullmatch(address) or target.count("@") > 1:
-        raise form.refusal(f'"{target}" is not one mail address.')
-    return Command(form.verb, f"{named.name}: {address}", named, text=address)
+    if not ADDRESS.fullmatch(address) or target.count("@") > 1:
+        raise form.mistake(f'"{target}" is not one mail address.')
+    return Typed(form.verb, f"{named.name}: {address}", named, text=address)
 
 
-def keywords(form: Form, rest: str) -> Command:
+def keywords(form: Form, rest: str) -> Typed:
     return _with_keywords(form, rest, is_rule=False, may_weigh=False)
 
 
-def keywords_with_any_weights(form: Form, rest: str) -> Command:
+def keywords_with_any_weights(form: Form, rest: str) -> Typed:
     return _with_keywords(form, rest, is_rule=False, may_weigh=True)
 
 
-def keywords_with_weights(form: Form, rest: str) -> Command:
-    command = keywords_with_any_weights(form, rest)
-    if None in command.weights:
-        raise form.refusal("A weight is missing.")
-    return command
+def keywords_with_weights(form: Form, rest: str) -> Typed:
+    parsed = keywords_with_any_weights(form, rest)
+    if None in parsed.weights:
+        raise form.mistake("A weight is missing.")
+    return parsed
 
 
-def rule(form: Form, rest: str) -> Command:
+def rule(form: Form, rest: str) -> Typed:
     """A message's reference may follow. With that, or a forward, keywords may be left out."""
     rest = _without_preposition(form, rest)
     found = _REFERENCE.search(rest)
     name = found[1].lower() if found else ""
     rest = rest[: found.start()].rstrip() if found else rest
     is_a_name = ":" not in rest.rstrip(":") and not folder_names.without_a_colon(rest, form.folders)
-    if is_a_name or folder_names.named(rest.rstrip(":."), form.folders):
-        command = folder(form, rest)
-        said = f"{command.said}: {name}" if name else command.said
+    if is_a_name or folders_named(rest.rstrip(":."), form.folders):
+        parsed = folder(form, rest)
+        said = f"{parsed.said}: {name}" if name else parsed.said
     else:
-        command = _with_keywords(form, rest, is_rule=True, may_weigh=False)
-        said = f"{command.said} {name}".strip()
-    return replace(command, said=said, text=name)
+        parsed = _with_keywords(form, rest, is_rule=True, may_weigh=False)
+        said = f"{parsed.said} {name}".strip()
+    return replace(parsed, said=said, text=name)
 
 
 def _without_preposition(form: Form, rest: str) -> str:
     """`belongs in Work`, unless a folder's name starts so."""
-    if folder_names.named(rest.rstrip(".!?"), form.folders) or folder_names.leading(
-        rest, form.folders
-    ):
+    if folders_named(rest.rstrip(".!?"), form.folders) or folder_names.leading(rest, form.folders):
         return rest
     return re.sub(r"^(?:in|into|to) (?:(?:the|my) )?", "", rest, flags=re.I)
 
 
 def _offer_a_colon(form: Form, rest: str) -> None:
     if found := folder_names.without_a_colon(rest, form.folders):
-        why = str(form.refusal("A colon must follow the folder."))
-        raise Refused(why, f"{form.verb} {found[0].name}: {found[1]}")
+        why = str(form.mistake("A colon must follow the folder."))
+        raise Mistake(why, f"{form.verb} {found[0].name}: {found[1]}")
 
 
 def _word(rest: str) -> str:
@@ -231,32 +224,30 @@ def _folder_and_rest(form: Form, rest: str) -> tuple[Folder, str]:
     if found := folder_names.leading(rest, form.folders):
         return found
     name, colon, items = rest.partition(":")
-    if not folder_names.named(name, form.folders):
+    if not folders_named(name, form.folders):
         _offer_a_colon(form, rest)
     if not (colon and name.strip()):
-        raise form.refusal("A folder and a colon must come first.")
+        raise form.mistake("A folder and a colon must come first.")
     again = f"{form.verb} {{}}: {items.strip()}"
     return folder_names.one(name.strip(), form.folders, again), items
 
 
-def _with_keywords(form: Form, rest: str, is_rule: bool, may_weigh: bool) -> Command:
+def _with_keywords(form: Form, rest: str, is_rule: bool, may_weigh: bool) -> Typed:
     named, text = _folder_and_rest(form, rest)
     weighted = _weighted(form, text, is_rule, may_weigh)
-    items = [
-        str(word) if weight is None else f"{word} = {weight:g}" for word, weight in weighted.items()
-    ]
+    items = spelling.weighted(weighted.items())
     said = f"{named.name}: {(' & ' if is_rule else ', ').join(items)}"
-    return Command(form.verb, said, named, tuple(weighted), tuple(weighted.values()))
+    return Typed(form.verb, said, named, tuple(weighted), tuple(weighted.values()))
 
 
 def _weighted(form: Form, text: str, is_rule: bool, may_weigh: bool) -> Weighted:
     if text.count('"') % 2:
-        raise Refused("A quotation mark is not closed.")
+        raise Mistake("A quotation mark is not closed.")
     text = re.sub(r"(= ?\d),(\d)", r"\1.\2", text)  # a decimal comma
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", " ", text)  # thousands
     unquoted = re.sub(r'"[^"]*"', "", text).rstrip(",;、 ")
     if is_rule and re.search("[,;、]", unquoted):
-        raise Refused("In a rule, join with & what must all match. For either, send two rules.")
+        raise Mistake("In a rule, join with & what must all match. For either, send two rules.")
     weighted: Weighted = {}
     for item in (_RULE_PARTS if is_rule else _LIST_ITEMS).findall(text):
         typed, given = item.strip(), None
@@ -264,46 +255,46 @@ def _weighted(form: Form, text: str, is_rule: bool, may_weigh: bool) -> Weighted
             typed = _HEADER_IN_WORDS.sub(r"header:\1\2:", typed)
         if equals := re.fullmatch(r'(.*?)=((?: ?"[^"]*"|[^"=@]*)\.?)', typed):
             if not may_weigh:
-                raise form.refusal(f"{form.verb} takes no weight.")
+                raise form.mistake(f"{form.verb} takes no weight.")
             typed, given = equals[1], _weight(equals[2])
         if typed:
             weighted[_keyword(typed)] = given
         if given is not None:  # "a, b = 2" sets both
             weighted = {word: given if w is None else w for word, w in weighted.items()}
     if not weighted:
-        raise form.refusal("No keyword is named.")
+        raise form.mistake("No keyword is named.")
     return weighted
 
 
 def _keyword(typed: str) -> Keyword:
     found = keyword(typed)
     if found.field.startswith(wire.OWN_PREFIX):
-        raise Refused("Any sender can write X-Mailsort headers, so they count for nothing.")
+        raise Mistake("Any sender can write X-Mailsort headers, so they count for nothing.")
     if field := re.match(r"([a-z]+) ?:(?!/)", fold(typed)):
         if not found.field:
             known = ", ".join(f"{name}:" for name in FIELDS)
-            raise Refused(
+            raise Mistake(
                 f"{field[1]}: is not a field. The fields are {known} and any header, like"
                 " X-Priority:1 or header:Name:value. Put a phrase in quotes."
             )
-    elif _ADDRESS.fullmatch(typed.strip("<>. ")):
+    elif ADDRESS.fullmatch(typed.strip("<>. ")):
         address = typed.strip("<>. ")
-        raise Refused(
+        raise Mistake(
             f'Write from:{address} or to:{address}, or "{address}" to find it in the text.'
         )
     outside = _NO_SEPARATOR.sub("", fold(typed))
     if ":" in outside or ("@" in outside and " " in outside.strip()):
-        raise Refused(
+        raise Mistake(
             f"{typed} is more than one keyword. Put a comma between keywords, & between the parts"
             " of a rule, and each command on its own line."
         )
     if len(found.text) == 1 and re.search(r"\w[+#]", typed):
-        raise Refused(f"Only letters and digits are matched, so {typed} would match every {found}.")
+        raise Mistake(f"Only letters and digits are matched, so {typed} would match every {found}.")
     if found.is_in_a_header and not found.text:
         anything = Keyword(found.field, ANY_VALUE)
-        raise Refused(f"{typed} needs a value. For any value, write {anything}")
+        raise Mistake(f"{typed} needs a value. For any value, write {anything}")
     if not found.text.strip("@.") or set(found.text) & set('",;&'):
-        raise Refused(f"{typed} has no word or address to look for.")
+        raise Mistake(f"{typed} has no word or address to look for.")
     return found
 
 
@@ -313,4 +304,4 @@ def _weight(typed: str) -> float:
         return WEIGHT_WORDS[text]
     if re.fullmatch(r"[0-9]*\.?[0-9]+", text) and float(text) <= 2:
         return round(float(text), 2)
-    raise Refused(f'A weight is from 0 to 2, or in words from "a bit" to "a lot", not "{text}".')
+    raise Mistake(f'A weight is from 0 to 2, or in words from "a bit" to "a lot", not "{text}".')

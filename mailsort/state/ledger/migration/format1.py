@@ -1,8 +1,4 @@
-"""Bring a ledger of format 1 to format 2.
-
-The old file is only read. The new one is built beside it, and takes its place by a rename, so a
-migration that is killed leaves the old one whole.
-"""
+"""Copy a ledger of format 1, which is attached as `old`."""
 
 import sqlite3
 from pathlib import Path
@@ -16,6 +12,7 @@ from mailsort.state.ledger.history import Before, Patch
 from mailsort.state.ledger.journal import Act, Journal
 from mailsort.state.ledger.messages import Memory
 from mailsort.state.ledger.meta import Meta
+from mailsort.state.ledger.migration import sentences
 from mailsort.verdict import VerdictRecord
 
 _UNCOMMITTED = ".new-"  # how format 1 named a forward that its ledger might not know yet
@@ -42,8 +39,7 @@ INSERT INTO verdicts
         CASE state WHEN 'made' THEN 'unknown' WHEN 'followed' THEN 'obeyed' ELSE state END,
         state != 'made', decision
     FROM old.decisions WHERE name NOT LIKE 'sweep %';
-INSERT INTO requests SELECT * FROM old.requests;
-INSERT INTO pending SELECT * FROM old.held
+INSERT INTO requests SELECT * FROM old.requests
 """
 
 
@@ -53,10 +49,7 @@ class _OldBefore(msgspec.Struct):
     swept: dict[str, int] = {}
 
 
-def fill(db: sqlite3.Connection, old: Path, outbox: Path | None, now: float) -> None:
-    """Copy all that the old ledger holds into an empty new one."""
-    db.execute("ATTACH ? AS old", (f"{old.absolute().as_uri()}?mode=ro",))
-    db.execute("BEGIN")
+def copy(db: sqlite3.Connection, outbox: Path | None, now: float) -> None:
     for statement in _COPYING.split(";"):
         db.execute(statement, {"now": now})
     meta, journal = Meta(db), Journal(db)
@@ -66,9 +59,7 @@ def fill(db: sqlite3.Connection, old: Path, outbox: Path | None, now: float) -> 
     meta.set("reading again", old_count > count)
     _history(db, journal, meta.get("preferences", Preferences()))
     _forwards(db, journal, outbox)
-    meta.revise()
-    db.execute("COMMIT")
-    db.execute("DETACH old")
+    sentences.add_held_lines(db, db.execute("SELECT * FROM old.held").fetchall())
 
 
 def _history(db: sqlite3.Connection, journal: Journal, preferences: Preferences) -> None:
@@ -81,8 +72,7 @@ def _history(db: sqlite3.Connection, journal: Journal, preferences: Preferences)
             patch, preferences = Patch.between(old.preferences, preferences), old.preferences
         about = next(iter(old.memories), None) if '"' in summary and not patch else None
         summary = "sweep" if old.swept else summary  # the journal now has how many it filed
-        before = msgspec.json.encode(Before(patch, old.memories))
-        db.execute("INSERT INTO history VALUES (?, ?, ?, ?, ?)", (id, time, summary, about, before))
+        sentences.add_entry(db, id, time, summary, about, Before(patch, old.memories))
         for identity, folder in old.swept.items():
             records = _records(db, "name = ?", f"sweep {identity}")
             act = Act("sweep", identity, time, INBOX, folder, entry=id, state="done", settled=time)

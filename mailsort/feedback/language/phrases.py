@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from mailsort.commands import folder_names
+from mailsort.commands.folder_names import folders_named
 from mailsort.learn.filter import Folder
 
 _COURTESY = re.compile(r"(?:[ ,.!]+(?:please|thanks|thank you|thx))*[ .!]*$", re.I)
@@ -75,4 +75,4 @@ def _what_and_where(rest: str, folders: Sequence[Folder]) -> tuple[str, str]:
     for found in _PREPOSITION.finditer(rest):
         bare = _THE_FOLDER.fullmatch(found[1])
         splits += [(rest[: found.start()], name) for name in (found[1], bare[1] if bare else "")]
-    return next((one for one in splits if folder_names.named(one[1], folders)), splits[-1])
+    return next((one for one in splits if folders_named(one[1], folders)), splits[-1])

@@ -2,15 +2,16 @@
 
 import re
 
-from mailsort.commands import folder_names
-from mailsort.commands.command import Command, Refused
 from mailsort.commands.context import Context
+from mailsort.commands.folder_names import folders_named
 from mailsort.commands.outcomes import Named
+from mailsort.feedback.language.asking import Asking
+from mailsort.feedback.language.spelling import SHORT_ID
+from mailsort.feedback.language.typed import Mistake, Typed
 from mailsort.learn.filter import Folder
 from mailsort.mail.message import Message
 from mailsort.mail.words import holds, words
 
-_SHORT_ID = 8
 _VERDICTS_SEARCHED = 5000
 _OPENING_WORDS = 30  # of a message, by which it is known in a forward's text
 _POINTING = frozenset(
@@ -32,68 +33,63 @@ _PLACE = re.compile(r"(?=\b(?:to|in|into|under) (?:(?:the|my) )?(.+?)(?: folder)
 _Subjects = list[tuple[Named, str]]  # each message with the words of its subject
 
 
-def reference(identity: str) -> str:
-    """Names one message in a command."""
-    return f"#{identity[:_SHORT_ID]}"
-
-
-def candidates(context: Context, command: Command) -> list[Named]:
+def candidates(asking: Asking, typed: Typed) -> list[Named]:
     """Newest first."""
-    mail = _all_mail(context)
-    if found := re.fullmatch(rf"#([0-9a-f]{{{_SHORT_ID}}})[.?!]?", command.text.lower()):
+    context, mail = asking.context, _all_mail(asking)
+    if found := re.fullmatch(rf"#([0-9a-f]{{{SHORT_ID}}})[.?!]?", typed.text.lower()):
         return [one for one in mail if one.identity.startswith(found[1])]
-    wanted = words(command.text)
+    wanted = words(typed.text)
     parts = set(wanted.split())
     only_points = parts <= _POINTING
     subjects = [(one, words(one.subject)) for one in mail]
     named = [one for one, subject in subjects if wanted and subject == wanted]
     if not (named or only_points):
         named = [one for one, subject in subjects if parts <= set(subject.split())]
-    if context.about and (only_points or not named):
-        return _like(context, context.about, subjects)
+    if asking.about and (only_points or not named):
+        return _like(context, asking.about, subjects)
     if only_points and not named:
-        raise _needs_words(command)
-    return named or _described(context, command, subjects)
+        raise _needs_words(typed)
+    return named or _described(context, typed, subjects)
 
 
 def place_in(question: str, folders: list[Folder]) -> tuple[str, Folder | None]:
     """`did it go to Work?` is `did it go` and the folder."""
     for found in _PLACE.finditer(question):
-        if len(named := folder_names.named(found[1], folders)) == 1:
+        if len(named := folders_named(found[1], folders)) == 1:
             return question[: found.start()], named[0]
     return question, None
 
 
-def not_found(command: Command) -> Refused:
-    if not command.text or command.text.startswith("#"):
-        return Refused("mailsort does not know that message.", "recent")
-    return Refused(f'No message that mailsort knows has a subject like "{command.text}".', "recent")
+def not_found(typed: Typed) -> Mistake:
+    if not typed.text or typed.text.startswith("#"):
+        return Mistake("mailsort does not know that message.", "recent")
+    return Mistake(f'No message that mailsort knows has a subject like "{typed.text}".', "recent")
 
 
-def _needs_words(command: Command) -> Refused:
-    how = f"{command.verb} {command.folder.name}" if command.folder else command.verb
-    return Refused(f"Add words from the message's subject, or forward it with {how}.", "recent")
+def _needs_words(typed: Typed) -> Mistake:
+    how = f"{typed.verb} {typed.folder.name}" if typed.folder else typed.verb
+    return Mistake(f"Add words from the message's subject, or forward it with {how}.", "recent")
 
 
-def _all_mail(context: Context) -> list[Named]:
-    """Discarded mail is known only by its verdict. Command mails may lie in INBOX, too."""
-    known = {}
+def _all_mail(asking: Asking) -> list[Named]:
+    """Discarded mail is known only by its verdict. Typed mails may lie in INBOX, too."""
+    context, known = asking.context, {}
     for found in context.ledger.verdicts.since(0, _VERDICTS_SEARCHED):
         record = found.record
         known[record.identity] = Named(record.time, record.identity, record.subject, record.sender)
     for one in context.ledger.messages.with_text():
         known[one.identity] = Named(one.arrived, one.identity, one.subject, one.sender)
-    commands = {context.request, *context.ledger.requests.identities()}
+    commands = {asking.request, *context.ledger.requests.identities()}
     return sorted((one for one in known.values() if one.identity not in commands), reverse=True)
 
 
-def _described(context: Context, command: Command, subjects: _Subjects) -> list[Named]:
+def _described(context: Context, typed: Typed, subjects: _Subjects) -> list[Named]:
     """By its subject and sender in the user's own words. A question may get half of them wrong."""
-    text, folder = place_in(command.text, context.ledger.folders.present())
+    text, folder = place_in(typed.text, context.ledger.folders.present())
     wanted = _stems(" ".join(set(words(text).split()) - _ASKING))
-    is_question = command.verb == "why" and bool(_QUESTION.match(command.text))
+    is_question = typed.verb == "why" and bool(_QUESTION.match(typed.text))
     if not wanted and not (is_question and folder):
-        raise _needs_words(command)
+        raise _needs_words(typed)
     hits = [
         (len(wanted & _stems(f"{subject} {words(one.sender)}")), one) for one, subject in subjects
     ]
@@ -102,7 +98,7 @@ def _described(context: Context, command: Command, subjects: _Subjects) -> list[
         return []
     found = [one for count, one in hits if count == most]
     there = context.ledger.folders.mail_in(folder.id) if folder else set()
-    if asks_why_not(command.text):
+    if asks_why_not(typed.text):
         return [one for one in found if one.identity not in there] or found
     return [one for one in found if one.identity in there] or (found if wanted else [])
 

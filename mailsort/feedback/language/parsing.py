@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mailsort import limits
-from mailsort.commands import arguments, folder_names, phrases
-from mailsort.commands.command import Command, Refused
-from mailsort.commands.table import VERBS
+from mailsort.commands.folder_names import folders_named
+from mailsort.feedback.language import arguments, folder_names, phrases
+from mailsort.feedback.language.typed import Mistake, Typed
+from mailsort.feedback.language.verbs import REPORTS, VERBS
 from mailsort.learn.filter import Folder
 
 _OTHER_WORDS = {
@@ -27,27 +28,27 @@ _SMALL_TALK = re.compile(
 _ALIKE = 0.74  # by difflib: one wrong letter in four
 
 
-def parse(line: str, folders: Sequence[Folder]) -> Command:
-    """Raises Refused."""
+def parse(line: str, folders: Sequence[Folder]) -> Typed:
+    """Raises Mistake."""
     if len(line) > limits.COMMAND_CHARS:
-        raise Refused(f"A command may have {limits.COMMAND_CHARS:,} characters. Split it up.")
+        raise Mistake(f"A command may have {limits.COMMAND_CHARS:,} characters. Split it up.")
     word, rest = split(line, folders)
     if word in ("move", "put", "file") and not folder_names.leading(rest, folders):
-        raise Refused(
+        raise Mistake(
             "Write it like this: move from:someone@example.net to Folder, or for one message:"
             " move words of the subject to Folder"
         )
     if word not in VERBS:
         if word and (close := nearest(word)):
             why = f'"{word}" is not a command. Did you mean {close}?'
-            raise Refused(why, f"{close} {rest}".strip())
-        raise Refused("That is not a command.", "help")
+            raise Mistake(why, f"{close} {rest}".strip())
+        raise Mistake("That is not a command.", "help")
     form = arguments.Form(word, VERBS[word].usage, folders)
     if word != "try":
         return VERBS[word].arguments(form, rest)
     if not rest or split(rest)[0] == "try":
-        raise form.refusal()
-    return replace(parse(rest, folders), is_preview=True)
+        raise form.mistake()
+    return replace(parse(rest, folders), is_tried=True)
 
 
 def split(line: str, folders: Sequence[Folder] = ()) -> tuple[str, str]:
@@ -65,6 +66,11 @@ def nearest(word: str) -> str:
 
 def starts_with_a_verb(line: str) -> bool:
     return split(line)[0] in VERBS
+
+
+def only_reads(line: str) -> bool:
+    word, rest = split(line)
+    return word in REPORTS or (word == "digest" and rest.lower().startswith("now"))
 
 
 def is_rule(line: str) -> bool:
@@ -86,7 +92,7 @@ def is_command(line: str, folders: Sequence[Folder] = ()) -> bool:
     """Also true of a misspelt one, which deserves a suggestion."""
     word, rest = split(line)
     takes_a_folder = word in VERBS and VERBS[word].arguments is arguments.any_folder
-    if takes_a_folder and folder_names.named(rest.rstrip("."), folders):
+    if takes_a_folder and folders_named(rest.rstrip("."), folders):
         return True
     if word == "new":  # so common a word that what follows must be nearly right
         return difflib.SequenceMatcher(None, rest.lower(), "address").ratio() > 0.7
