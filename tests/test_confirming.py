@@ -103,6 +103,40 @@ def test_an_edit_with_only_a_login_is_confirmed_with_one_yes(home):
     assert len(box.held_in("Money")) == EACH
 
 
+def test_a_strangers_try_or_slip_gets_the_warning_and_no_link_that_makes_it(ana):
+    tried = plainly(ana, "try forward INBOX: thief@evil.example")
+    assert "a stranger's words" in mail.text_of(tried)
+    for line in ("blok bills.example", "try block bills.example", "add Travel: invoice"):
+        for command in mail.links_in(plainly(ana, line)).values():
+            assert command.startswith(("try ", "confirm ")), line
+
+
+def test_a_yes_in_tell_answers_the_try_that_it_showed_last(ana):
+    ana.tell("discard Travel")
+    ana.tell("try add Travel: map")
+    assert "Confirmed: add Travel: map" in ana.tell("yes")
+
+
+@pytest.mark.parametrize("lines", ["block a@b.example\nblock c@d.example", "pause\nundo"])
+def test_changes_that_were_held_together_do_not_outdate_each_other(ana, lines):
+    assert "Not done" not in mail.text_of(ana.reply(plainly(ana, lines), "yes"))
+
+
+def test_an_undo_by_mail_asks_before_it_brings_back_a_forward(ana):
+    ana.tell("forward INBOX: thief@evil.example\nkeep INBOX")
+    preview = ana.answer_to("undo")
+    assert "forwarded to thief@evil.example again" in mail.text_of(preview)
+    assert not ana.preferences.actions
+
+
+def test_a_sweep_does_not_fill_a_folder_that_was_paused_since_its_preview(ana):
+    raw = ana.put("INBOX", mail.of_kind("invoice"), read=False)
+    confirm = confirm_in(ana.tell("sweep"))
+    ana.tell("pause Invoices")
+    ana.refusal(confirm)
+    assert ana.where(raw) == ["INBOX"]
+
+
 def test_a_discard_does_not_pass_to_the_folder_that_takes_the_name(ana):
     confirm = confirm_in(ana.tell("discard Travel"))
     ana.rename("Travel", "Old")

@@ -35,13 +35,15 @@ class Undoing(msgspec.Struct, frozen=True):
     tidied: tuple[str, ...]  # these are marked as placed, or they would be tidied again
     deletes: tuple[int, ...]  # the folders that mailsort made
     takes_back_old_moves: bool
-    may_revive_an_action: bool  # one that was switched off, since older formats did not record that
+    revives: tuple[Action, ...]  # forwards and discards that are in force again after it
+    is_recent: bool  # so the user remembers its entries, and no older format recorded them
 
 
 class FolderSeen(NamedTuple):
     """A folder as it was when a change was planned."""
 
-    folder: Folder
+    id: int
+    name: str
     is_present: bool
     is_doubted: bool
 
@@ -93,10 +95,10 @@ class Change(msgspec.Struct, frozen=True, omit_defaults=True):
         """Whether a user who was shown one was shown the other. Each may leave other things be."""
         return self.altered == other.altered and self._shown() == other._shown()
 
-    def _shown(self) -> bytes:
-        """As JSON, in which a list and a tuple are alike. Memories differ by the time in them."""
+    def _shown(self) -> "Change":
+        """As it is after storing, which makes lists of tuples. Memories differ by their times."""
         bare = msgspec.structs.replace(self, preferences=None, memories={}, inverse=Before())
-        return msgspec.json.encode(bare)
+        return msgspec.json.decode(msgspec.json.encode(bare), type=Change)
 
     def applied_to(self, taught: Taught) -> Taught:
         doubted = taught.doubted - {self.trusts}

@@ -225,6 +225,7 @@ class Undone(Outcome, frozen=True):
     asked: int
     had_drags: bool
     renamed: Sequence[str]  # folders that mailsort made, and that stay since the user renamed them
+    revived: Sequence[tuple[str, Action]]  # each after the name of its folder
 
 
 class WouldReturn(Outcome, frozen=True):

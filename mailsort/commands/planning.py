@@ -102,7 +102,7 @@ def _folders_touched(ledger: Ledger, change: Change) -> tuple[FolderSeen, ...]:
         ids |= {*change.undoes.deletes}
     proposed = {proposal.folder for proposal in change.proposals}
     return tuple(
-        FolderSeen(known.folder, known.present, bool(known.doubt))
+        FolderSeen(known.folder.id, known.folder.name, known.present, bool(known.doubt))
         for known in ledger.folders.known()
         if known.folder.id in ids or (known.present and known.folder.name in proposed)
     )

@@ -51,7 +51,7 @@ def hold(change: Change, asker: str, panel: Callable[[], Panel]) -> Hold | None:
     is_allowed = kind in _MADE_AT_ONCE.get(asker, ())
     if not is_allowed and kind in _WHY_HELD:
         return _WHY_HELD[kind]
-    if change.undoes and change.undoes.may_revive_an_action:
+    if change.undoes and change.undoes.revives and not (asker == ADMIN and change.undoes.is_recent):
         return "revival"
     if change.undoes and change.undoes.takes_back_old_moves:
         return "old moves"

@@ -100,6 +100,8 @@ class Session:
         return [outcomes.NotMade(change.command, would, hold)]
 
     def _try(self, command: Changing) -> Sequence[Outcome]:
+        if not policy.is_trusted(self._asker):  # a yes would make it, so it needs the same warning
+            return self._change(command)
         context = self._context
         change = planning.plan(context, command)
         before, after = self._previews(change)

@@ -40,7 +40,7 @@ log = logging.getLogger(__name__)
 
 _FAILED = NotDone("mailsort failed on this mail. The server's log has the cause.")
 _TOLD_CODES = "codes told"  # of the last preview that `tell` showed, which a bare yes there answers
-_REPORT_WAIT_SECONDS = 0.1
+_REPORT_WAIT_SECONDS, _CHANGE_WAIT_SECONDS = 0.1, 120
 
 
 class Told(NamedTuple):
@@ -55,9 +55,16 @@ class Told(NamedTuple):
 def tell(config: Config, user: User, text: str, now: float) -> Told:
     """Run commands as if the user had mailed them."""
     lines = reading.from_text(text).lines
-    if all(map(parsing.only_reads, lines)):
-        return _report(config, user, lines, now)
-    with sync.synced(config, user, now) as account:
+    if not all(map(parsing.only_reads, lines)):
+        return _change(config, user, lines, now, _CHANGE_WAIT_SECONDS)
+    if any(parsing.split(line)[0] == "try" for line in lines):
+        with suppress(Busy):  # if it can, it holds the change for a yes
+            return _change(config, user, lines, now, _REPORT_WAIT_SECONDS)
+    return _report(config, user, lines, now)
+
+
+def _change(config: Config, user: User, lines: Sequence[str], now: float, wait: float) -> Told:
+    with sync.synced(config, user, now, wait) as account:
         ledger, context = account.ledger, Context(account)
         asking = Asking(context, answers=ledger.meta.get(_TOLD_CODES, "").split())
         with ledger.transaction():
@@ -72,7 +79,7 @@ def tell(config: Config, user: User, text: str, now: float) -> Told:
 
 def _report(config: Config, user: User, lines: Sequence[str], now: float) -> Told:
     """If the ledger is free it is synced first. A report never waits for it, nor holds it."""
-    wait = _REPORT_WAIT_SECONDS if user.ledger_path.exists() else 120
+    wait = _REPORT_WAIT_SECONDS if user.ledger_path.exists() else _CHANGE_WAIT_SECONDS
     with suppress(Busy), sync.synced(config, user, now, wait) as account:
         publish(account.ledger, config, user)
     with (

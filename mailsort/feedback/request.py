@@ -15,7 +15,7 @@ from mailsort.feedback.language import offers
 from mailsort.feedback.language.asking import Asking
 from mailsort.feedback.language.messages import Ambiguous
 from mailsort.feedback.language.outcomes import Help, NotDone, Understood
-from mailsort.feedback.language.parsing import is_a_bare_answer, parse, split
+from mailsort.feedback.language.parsing import is_a_bare_answer, only_reads, parse, split
 from mailsort.feedback.language.proposals import is_an_edit
 from mailsort.feedback.language.resolving import resolve
 from mailsort.feedback.language.typed import Mistake
@@ -38,11 +38,11 @@ def run(asking: Asking, asker: str, lines: Sequence[str]) -> list[Outcome]:
         if number and asker != policy.ADMIN and process_time() > end:
             said.append(_cut_short(lines[number:]))
             break
-        said += _run_line(asking, session, line)
+        said += _run_line(asking, session, line, policy.is_trusted(asker))
     return _with_only_the_last_proposals(said) + session.closing()
 
 
-def _run_line(asking: Asking, session: Session, line: str) -> list[Outcome]:
+def _run_line(asking: Asking, session: Session, line: str, is_trusted: bool) -> list[Outcome]:
     echo = line[:_ECHOED_CHARS]
     try:
         typed = parse(line, asking.context.ledger.folders.present())
@@ -56,7 +56,13 @@ def _run_line(asking: Asking, session: Session, line: str) -> list[Outcome]:
     except (Mistake, Refused) as refusal:
         if is_an_edit(*split(line)):
             session.note_unmade_edit()
-        return [Understood(echo), offers.checked(asking, refusal)]
+        said = offers.checked(asking, refusal)
+        return [Understood(echo), said if is_trusted else _only_to_try(said)]
+
+
+def _only_to_try(said: NotDone) -> NotDone:
+    """A reply's links go to the secret address, so none may carry out a stranger's words."""
+    return replace(said, offers=[one if only_reads(one) else f"try {one}" for one in said.offers])
 
 
 def _cut_short(rest: Sequence[str]) -> Outcome:

@@ -33,7 +33,7 @@ def entry_for(context: Context, change: Change) -> HistoryEntry:
             command = commands.MakeRule(command.rule)
         case commands.Belongs() | commands.Forget():
             about = command.message
-    folders = {seen.folder.id: seen.folder.name for seen in change.rests_on}
+    folders = {seen.id: seen.name for seen in change.rests_on}
     encoded = msgspec.json.encode(command)
     return HistoryEntry(context.now, kind, change.inverse, about, folders, encoded)
 

@@ -16,6 +16,8 @@ def sweep(context: Context, command: Sweep) -> Change:
     """Once it is planned, only that mail moves, whatever has come since."""
     context.require_no_trial()
     mail = _chosen(context, command.folder) if command.mail is None else command.mail
+    paused = set(context.ledger.preferences.paused_folders) - {command.folder}
+    mail = {identity: folder for identity, folder in mail.items() if folder not in paused}
     return Change(Sweep(command.folder, mail), sweeps=mail)
 
 
@@ -29,8 +31,7 @@ def shown(context: Context, command: Sweep) -> SweepPlan:
 
 def _chosen(context: Context, only: int) -> dict[str, int]:
     preview = context.preview()
-    wanted = {folder.id for folder in preview.filter.setup.folders}
-    wanted -= {INBOX, *context.ledger.preferences.paused_folders}
+    wanted = {folder.id for folder in preview.filter.setup.folders} - {INBOX}
     if only not in (0, INBOX):  # which is where a sweep takes mail from
         wanted = {context.folder(only).id}
     goes = {m.identity: preview.verdict(m.identity).folder_id for m in _unplaced(context)[:_MOST]}

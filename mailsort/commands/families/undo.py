@@ -11,7 +11,7 @@ from mailsort.commands.families.history import step_of
 from mailsort.commands.outcomes import Outcome
 from mailsort.commands.refusals import Because, Refused
 from mailsort.learn.examples import INBOX
-from mailsort.learn.preferences import Preferences
+from mailsort.learn.preferences import Action, Preferences
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.folder_acts import FolderAct
 from mailsort.state.ledger.folders import Doubt
@@ -52,15 +52,16 @@ def undo(context: Context, command: Undo) -> Change:
         tidied=_moved_by(moved, "tidy"),
         deletes=tuple(act.folder for act in made),
         takes_back_old_moves=is_old and bool(len(returns) > 1 or made or renamed),
-        may_revive_an_action=any(entry.summary for entry in entries)
-        and not {*preferences.actions} <= {*ledger.preferences.actions},
+        revives=_revived(ledger, preferences, doubts),
+        is_recent=not any(e.summary or context.now - e.time > _RECENT_SECONDS for e in entries),
     )
     names = ledger.folders.names()
     said = outcomes.Undone(
-        [step_of(ledger, entry) for entry in entries],
+        [step_of(ledger, entry)._replace(time=0) for entry in entries],
         command.steps,
         had_drags=any(e.kind in _DRAGS and not ledger.journal.of_entry(e.id) for e in entries),
         renamed=[names[folder] for folder in renamed],
+        revived=[(names[action.folder], action) for action in undoing.revives],
     )
     return Change(command, [said], preferences, memories, undoes=undoing)
 
@@ -87,6 +88,14 @@ def _before(
         memories |= entry.before.memories
         doubts |= entry.before.doubts
     return preferences, memories, doubts
+
+
+def _revived(
+    ledger: Ledger, preferences: Preferences, doubts: dict[int, Doubt]
+) -> tuple[Action, ...]:
+    trusted = {one.folder.id for one in ledger.folders.known() if one.present and not one.doubt}
+    actions = (one for one in preferences.actions if one not in ledger.preferences.actions)
+    return tuple(one for one in actions if one.folder in trusted - doubts.keys())
 
 
 def _folders_made(

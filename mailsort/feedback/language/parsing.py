@@ -70,7 +70,11 @@ def starts_with_a_verb(line: str) -> bool:
 
 def only_reads(line: str) -> bool:
     word, rest = split(line)
-    return word in REPORTS or (word == "digest" and rest.lower().startswith("now"))
+    return (
+        word in REPORTS
+        or word not in VERBS
+        or (word == "digest" and rest.lower().startswith("now"))
+    )
 
 
 def is_rule(line: str) -> bool:

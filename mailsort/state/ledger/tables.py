@@ -37,15 +37,18 @@ class Ledger:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """May be nested. An exception takes back all that was done inside."""
+        is_outermost = not self.db.in_transaction
+        if is_outermost:  # SQLite waits for another writer only if nothing has been read yet
+            self.db.execute("BEGIN IMMEDIATE")
         self.db.execute("SAVEPOINT step")
         try:
             yield
         except BaseException:
             if self.db.in_transaction:  # SQLite rolls back by itself when the disk is full
                 self.db.execute("ROLLBACK TO step")
-                self.db.execute("RELEASE step")
+                self.db.execute("ROLLBACK" if is_outermost else "RELEASE step")
             raise
-        self.db.execute("RELEASE step")
+        self.db.execute("COMMIT" if is_outermost else "RELEASE step")
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:

@@ -51,10 +51,10 @@ def _not_made(outcome: outcomes.NotMade, page: Page) -> None:
     if outcome.hold in _WHY_NOT_MADE:
         why_not = _WHY_NOT_MADE[outcome.hold]
         page.say(strong(f"{why_not} Nothing has changed."), " If it were made:")
-    page.is_preview = True
+    preview = Page(page.names, is_preview=True)
     for would in outcome.would:
-        word(would, page)
-    page.is_preview = False
+        word(would, preview)
+    page.lines += [line for line in preview.lines if not (outcome.hold and line.kind == "offer")]
     if outcome.hold is None:
         page.offer(line_of(outcome.command, page.names))
         page.codes += [outcome.code] if outcome.code else []
@@ -64,11 +64,14 @@ def _not_made(outcome: outcomes.NotMade, page: Page) -> None:
 
 @word.register
 def _held_together(outcome: outcomes.HeldTogether, page: Page) -> None:
-    page.add("heading", "Did you write this?")
-    page.say(
-        "A link, or a mail that you answer, can put a stranger's words in a mail like yours. So"
-        " nothing has changed yet. If you did not mean it, ignore this. Otherwise reply yes to:"
+    warning = Page()
+    warning.say(
+        strong("Nothing has changed yet."),
+        " A link, or a mail that you answer, can put a stranger's words in a mail from you. If you"
+        " did not mean to write these commands, ignore this.",
     )
+    page.lines[:0] = warning.lines
+    page.add("heading", "Reply yes to confirm")
     for command in outcome.commands:
         page.item(strong(line_of(command, page.names)))
     page.ask(outcome.code)

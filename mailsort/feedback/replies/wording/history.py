@@ -59,6 +59,9 @@ def _undone(outcome: outcomes.Undone, page: Page) -> None:
         page.say(f"That was all: {count(len(outcome.steps), 'step')}.")
     if outcome.had_drags:
         page.say(faint("Mail that you moved stays where it is. Only the lesson is taken back."))
+    for folder, action in outcome.revived:
+        fate = f"forwarded to {action.address}" if action.address else "discarded"
+        page.say(f"New mail for {folder} is ", strong(fate), " again.")
     for folder in outcome.renamed:
         page.say(strong(folder), " stays with all its mail, since you have renamed it.")
 
