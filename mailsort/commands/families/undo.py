@@ -57,7 +57,7 @@ def undo(context: Context, command: Undo) -> Change:
     )
     names = ledger.folders.names()
     said = outcomes.Undone(
-        [step_of(ledger, entry)._replace(time=0) for entry in entries],
+        [step_of(ledger, entry)._replace(time=0.0) for entry in entries],
         command.steps,
         had_drags=any(e.kind in _DRAGS and not ledger.journal.of_entry(e.id) for e in entries),
         renamed=[names[folder] for folder in renamed],
