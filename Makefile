@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 
-.PHONY: demo test test-debian13 lint bench soak
+.PHONY: demo model test test-debian13 lint bench soak
 
 demo: $(VENV)/with-nothing
 	$(VENV)/bin/mailsort demo
@@ -9,8 +9,11 @@ demo: $(VENV)/with-nothing
 test: $(VENV)/with-test
 	$(VENV)/bin/pytest -n 2 $(TESTS)
 
+model: $(VENV)/with-nothing
+	$(VENV)/bin/python -c 'from tests.support import language_model; language_model.provide()'
+
 # The tests that need Postfix or Dovecot, against Debian 13's.
-test-debian13:
+test-debian13: model
 	.ci/debian13 -n 2 tests/servers $(shell grep -lE 'sieve-test|back_ends' tests/test_*.py)
 
 lint: $(VENV)/with-lint

@@ -72,9 +72,12 @@ class Sorting(_Section, frozen=True):
     pilot_users: Names = ()
     untouched: bool = False
     opt_in: bool = False
+    language_model: str | bool = True  # its folder; or whether there is one
     deadline_seconds: Annotated[float, msgspec.Meta(gt=0, le=4)] = 3.0  # the servers wait 5
 
     def __post_init__(self) -> None:
+        if isinstance(self.language_model, str) and not os.path.isabs(self.language_model):
+            raise ValueError("language_model must be a full path, or false without quotes")
         for name in self.pilot_users:
             if not _ADDRESS.fullmatch(re.sub("^@", "anyone@", name.strip().strip("<>"))):
                 raise ValueError(

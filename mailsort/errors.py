@@ -3,3 +3,7 @@
 
 class Problem(Exception):
     """Its text says what is wrong and what to do next, and is shown without a traceback."""
+
+
+class NoLanguageModel(Exception):
+    """It is missing or damaged. Mail that needed it stays in INBOX."""

@@ -19,6 +19,7 @@ from mailsort.mail.keyword import Searchable
 from mailsort.mail.message import Message, read
 from mailsort.mail.mime import Unreadable
 from mailsort.mail.words import fold
+from mailsort.meaning import model
 from mailsort.state import enrolment, filters, spool
 from mailsort.state.accounts import User
 from mailsort.verdict import Envelope, Placement, Verdict, VerdictRecord
@@ -99,7 +100,9 @@ class Sorter:
             message = read(raw)
             message = _as_delivered(message, envelope)
             filter_ = self.cache.get(user)
-            verdict = decide(filter_, Searchable(message), thresholds(self.config))
+            language_model = model.of(self.config)
+            reader = language_model.read if language_model else None
+            verdict = decide(filter_, Searchable(message), thresholds(self.config), reader)
             return message, self._place(user, filter_, verdict)
         except (Unreadable, filters.NoFilter) as error:
             log.warning("%s: not sorted: %s", user.address, error)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
@@ -9,18 +10,23 @@ from math import inf
 import msgspec
 
 from mailsort.config import Config
-from mailsort.learn import cotraining, keywords
+from mailsort.errors import NoLanguageModel
+from mailsort.learn import cotraining, keywords, reading
 from mailsort.learn.examples import Example, Origin, working_set
-from mailsort.learn.filter import Filter, Folder, Setup
+from mailsort.learn.filter import Filter, Folder, Read, Setup
 from mailsort.learn.fit import fit
 from mailsort.learn.preferences import Preferences, ProfileKind, Vote
 from mailsort.learn.profiles import learning
 from mailsort.learn.profiles.profile import Profile
 from mailsort.mail.keyword import Searchable
+from mailsort.mail.message import Message
+from mailsort.meaning import model, weights
+from mailsort.meaning.kept import Meanings
 from mailsort.state import filters
 from mailsort.state.accounts import User
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.messages import Memory, Messages
+from mailsort.verdict import Meaning
 
 _UNFILED_READ = 2000  # by co-training; more would slow each command down
 
@@ -45,6 +51,7 @@ class Taught:
     doubted: frozenset[int]  # folders whose actions are switched off
     examples: list[Example]
     texts: Texts
+    meanings: dict[str, Meaning]  # of the mail that the language model has read
     sent: bytes
     secret: str
     mailbox: str
@@ -58,6 +65,7 @@ class Taught:
             doubted=frozenset(known.folder.id for known in ledger.folders.known() if known.doubt),
             examples=ledger.messages.examples(),
             texts=Texts(ledger.messages) if texts is None else texts,
+            meanings=ledger.meanings.all(),
             sent=ledger.sent.hashes(),
             secret=ledger.secret,
             mailbox=ledger.mailbox_mark,
@@ -69,6 +77,14 @@ class Taught:
         for identity, memory in memories.items():
             examples += self.texts.messages.as_examples(identity, memory)
         return replace(self, examples=examples)
+
+    @property
+    def labelled(self) -> list[Example]:
+        """The examples of folders that are still destinations."""
+        return [example for example in self.examples if example.folder in self.folders]
+
+    def message(self, identity: str) -> Message:
+        return self.texts[identity].message
 
     @property
     def in_force(self) -> Preferences:
@@ -109,20 +125,21 @@ def train(taught: Taught, config: Config, previous: Filter | None) -> Training:
     """Whatever `previous` has that still holds is not fitted again."""
     preferences, is_cotrained = taught.in_force, config.learning.keywords == "cotraining"
     added = [vote for vote in preferences.votes if vote.weight]
-    labelled = [example for example in taught.examples if example.folder in taught.folders]
+    labelled = taught.labelled
     guessed = _cotrained(taught, added, labelled) if is_cotrained and added else []
     examples = working_set(labelled + guessed)
 
     names = {id: folder.name for id, folder in taught.folders.items()}
     fingerprint = hashlib.sha256(msgspec.json.encode([names, examples])).hexdigest()
     if previous and previous.setup.fingerprint == fingerprint:
-        model, profile = previous.model, previous.setup.profile
+        fitted, profile = previous.model, previous.setup.profile
     else:
         terms = [taught.texts.messages.terms(example.identity) for example in examples]
-        model, profile = fit(names, examples, terms), None
+        fitted, profile = fit(names, examples, terms), None
     setup = Setup(
         folders=tuple(taught.folders.values()),
         preferences=preferences,
+        read=_read(taught, examples, config),
         sent=taught.sent,
         secret=taught.secret,
         mailbox=taught.mailbox,
@@ -130,14 +147,14 @@ def train(taught: Taught, config: Config, previous: Filter | None) -> Training:
         revision=_revision(taught.revision, config),
         fingerprint=fingerprint,
     )
-    plain = Training(Filter(setup, model), taught, examples, frozenset(guessed))
+    plain = Training(Filter(setup, fitted), taught, examples, frozenset(guessed))
 
     weighed = []
     for vote in () if is_cotrained else added:
         weighed.append(keywords.weighed(vote, plain.filed, plain.since(vote.folder)))
     profile = _profile(plain, preferences.profile, profile)
     setup = msgspec.structs.replace(setup, keywords=tuple(weighed), profile=profile)
-    return replace(plain, filter=Filter(setup, model))
+    return replace(plain, filter=Filter(setup, fitted))
 
 
 def publish(ledger: Ledger, config: Config, user: User, fitted: Filter | None = None) -> Filter:
@@ -146,10 +163,33 @@ def publish(ledger: Ledger, config: Config, user: User, fitted: Filter | None = 
     revision = _revision(ledger.meta.revision, config)
     if stored and revision and stored.setup.revision == revision:
         return stored
-    filter_ = train(Taught.read(ledger), config, fitted or stored).filter
+    taught = _with_a_sample_read(ledger, config, Taught.read(ledger))
+    filter_ = train(taught, config, fitted or stored).filter
     if not stored or filter_.setup != stored.setup:
         filters.save(user, filter_)
     return filter_
+
+
+def _with_a_sample_read(ledger: Ledger, config: Config, taught: Taught) -> Taught:
+    if not (language_model := model.of(config)):
+        return taught
+    meanings = Meanings(language_model.read, taught.meanings)
+    with suppress(NoLanguageModel):
+        for message in reading.sample(
+            working_set(taught.labelled), taught.message, taught.in_force
+        ):
+            meanings.read(message)
+    if meanings.fresh:
+        with ledger.transaction():
+            ledger.meanings.add(meanings.fresh)
+    return replace(taught, meanings=meanings.kept)
+
+
+def _read(taught: Taught, examples: list[Example], config: Config) -> Read:
+    if not model.of(config):
+        return Read()
+    folders = list(taught.folders.values())
+    return reading.summed_up(examples, taught.meanings, taught.message, folders, taught.in_force)
 
 
 def _learns_junk(config: Config, taught: Taught, preferences: Preferences) -> bool:
@@ -185,4 +225,6 @@ def _revision(of_ledger: str, config: Config) -> str:
     """Empty with co-training, which also reads unfiled mail that the ledger's does not follow."""
     if config.learning.keywords == "cotraining":
         return ""
-    return f"{of_ledger} junk={config.learning.junk}"
+    language_model = model.of(config)
+    reads = language_model and language_model.is_there and weights.version()
+    return f"{of_ledger} junk={config.learning.junk} reads={reads}"

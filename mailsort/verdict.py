@@ -5,9 +5,9 @@ from typing import Literal
 import msgspec
 
 Basis = Literal[
-    "model", "keyword", "drags", "rule", "profile", "suggested",  # why it goes where it goes
+    "model", "keyword", "drags", "rule", "profile", "kind", "suggested",  # why it moves
     "unsure", "strange", "corrected", "never", "gone", "paused", "trial", "unsorted",  # why not
-    "spam", "forged", "junk", "new", "answer", "correspondent", "untried", "untouched",
+    "spam", "forged", "junk", "urgent", "new", "answer", "correspondent", "untried", "untouched",
 ]  # fmt: skip
 
 IMPORTANCE = ("very low", "low", "medium", "high", "very high")
@@ -18,6 +18,7 @@ _BASES: dict[Basis, str] = {
     "drags": "You dragged the last messages like it to {best}.",
     "rule": "Your rule says so: {detail}.",
     "profile": "Your {detail} profile decided.",
+    "kind": "It is its sender's first mail, and you keep other firms' {detail} in {best}.",
     "suggested": "You confirmed the suggestion to file it in {best}.",
     "unsure": "The best guess was {best}, but mailsort was not sure enough.",
     "strange": "It is unlike any mail that you have filed.",
@@ -26,6 +27,7 @@ _BASES: dict[Basis, str] = {
     "spam": "It looks like {best}, but the server marked it as spam.",
     "forged": "It looks like {best}, but it failed DMARC, so its sender may be forged.",
     "junk": "It looks like {best}, but that is left to the server's spam filter.",
+    "urgent": "It looks like {best}, but it seems urgent: {detail}.",
     "new": "It looks like {best}, but it says something that the mail like it there does not.",
     "answer": "It looks like {best}, but it answers mail that you wrote.",
     "correspondent": "It looks like {best}, but you write to its sender.",
@@ -47,6 +49,15 @@ _IN_THE_PAST: dict[Basis, str] = {
 _NEW_FOR_ITS_SENDER = (
     "It looks like {best}, but it is unlike the mail from this sender that you keep there."
 )
+_NEEDS = {
+    "code": "a code or a link to sign in",
+    "security": "a security alert",
+    "payment": "trouble with a payment",
+    "cancellation": "a cancellation or a change of plan",
+    "recall": "a recall or a safety warning",
+    "emergency": "someone needs you",
+}
+_KINDS = {"travel": "travel mail", "social": "social notices"}
 _NOT_YET_FOLLOWED = "You dragged a message like it out of INBOX, but mailsort is not yet sure."
 
 
@@ -63,6 +74,15 @@ def importance(reason: Reason, among: tuple[Reason, ...]) -> int:
     return min(int(len(IMPORTANCE) * abs(reason.weight) / strongest), len(IMPORTANCE) - 1)
 
 
+class Meaning(msgspec.Struct, frozen=True, array_like=True):
+    """What the language model makes of a message. Its labels are those of meaning/examples."""
+
+    urgency: float  # from 0 to 1
+    need: str  # what it is about, if it is urgent
+    kind: str  # what it is, if not
+    sureness: float  # of that kind
+
+
 class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
     basis: Basis = msgspec.field(name="ground")  # as it is stored, and as the log has it
     detail: str = ""
@@ -77,6 +97,7 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
     forward_to: str = ""
     drag: str = ""  # the identity of the dragged message that a drag rule rests on
     would_id: int = 0  # in a trial, the folder that it would have gone to
+    meaning: Meaning | None = None  # if the language model was asked
 
     @property
     def explanation(self) -> str:
@@ -84,7 +105,9 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
             return _NOT_YET_FOLLOWED
         if self.basis == "new" and self.detail:  # the sender, if the folder has their mail
             return _NEW_FOR_ITS_SENDER.format(best=self.best)
-        return _BASES[self.basis].format(best=self.best, detail=self.detail)
+        in_words = {"urgent": _NEEDS, "kind": _KINDS}.get(self.basis, {})
+        detail = in_words.get(self.detail, self.detail)
+        return _BASES[self.basis].format(best=self.best, detail=detail)
 
     @property
     def past_explanation(self) -> str:
@@ -102,6 +125,7 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
             reasons=self.reasons,
             rest=self.rest,
             drag=self.drag,
+            meaning=self.meaning,
         )
 
 

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import imap_servers, mail
+from tests.support import imap_servers, language_model, mail
 from tests.support.daemon import Daemon, Sink
 from tests.support.home import Home
 from tests.support.imap_home import ImapHome
@@ -20,6 +20,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    language_model.provide()
 
 
 @pytest.fixture(autouse=True)

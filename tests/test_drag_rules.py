@@ -93,11 +93,12 @@ def test_three_drags_are_followed_although_each_issue_has_other_words(home):
 
 
 def test_mail_that_stays_after_one_drag_out_of_inbox_is_not_said_to_be_kept_out_of_it(home):
-    ana, senders = home.box().fill(), Firms()
-    issues = [ana.put("INBOX", senders.payment(), days_ago=age + 1) for age in range(30)]
-    ana.learn().drag(issues[0], "Bills")
-    verdict = ana.learn().verdict(senders.payment())
-    assert verdict.folder == "INBOX" and "not yet sure" in verdict.explanation
+    ana = home.box().fill()
+    letters = [ana.put("INBOX", mail.of_kind("personal"), days_ago=age + 1) for age in range(30)]
+    ana.learn().drag(letters[0], "Family")
+    verdicts = [ana.learn().verdict(mail.of_kind("personal")) for _ in range(20)]
+    said = {one.explanation for one in verdicts if one.basis == "corrected"}
+    assert said == {"You dragged a message like it out of INBOX, but mailsort is not yet sure."}
 
 
 def test_why_names_the_newest_of_three_drags(home):

@@ -27,8 +27,9 @@ def test_a_word_in_passing_does_not_move_the_mail_of_someone_who_is_kept_in_inbo
     ana = home.box().fill()
     ana.folder("Rail")
     ana.tell("add Rail: train")
-    assert ana.verdict(missed()).folder == "INBOX"
-    assert ana.verdict(missed(sender="desk@rails.example")).folder == "Rail"
+    text = "We came home by train, and the views were lovely."
+    assert ana.verdict(mail.written("Our trip", text, "sam@friends.example")).basis == "untried"
+    assert ana.verdict(mail.written("Our trip", text, "desk@rails.example")).folder == "Rail"
 
 
 @pytest.mark.parametrize("threshold", [0.5, 0.93, 0.99, 1])

@@ -1,4 +1,4 @@
-"""Mail that is new for its sender, and answers to the user, stay in INBOX."""
+"""Answers to the user stay in INBOX. With no language model, so does all that is new."""
 
 import random
 from itertools import product
@@ -12,6 +12,12 @@ from tests.support.firms import BANK, LETTER, SHOP, UNSUBSCRIBE, Firms
 @pytest.fixture
 def senders():
     return Firms()
+
+
+@pytest.fixture
+def home(home):
+    home.configure(sorting={"language_model": False})
+    return home
 
 
 @pytest.fixture
@@ -30,9 +36,11 @@ def question(**headers):
     return mail.written("Una pregunta", "¿Qué es este cargo?", mail.ANA, BANK, **headers)
 
 
+@pytest.mark.parametrize("has_model", [True, False])
 @pytest.mark.parametrize("threshold", [None, 0.5])
 @pytest.mark.parametrize("language", firms.LANGUAGES)
-def test_urgent_mail_stays_and_the_usual_is_filed(home, language, threshold):
+def test_urgent_mail_stays_and_the_usual_is_filed(home, language, threshold, has_model):
+    home.configure(sorting={"language_model": has_model})
     if threshold:
         home.configure(sorting={"threshold": threshold})
     senders = Firms(firms.LANGUAGES[language])

@@ -62,6 +62,7 @@ def by_the_printed_words(printed, raw):
 
 @KINDS
 def test_what_the_user_reads_is_what_runs(ana, kind):
+    ana.home.configure(sorting={"language_model": False})  # urgent mail would stay
     use(ana, kind)
     ana.tell("add Travel: rehearsal")
     printed, messages = ana.tell("profile"), list(mixed(60))

@@ -1,4 +1,4 @@
-"""What counts as a stream, and what its folder is called."""
+"""What counts as a stream, and what its folder is called, with no language model."""
 
 import random
 
@@ -18,7 +18,7 @@ SIGNATURE = (
 
 def proposed(raws, written=()):
     hashes = sent.joined(sent.hashes(read(raw)) for raw in written)
-    found = streams.find([read(raw) for raw in raws], sent.Sent(hashes), mail.ANA)
+    found = streams.find([read(raw) for raw in raws], sent.Sent(hashes), mail.ANA, lambda _: {})
     in_inbox = set(map(wire.identity, raws))
     proposals = grouping.propose(found, in_inbox, grouping.Filed({}), str)
     return {one.folder: len(one.mail) for one in proposals}

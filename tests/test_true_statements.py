@@ -28,6 +28,7 @@ def test_caution_does_not_change_the_confidence_that_a_keyword_gives(ana):
 
 
 def test_a_senders_first_mail_is_not_said_to_be_unlike_their_other_mail(home):
+    home.configure(sorting={"language_model": False})
     pile = Pile(home.box())
     pile.box.confirmed("suggest")
     known = pile.box.verdict(pile.firms.urgent(firms.SHOP, 0))

@@ -1,18 +1,21 @@
 """`evaluate`, which needs no config and reads none."""
 
 import json
+import sys
 from argparse import Namespace
 from contextlib import closing
 from itertools import chain
 
 from mailsort import mailbox as mailboxes
-from mailsort.cli import progress
+from mailsort.cli import language_model, progress
 from mailsort.config import Folders, Sorting
 from mailsort.errors import Problem
 from mailsort.evaluation import loading, replay, report
 from mailsort.evaluation.figures import Figures, by_folder, figures
 from mailsort.evaluation.user import CASUAL, DILIGENT
 from mailsort.learn.decide import Thresholds
+from mailsort.meaning.kept import Meanings
+from mailsort.meaning.model import LanguageModel
 
 _FIGURES = ("saved", "accuracy", "coverage", "precision", "inbox_errors")
 _HEADING = "messages  drags saved  accuracy  coverage  precision  INBOX errors  folder"
@@ -35,7 +38,12 @@ def evaluate(options: Namespace) -> None:
     with closing(mailboxes.at(options.mailbox, Folders())) as source:
         destinations, mail = loading.load(source, options.newest)
         sent = loading.load_sent(source)
-    mailbox = replay.Mailbox(destinations, mail, sent, options.junk)
+    if language_model.provide(None):
+        meanings = Meanings(LanguageModel(None).read)
+    else:
+        print("mailsort: the figures are as for language_model = false.", file=sys.stderr)
+        meanings = None
+    mailbox = replay.Mailbox(destinations, mail, sent, options.junk, meanings)
     learner = mailbox.learner(Thresholds(threshold, 1))
     days = replay.closed_loop(mailbox, learner, CASUAL if options.casual else DILIGENT)
     results = list(chain.from_iterable(progress.shown(days, len(mailbox.days()), "Replaying")))

@@ -55,6 +55,7 @@ def _server_commands(commands: _Commands) -> None:
     for one in (init, doctor):
         one.add_argument("--postfix", type=Path, metavar="FOLDER", help="Postfix's config folder")
         one.add_argument("--dovecot", type=Path, metavar="FILE", help="Dovecot's config file")
+    commands.add("fetch-model", "language_model:fetch_model", "get the language model now")
     report = commands.add("report", "report:report", "show how sorting goes, a row for each user")
     report.add_argument("users", nargs="*", default=[], metavar="USER", help="default: everyone")
     report.add_argument("--days", type=int, default=30, metavar="N", help="default: 30")

@@ -4,18 +4,22 @@ import sys
 from argparse import Namespace
 
 from mailsort import config
+from mailsort.cli import language_model, progress
 
 
 def serve(options: Namespace) -> None:
     from mailsort.daemon.serve import serve
 
-    serve(options.config)
+    serve(options.config, progress.shown)
 
 
 def demo(_: Namespace) -> None:
     from mailsort.demo import demo
 
-    demo()
+    has_model = language_model.provide(None)
+    if not has_model:
+        print("The demo goes on without the language model.\n", file=sys.stderr)
+    demo(has_model)
 
 
 def init(options: Namespace) -> None:
@@ -24,6 +28,7 @@ def init(options: Namespace) -> None:
     choices = Choices(**{name: getattr(options, name) for name in Choices.__annotations__})
     notes, script = init(options.config, choices)
     print(*notes, "", sep="\n", file=sys.stderr)
+    language_model.provide(config.load(options.config))  # or else the daemon fetches it
     print(script, end="")
 
 

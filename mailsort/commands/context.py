@@ -3,10 +3,16 @@
 from mailsort.commands.outcomes import Named
 from mailsort.commands.preview import KeptScores, Preview
 from mailsort.commands.refusals import Because, Refused
+from mailsort.learn.decide import decide
 from mailsort.learn.filter import Filter, Folder
+from mailsort.mail.keyword import Searchable
+from mailsort.meaning import model
+from mailsort.meaning.kept import Meanings
+from mailsort.sorter import thresholds
 from mailsort.state import filters
 from mailsort.sync.account import Account
 from mailsort.training import Taught, Texts, train
+from mailsort.verdict import Verdict
 
 
 class Context:
@@ -15,6 +21,9 @@ class Context:
         self.config, self.ledger, self.now = account.config, account.ledger, account.now
         self.texts = Texts(account.ledger.messages)
         self.fitted: Filter | None = filters.load_if_sound(account.user)  # may save a fit
+        self.meanings: Meanings | None = None
+        if language_model := model.of(account.config):
+            self.meanings = Meanings(language_model.read, self.ledger.meanings.all())
         self._kept_scores: KeptScores = {}
         self._current: tuple[str, Preview] | None = None
 
@@ -49,4 +58,16 @@ class Context:
     def preview_of(self, taught: Taught) -> Preview:
         training = train(taught, self.config, self.fitted)
         self.fitted = training.filter
-        return Preview(training, self.config, self.ledger.messages.in_inbox(), self._kept_scores)
+        inbox = self.ledger.messages.in_inbox()
+        return Preview(training, self.config, inbox, self._kept_scores, self.meanings)
+
+    def verdict_on_new(self, filter_: Filter, message: Searchable) -> Verdict:
+        """As if it came now."""
+        reader = self.meanings.read if self.meanings else None
+        return decide(filter_, message, thresholds(self.config), reader)
+
+    def keep_meanings(self) -> None:
+        """Those that were read for previews, so that the next preview need not."""
+        if self.meanings and not self.ledger.is_read_only:
+            self.ledger.meanings.add(self.meanings.fresh)
+            self.meanings.fresh.clear()

@@ -2,6 +2,9 @@
 
 No message is judged by what was learned from it: an example is left out of the model and of the
 keywords' trust, and a profile is judged on the mail that was held back from it.
+
+The language model is too slow for hundreds of messages. So unless `may_read` is given, a message
+that it has not read yet counts as routine.
 """
 
 from collections import Counter
@@ -11,12 +14,14 @@ from functools import cached_property
 import msgspec
 
 from mailsort.config import Config
+from mailsort.learn.case import Reader
 from mailsort.learn.decide import decide
 from mailsort.learn.examples import Example
 from mailsort.learn.filter import Filter
 from mailsort.learn.profiles import learning
 from mailsort.learn.scores import Scores
 from mailsort.mail.words import holds, words
+from mailsort.meaning.kept import Meanings
 from mailsort.sorter import thresholds
 from mailsort.state.ledger.messages import KnownMessage
 from mailsort.training import Training
@@ -31,8 +36,14 @@ KeptScores = dict[tuple[str, str, bytes], Scores]  # across changes that leave t
 
 class Preview:
     def __init__(
-        self, training: Training, config: Config, inbox: list[KnownMessage], kept: KeptScores
+        self,
+        training: Training,
+        config: Config,
+        inbox: list[KnownMessage],
+        kept: KeptScores,
+        meanings: Meanings | None,
     ) -> None:
+        self._meanings = meanings
         self.training, self.filter, self.inbox = training, training.filter, inbox
         self._texts, self._thresholds, self._kept = training.taught.texts, thresholds(config), kept
         self._rows = {example.identity: row for row, example in enumerate(training.examples)}
@@ -56,17 +67,18 @@ class Preview:
     def sample(self) -> list[Example]:
         return self.held_back if self.filter.profile else self.testable[:FILED_TRIED]
 
-    def verdict(self, identity: str) -> Verdict:
-        if identity not in self._verdicts:
+    def verdict(self, identity: str, may_read: bool = False) -> Verdict:
+        if may_read or identity not in self._verdicts:
             message, scores = self._texts[identity], self._scores(identity)
-            filter_ = self.without(identity)
-            self._verdicts[identity] = decide(filter_, message, self._thresholds, scores, False)
+            filter_, reader = self.without(identity), self._reader(may_read)
+            verdict = decide(filter_, message, self._thresholds, reader, scores, explain=False)
+            self._verdicts[identity] = verdict
         return self._verdicts[identity]
 
-    def explain(self, identity: str) -> tuple[Verdict, Scores]:
+    def explain(self, identity: str, may_read: bool = True) -> tuple[Verdict, Scores]:
         message, filter_ = self._texts[identity], self.without(identity)
         scores = filter_.scores(message.message, self._rows.get(identity))
-        return decide(filter_, message, self._thresholds, scores), scores
+        return decide(filter_, message, self._thresholds, self._reader(may_read), scores), scores
 
     def model_guess(self, identity: str) -> int:
         """The id of the folder that the model alone finds likeliest."""
@@ -84,6 +96,11 @@ class Preview:
                 known = known.without(example, self.training.since(known.vote.folder))
             keywords.append(known)
         return replace(self.filter, setup=msgspec.structs.replace(setup, keywords=tuple(keywords)))
+
+    def _reader(self, may_read: bool) -> Reader | None:
+        if not self._meanings:
+            return None
+        return self._meanings.read if may_read else self._meanings.look_up
 
     def _scores(self, identity: str) -> Scores:
         message = self._texts[identity].message

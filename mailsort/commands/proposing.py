@@ -2,24 +2,30 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 
 from mailsort.commands import outcomes
 from mailsort.commands.context import Context
 from mailsort.commands.folder_names import folders_named
 from mailsort.commands.refusals import Because, FolderHasAction, Refused, SpecialName
-from mailsort.learn.decide import ruling
+from mailsort.errors import NoLanguageModel
 from mailsort.learn.examples import INBOX
+from mailsort.learn.preferences import ruling
 from mailsort.learn.sent import Sent
 from mailsort.learn.suggestions import grouping, streams
 from mailsort.learn.suggestions.proposal import Proposal
+from mailsort.mail.message import Message
 from mailsort.mail.words import fold
 from mailsort.mailbox.protocol import INBOX_REF
 from mailsort.mailbox.roles import Roles
 from mailsort.state.ledger.messages import KnownMessage
+from mailsort.verdict import Meaning
 
 MOST = 5000  # of INBOX's newest messages are looked at
 _MOST_FILED = 2000
+_MOST_READ = 400  # by the language model, which takes about 8 s for these
 _SAMPLES = 3
 NAME_CHARS = 60
 # Servers part levels with a dot or a slash, and * and % are IMAP's wildcards (RFC 3501 §5.1).
@@ -34,7 +40,8 @@ def proposals(context: Context) -> list[Proposal]:
     newest_first = sorted([*movable, *_put_away(context)], key=lambda one: -one.arrived)
     texts = [context.texts[one.identity] for one in newest_first]
     mail = [text.message for text in texts if not any(ruling(rules, text))]
-    found = streams.find(mail, Sent(ledger.sent.hashes()), context.account.user.address)
+    sent, address = Sent(ledger.sent.hashes()), context.account.user.address
+    found = streams.find(mail, sent, address, partial(_read, context))
     names: dict[str, str] = {}
 
     def usable(name: str) -> str:
@@ -77,6 +84,15 @@ def shown(context: Context, proposed: Sequence[Proposal]) -> list[outcomes.Propo
         )
         for proposal in proposed
     ]
+
+
+def _read(context: Context, mail: Sequence[Message]) -> Mapping[str, Meaning]:
+    if not (meanings := context.meanings):
+        return {}
+    with suppress(NoLanguageModel):
+        for message in [one for one in mail if one.identity not in meanings.kept][:_MOST_READ]:
+            meanings.read(message)
+    return meanings.kept
 
 
 def _samples(context: Context, proposal: Proposal) -> list[str]:

@@ -45,19 +45,9 @@ class Session:
     def run(self, command: Command) -> Sequence[Outcome]:
         """Raises Refused."""
         with self._ledger.transaction():
-            if isinstance(command, commands.Report):
-                return planning.report(self._context, command)
-            if isinstance(command, commands.Try):
-                return self._try(command.command)
-            if isinstance(command, commands.Confirm):
-                return self._confirm(command.code)
-            if isinstance(command, commands.Cancel):
-                changes = holding.take(self._context, command.code)
-                return [outcomes.Cancelled(change.command) for change in changes]
-            if isinstance(command, SuggestionEdit):
-                return self._edit(command)
-            assert isinstance(command, Changing)
-            return self._change(command)
+            said = self._run(command)
+            self._context.keep_meanings()
+        return said
 
     def note_unmade_edit(self) -> None:
         """The suggestion that waits is not what the user wants, so it cannot be confirmed now."""
@@ -79,6 +69,21 @@ class Session:
                     said.append(panel.compare(before, Sample.of(context.preview())))
             said.append(outcomes.HeldTogether([one.command for one in held], self._code))
         return said
+
+    def _run(self, command: Command) -> Sequence[Outcome]:
+        if isinstance(command, commands.Report):
+            return planning.report(self._context, command)
+        if isinstance(command, commands.Try):
+            return self._try(command.command)
+        if isinstance(command, commands.Confirm):
+            return self._confirm(command.code)
+        if isinstance(command, commands.Cancel):
+            changes = holding.take(self._context, command.code)
+            return [outcomes.Cancelled(change.command) for change in changes]
+        if isinstance(command, SuggestionEdit):
+            return self._edit(command)
+        assert isinstance(command, Changing)
+        return self._change(command)
 
     def _change(self, command: Changing) -> Sequence[Outcome]:
         context, is_trusted = self._context, policy.is_trusted(self._asker)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from mailsort import config as settings
 from mailsort.config import Config, Listener, Lmtp
-from mailsort.daemon import sockets
+from mailsort.daemon import provisioning, sockets
 from mailsort.daemon.metrics import Metrics
 from mailsort.daemon.scheduler import Scheduler
 from mailsort.daemon.watcher import DELIVERY_SECONDS, Watcher
@@ -21,6 +21,7 @@ from mailsort.errors import Problem
 from mailsort.hooks import lmtp, milter, sieve
 from mailsort.hooks.milter_protocol import Broken
 from mailsort.hooks.service import Service
+from mailsort.meaning.fetching import Progress
 from mailsort.state import accounts, files, lag, tickets
 from mailsort.state.accounts import User
 from mailsort.state.locks import Busy, locked
@@ -43,20 +44,20 @@ _FORWARD_SECONDS = 0.5  # the mail server has usually stored the message by then
 Talk = Callable[[Service, asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 
-def serve(path: Path) -> None:
+def serve(path: Path, progress: Progress) -> None:
     config = settings.load(path)
     os.umask(0o077)
     _keep_freed_memory()
     files.make_folder(accounts.states(config))
     try:
         with locked(accounts.daemon_lock(config), wait=1):
-            asyncio.run(_run(path, config))
+            asyncio.run(_run(path, config, progress))
     except Busy:
         raise Problem(f"Another `mailsort serve` uses {config.state_dir}. Stop it first.") from None
 
 
-async def _run(path: Path, config: Config) -> None:
-    await Daemon(path, config).run()
+async def _run(path: Path, config: Config, progress: Progress) -> None:
+    await Daemon(path, config).run(progress)
 
 
 def _keep_freed_memory() -> None:
@@ -90,7 +91,8 @@ class Daemon:
         self._metrics.commands.inc()
         self._scheduler.wake(user.address, 0, urgent=True)
 
-    async def run(self) -> None:
+    async def run(self, progress: Progress) -> None:
+        provisioning.start(lambda: self._service.config, progress)
         signals: asyncio.Queue[int] = asyncio.Queue()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)

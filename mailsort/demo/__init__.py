@@ -39,9 +39,9 @@ _DAYS = 15  # over which it came
 _PATIENCE_SECONDS = 60
 
 
-def demo() -> None:
+def demo(has_model: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="mailsort-demo-") as scratch:
-        tour, total = _Tour(Path(scratch)), sum(count for _, count in _MAILBOX.values())
+        tour, total = _Tour(Path(scratch), has_model), sum(count for _, count in _MAILBOX.values())
         print(f"1. An invented mailbox for {invented.USER}, with {total} messages in")
         print("   INBOX, Invoices, Travel and Work/Project. The daemon starts, and learns it.")
         with tour.daemon():
@@ -69,12 +69,13 @@ def demo() -> None:
 
 
 class _Tour:
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, has_model: bool) -> None:
         with socket.create_server(("127.0.0.1", 0)) as spare:
             self._port = spare.getsockname()[1]
         self._path, self._rng = scratch / "config.toml", random.Random(1)
         self._path.write_text(
             f"state_dir = '{scratch}/state'\nmaildir = '{scratch}/mail/{{user}}'\n"
+            f"[sorting]\nlanguage_model = {str(has_model).lower()}\n"
             f"[learning]\ndoveadm = []\n[lmtp]\nlisten = '127.0.0.1:{self._port}'\n"
         )
         self._config = settings.load(self._path)

@@ -15,13 +15,17 @@ import msgspec
 from mailsort.evaluation.figures import Outcome
 from mailsort.evaluation.loading import Filed, Written
 from mailsort.evaluation.user import DAY, SimulatedUser
-from mailsort.learn import sent
+from mailsort.learn import reading, sent
+from mailsort.learn.case import Reader
 from mailsort.learn.confidence import PRIOR, Prior
 from mailsort.learn.decide import Thresholds, decide
 from mailsort.learn.examples import Example, working_set
-from mailsort.learn.filter import Filter, Folder, Setup
+from mailsort.learn.filter import Filter, Folder, Read, Setup
 from mailsort.learn.fit import fit
+from mailsort.learn.preferences import Preferences
 from mailsort.mail.keyword import Searchable
+from mailsort.mail.message import Message
+from mailsort.meaning.kept import Meanings
 from mailsort.verdict import Verdict
 
 Judge = Callable[[Filed], Verdict]
@@ -34,10 +38,19 @@ class Mailbox:
     mail: list[Filed]  # oldest first
     sent: list[Written]
     learns_junk: bool = False
+    meanings: Meanings | None = None  # None: with no language model
 
     @cached_property
     def terms(self) -> dict[str, bytes]:
         return {filed.message.identity: filed.terms for filed in self.mail}
+
+    @cached_property
+    def messages(self) -> dict[str, Message]:
+        return {filed.message.identity: filed.message for filed in self.mail}
+
+    @property
+    def reader(self) -> Reader | None:
+        return self.meanings.read if self.meanings else None
 
     def days(self) -> list[list[Filed]]:
         return [list(day) for _, day in groupby(self.mail, lambda filed: filed.time // DAY)]
@@ -46,7 +59,16 @@ class Mailbox:
         chosen = working_set(list(examples))
         names = {folder.id: folder.name for folder in self.folders}
         model = fit(names, chosen, [self.terms[e.identity] for e in chosen], hold_out=False)
-        return Filter(Setup(self.folders, learns_junk=self.learns_junk), model, prior)
+        setup = Setup(self.folders, read=self._read(chosen), learns_junk=self.learns_junk)
+        return Filter(setup, model, prior)
+
+    def _read(self, examples: Sequence[Example]) -> Read:
+        if not self.meanings:
+            return Read()
+        message_of, said = self.messages.__getitem__, Preferences()
+        for message in reading.sample(examples, message_of, said):
+            self.meanings.read(message)
+        return reading.summed_up(examples, self.meanings.kept, message_of, self.folders, said)
 
     def at(self, time: float, filter_: Filter) -> Filter:
         """The filter, knowing of the mail that had been sent by then."""
@@ -59,7 +81,8 @@ class Mailbox:
 
             def judge(filed: Filed) -> Verdict:
                 message = Searchable(filed.message)
-                return decide(self.at(filed.time, filter_), message, thresholds, explain=False)
+                then = self.at(filed.time, filter_)
+                return decide(then, message, thresholds, self.reader, explain=False)
 
             return judge
 

@@ -7,11 +7,12 @@ from mailsort.config import Config
 from mailsort.errors import Problem
 from mailsort.export import script
 from mailsort.export.matching import Seen, Tests
-from mailsort.learn.decide import decide, ruling
+from mailsort.learn.decide import decide
 from mailsort.learn.examples import INBOX
-from mailsort.learn.preferences import Rule
+from mailsort.learn.preferences import Rule, ruling
 from mailsort.learn.profiles import learning
 from mailsort.learn.profiles.profile import Profile
+from mailsort.mail.message import Message
 from mailsort.mail.mime import Unreadable
 from mailsort.mailbox.protocol import Fetched, Mailbox
 from mailsort.sorter import thresholds
@@ -79,7 +80,9 @@ def _agreement(
             always, never = ruling(rules, reader)
             folder = always.folder if always else profile.folder(reader)
             folders.append(INBOX if folder in never else folder)
-        verdict = decide(training.filter, seen.searchable, thresholds(config), explain=False)
+        verdict = decide(
+            training.filter, seen.searchable, thresholds(config), _unread, explain=False
+        )
         with_profile += folders[0] == folders[1]
         with_mailsort += folders[0] == verdict.folder_id
     agreement = (
@@ -90,3 +93,7 @@ def _agreement(
     if tests.untried:
         agreement += f" No filed mail has {', '.join(map(str, tests.untried))}: test those."
     return agreement
+
+
+def _unread(_: Message) -> None:
+    """Sieve cannot tell urgent mail, so the script is compared with verdicts that do not."""

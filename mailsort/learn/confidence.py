@@ -27,6 +27,7 @@ _LIKENESS_SMOOTHING = 0.02
 _LEAST_CHANCE = 1e-4
 _NEARNESS_SMOOTHING = 0.003
 _NEIGHBOURS = 5
+_DRAG_WEIGHT = 2
 _ROUTINE_LIKENESS = 0.5
 _AMPLE_LEAD = 3  # in log-odds; with one folder, the lead over the others would be endless
 
@@ -55,16 +56,23 @@ class Features(NamedTuple):
     log_odds_if_filed: float  # the same, with INBOX left out of the contest
     ridge: float
     log_likeness: float  # to the folder's nearest example
-    unanimous: float  # 1 if the five nearest examples all lie in the folder, else 0
     dragged_share: float  # of like mail, what was dragged here against what stayed in INBOX
+    # its sender
+    only_here: float  # grows with their mail if all of it lies in the folder, and is else 0
+    firms_share: float  # of a firm's mail, what lies in the folder; 0 for a person's
     # the user: see habits.Habits
     inbox_share_lately: float
     inbox_kept: float
     inbox_distinct: float
-    drags_back: float  # counts for less, the more routine the message is
+    drags_back: float  # counts for less, the more routine the message or its sender is
     # how much it means, with this user, that the message is like mail in INBOX
     inbox_chance_by_share: float
     inbox_ridge_by_kept: float
+
+
+class Sender(NamedTuple):
+    mail: Array  # for each example, whether it is theirs
+    is_a_firm: bool
 
 
 SIGNALS = Signals._fields
@@ -168,19 +176,27 @@ def _log_odds(chance: float) -> float:
     return log(share / (1 - share))
 
 
-def features(model: Model, ridges: Array, likeness: Array, chance: Array, folder: int) -> Features:
+def features(
+    model: Model, ridges: Array, likeness: Array, chance: Array, sender: Sender, folder: int
+) -> Features:
     habits = Habits(*model.habits.tolist())
     inside, in_inbox = model.label == folder, model.label == INBOX_POSITION
     ridge, inbox_ridge = ridges[[folder, INBOX_POSITION]].clip(0).tolist()
     nearness = likeness**3 * model.recency
     dragged_here = float(nearness @ (inside & model.dragged))
-    unanimity = _unanimity(likeness, inside)
-    doubt = max(1 - (unanimity / _ROUTINE_LIKENESS) ** 2, 0)
+    is_inside = inside[sender.mail]
+    only_here = is_inside.all() * len(is_inside)
+    # A drag back says little about routine mail, or about a sender whom the user files alike.
+    doubt = (
+        0 if only_here > 1 else max(1 - (_unanimity(likeness, inside) / _ROUTINE_LIKENESS) ** 2, 0)
+    )
+    say = (model.recency * np.where(model.dragged, _DRAG_WEIGHT, 1))[sender.mail]
     return Features(
+        only_here=only_here / (only_here + 1),
+        firms_share=sender.is_a_firm * float(say @ is_inside / (say.sum() + 1)),
         intercept=1,
         ridge=sqrt(min(ridge, 1)),
         log_likeness=log(likeness[inside].max(initial=0) + _LIKENESS_SMOOTHING),
-        unanimous=float(unanimity > 0),
         dragged_share=dragged_here / (dragged_here + nearness @ in_inbox + _NEARNESS_SMOOTHING),
         inbox_share_lately=habits.inbox_share_lately,
         inbox_kept=habits.inbox_kept,

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mailsort.learn.model import Array, Evidence, Model
+from mailsort.learn.model import INBOX_POSITION, Array, Evidence, Model
+from mailsort.learn.usual import is_usual
 from mailsort.mail.message import Message
 from mailsort.mail.terms import VIEW_MASK, View, key
 
@@ -21,8 +22,7 @@ _SURE_LIKENESS = 0.5  # more alike than this always is
 _SLACK = 0.7  # between the two, this part of the likeness that is usual for such mail
 _SLACK_TO_STAY = 0.6  # the same for a correction, where a doubt costs less
 _TYPICAL_EXAMPLES = 5  # the nearest ones in a folder, which say what is usual there
-_TEMPLATE_SHARE = 0.97  # of a kind of mail has each term of its template
-_LACKING_SHARE = 0.04  # of that template; a message that lacks more is of another kind
+_LACKING_SHARE = 0.04  # of a kind's usual wording; a message that lacks more is of another kind
 _KIND_SIZE = 5  # fewer examples show no template
 _ADDRESSED_SHARE = 0.25  # of a sender's mail is addressed in a way that marks a kind
 
@@ -35,13 +35,18 @@ class Drag(NamedTuple):
     is_beyond_doubt: bool  # it is surely like the message, or it corrected mailsort
 
 
-def without_other_kinds(model: Model, evidence: Evidence, sender: int) -> Array:
-    """The likeness to each example, but 0 to drags of another kind of this sender's mail.
+def without_other_kinds(model: Model, evidence: Evidence, sender: int, is_a_firm: bool) -> Array:
+    """The likeness to each example, but 0 to drags of another kind of mail.
 
+    For a firm's mail, another sender's that was dragged back is of another kind, unless it is
+    surely alike. People write about the same affairs, so for their mail it counts.
     A tracker's mentions are nearly the same as its other notices. What tells them apart is that a
     mention lacks part of what the others all have. A message that has that part is no mention.
     """
     likeness = evidence.likeness.copy()
+    if is_a_firm:
+        back = model.drags[model.label[model.drags] == INBOX_POSITION]
+        likeness[back[(model.sender[back] != sender) & (likeness[back] < _SURE_LIKENESS)]] = 0
     if sender not in model.sender[model.drags]:
         return likeness
     rows = np.flatnonzero((model.sender == sender) & (likeness > 0))
@@ -53,10 +58,10 @@ def without_other_kinds(model: Model, evidence: Evidence, sender: int) -> Array:
     has = model.table(evidence.keys, rows)
     is_address = np.isin(evidence.keys & VIEW_MASK, (View.CORRESPONDENT, View.LIST))
     for folder in kinds:
-        share = has[:, label == folder].mean(1)
-        lacks_template = ~has[share >= _TEMPLATE_SHARE]
+        holders = has[:, label == folder].sum(1)
+        lacks_template = ~has[is_usual(holders, sizes[folder])]
         by_chance = max(_LACKING_SHARE, 1 / sizes[folder]) * len(lacks_template)
-        lacks_address = ~has[is_address & (share >= _ADDRESSED_SHARE)]
+        lacks_address = ~has[is_address & (holders >= _ADDRESSED_SHARE * sizes[folder])]
         is_apart = lacks_address.any(0) | (lacks_template.sum(0) > max(by_chance, 2))
         is_apart &= _SLACK * likeness[rows] < evidence.likeness[rows[label == folder]].max()
         is_apart &= ~_among_drags_of_this_kind(model, rows, is_apart, int(folder))

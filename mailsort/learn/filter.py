@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import msgspec
+import numpy as np
 
 from mailsort.learn.confidence import PRIOR, Prior
 from mailsort.learn.keywords import Weighed
 from mailsort.learn.kinds import Kind as Kind
-from mailsort.learn.model import Model
+from mailsort.learn.model import Array, Model
 from mailsort.learn.preferences import Preferences, Vote
 from mailsort.learn.profiles.profile import Profile
 from mailsort.learn.scores import Scores
@@ -27,6 +28,14 @@ class Folder(msgspec.Struct, frozen=True):
     since: float = 0.0  # when it came into use; 0 if it held mail at the first start
 
 
+class Read(msgspec.Struct, frozen=True):
+    """What is known from the filed mail that the language model has read. See reading.py."""
+
+    routine: tuple[int, ...] = ()  # the rows of the examples that are not urgent
+    for_urgent_mail: tuple[int, ...] = ()  # the ids of folders
+    folder_of_kind: dict[str, int] = {}
+
+
 class Setup(msgspec.Struct, frozen=True):
     """The part of a filter that is not the model."""
 
@@ -34,6 +43,7 @@ class Setup(msgspec.Struct, frozen=True):
     preferences: Preferences = Preferences()  # about those folders only
     keywords: tuple[Weighed, ...] = ()
     profile: Profile | None = None  # as learned, before the user's edits
+    read: Read = Read()
     sent: bytes = b""  # see sent.py
     secret: str = ""  # of the user's address for commands
     mailbox: str = ""  # the mark of the mailbox that it was learned from
@@ -55,6 +65,13 @@ class Filter:
     @cached_property
     def sent(self) -> Sent:
         return Sent(self.setup.sent)
+
+    @cached_property
+    def is_routine(self) -> Array:
+        """For each example, whether it is known not to be urgent."""
+        known = np.zeros(len(self.model.label), bool)
+        known[list(self.setup.read.routine)] = True
+        return known
 
     @cached_property
     def lowered(self) -> dict[int, list[Vote]]:

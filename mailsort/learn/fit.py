@@ -71,7 +71,7 @@ def fit(
         word_count=measures.word_count,
         template_size=measures.template_size,
         drag_identity=np.array([e.identity for e in examples if e.origin == Origin.DRAG], "S"),
-        habits=np.array(habits.of(from_earlier, label, dragged, was_moved, age)),
+        habits=np.array(habits.of(from_earlier, label, dragged, was_moved, age, sender)),
         name_keys=name_keys,
         name_folder=name_folder,
         name_share=name_share * _telling(name_keys, name_folder, keys, index, label),

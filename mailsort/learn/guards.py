@@ -1,101 +1,159 @@
 """What keeps a message in INBOX, or out of Trash, although it seems to belong in a folder."""
 
+from dataclasses import replace
+
 import msgspec
 import numpy as np
 
+from mailsort.learn.case import Case, Choice
 from mailsort.learn.filter import Filter
 from mailsort.learn.keywords import Weighed
 from mailsort.learn.model import INBOX_POSITION, Array
-from mailsort.learn.preferences import Rule
-from mailsort.learn.scores import UNSURE, Scores
-from mailsort.mail.keyword import Keyword, Searchable
+from mailsort.learn.scores import UNSURE
+from mailsort.mail.keyword import Keyword
 from mailsort.mail.message import Message
 from mailsort.mail.terms import BULK_KEY, View, key
 from mailsort.mail.words import words
-from mailsort.verdict import Basis
 
 _KIN_TO_DISCARD = 0.5  # the likeness from which a stranger's mail is of a kind with an example
 _EXAMPLES_TO_TRY_A_WORD = 20  # with fewer, even an everyday word is likely to be in none of them
 
 
-def about_spam(
-    filter_: Filter, mail: Message, scores: Scores, folder: int, basis: Basis, rule: Rule | None
-) -> Basis | None:
-    """These hold for rules too."""
-    target = filter_.setup.folders[folder]
-    if target.kind == "junk":
-        is_asked_for = basis in ("rule", "keyword", "drags") or scores.is_like_a_drag(folder)
-        if is_asked_for:
-            return None
-        if not filter_.setup.learns_junk:
-            return "junk"
-        return "correspondent" if _is_from_a_correspondent(filter_, mail) else None
-    action = filter_.setup.preferences.action(target.id)
-    if action and action.kind == "discard":
-        return None  # a sender's own mark must not get them past a discard
-    if mail.spam:
-        return "spam"
-    if mail.forged and not _holds_without_sender(filter_, mail, folder, rule):
-        return "forged"
+def never(case: Case, choice: Choice) -> Choice | None:
+    folder = case.folder(choice.best)
+    rule = case.never.get(folder.id)
+    return replace(choice, basis="never", detail=rule.said(folder.name)) if rule else None
+
+
+def corrected(case: Case, choice: Choice) -> Choice | None:
+    """The user has dragged its like out of that folder."""
+    if choice.basis in ("rule", "profile") or not (drag := case.scores.correction(choice.best)):
+        return None
+    return Choice(choice.best, min(choice.confidence, UNSURE), "corrected", drag=drag.identity)
+
+
+def junk(case: Case, choice: Choice) -> Choice | None:
+    """Junk is left to the spam filter, unless the user asks for more."""
+    if case.folder(choice.best).kind != "junk":
+        return None
+    if choice.basis in ("rule", "keyword", "drags") or case.scores.is_like_a_drag(choice.best):
+        return None
+    if not case.filter.setup.learns_junk:
+        return replace(choice, basis="junk", detail="")
+    is_known = _is_from_a_correspondent(case)
+    return replace(choice, basis="correspondent", detail="") if is_known else None
+
+
+def spam(case: Case, choice: Choice) -> Choice | None:
+    if case.mail.spam and _is_for_good_mail(case, choice.best):
+        return replace(choice, basis="spam", detail="")
     return None
 
 
-def is_an_answer(filter_: Filter, mail: Message) -> bool:
+def forged(case: Case, choice: Choice) -> Choice | None:
+    is_doubted = case.mail.forged and _is_for_good_mail(case, choice.best)
+    if is_doubted and not _holds_without_sender(case, choice.best):
+        return replace(choice, basis="forged", detail="")
+    return None
+
+
+def answer(case: Case, choice: Choice) -> Choice | None:
     """To the user's own mail, in a conversation that they have not dragged out of INBOX."""
+    filter_, mail, model = case.filter, case.mail, case.filter.model
     ids = filter_.sent.answered_ids(mail)
     if mail.list_id or not (ids or filter_.sent.is_answered_by_subject(mail)):
-        return False
-    model = filter_.model
+        return None
     drags = model.drags[_in_conversation(filter_, mail, list(ids))]
-    return not len(drags) or model.label[drags[-1]] == INBOX_POSITION
+    if len(drags) and model.label[drags[-1]] != INBOX_POSITION:
+        return None
+    return replace(choice, basis="answer", detail="")
 
 
-def is_from_a_correspondent_among_strangers(filter_: Filter, mail: Message, folder: int) -> bool:
+def untried(case: Case, choice: Choice) -> Choice | None:
+    """Only one plain keyword speaks for the folder, and none of the folder's mail has it yet."""
+    own = _keywords_for(case, choice.best)
+    if choice.basis != "keyword" or len(own) != 1 or not own[0].is_untried:
+        return None
+    if case.mail.bulk or case.mail.automatic or _is_about(case, own[0].vote.keyword.text):
+        return None
+    return replace(choice, basis="untried", confidence=UNSURE, detail=str(own[0].vote.keyword))
+
+
+def correspondent(case: Case, choice: Choice) -> Choice | None:
     """The user writes to its sender, and the folder holds only bulk mail and others' notices."""
-    if not _is_from_a_correspondent(filter_, mail):
-        return False
-    model = filter_.model
-    inside = model.label == folder
-    if (model.sender[inside] == key(View.SENDER, mail.sender)).any():
-        return False
+    if _is_the_users_word(case, choice) or not _is_from_a_correspondent(case):
+        return None
+    model = case.filter.model
+    inside = model.label == choice.best
+    if (model.sender[inside] == key(View.SENDER, case.mail.sender)).any():
+        return None
     inside[model.holders_of(BULK_KEY)] = False
-    return not filter_.sent.are_written_to(model.sender[inside]).any()
+    if case.filter.sent.are_written_to(model.sender[inside]).any():
+        return None
+    return replace(choice, basis="correspondent")
+
+
+def new(case: Case, choice: Choice) -> Choice | None:
+    """With no language model, any mail that is new for its sender may be urgent."""
+    if case.reader or _is_the_users_word(case, choice):
+        return None
+    if case.scores.standing(choice.best) != "new":
+        return None
+    sender = case.mail.sender if case.scores.has_sender_in(choice.best) else ""
+    return replace(choice, basis="new", detail=sender, confidence=min(choice.confidence, UNSURE))
+
+
+def may_be_forwarded(case: Case, choice: Choice) -> bool:
+    mail = case.mail
+    return not (mail.report or mail.spam or mail.forged or case.folder(choice.best).kind == "junk")
+
+
+def may_be_discarded(case: Case, choice: Choice, sure: float) -> bool:
+    """By a rule; or if the model itself is sure, and the user has left such mail in the folder."""
+    if case.always:
+        return True
+    if min(choice.confidence, case.scores.confidence(choice.best)) < sure:
+        return False
+    if _is_from_a_correspondent(case):
+        return False
+    standing = case.scores.standing(choice.best)
+    if standing == "unknown":
+        return case.scores.likeness_to(choice.best) >= _KIN_TO_DISCARD
+    return standing in ("twin", "usual")
 
 
 def can_try_words(filter_: Filter) -> bool:
     return len(filter_.model.label) >= _EXAMPLES_TO_TRY_A_WORD
 
 
-def is_by_one_untried_word(filter_: Filter, message: Searchable, keywords: list[Weighed]) -> bool:
+def _is_for_good_mail(case: Case, position: int) -> bool:
+    """A sender's own spam mark must not get them past Junk or a discard."""
+    folder = case.folder(position)
+    action = case.filter.setup.preferences.action(folder.id)
+    return folder.kind != "junk" and not (action and action.kind == "discard")
+
+
+def _keywords_for(case: Case, folder: int) -> list[Weighed]:
+    return [keyword for keyword in case.keywords if keyword.vote.folder == case.folder(folder).id]
+
+
+def _is_the_users_word(case: Case, choice: Choice) -> bool:
+    """A profile is printed whole, and a keyword that the folder lacks asks for a new kind."""
+    own = _keywords_for(case, choice.best)
+    return choice.basis == "profile" or any(not (k.inside or k.is_overruled) for k in own)
+
+
+def _is_about(case: Case, word: str) -> bool:
     """Mail that may be a person's must be about such a word, and not merely use it.
 
     If the mailbox is too small to show that the word is rare, it must be half of the subject.
     Otherwise it must be in the subject, where the user knows the sender.
     """
-    mail, model = message.message, filter_.model
-    if len(keywords) != 1 or not keywords[0].is_untried or mail.bulk or mail.automatic:
-        return False
-    word = keywords[0].vote.keyword.text
-    is_in_subject = message.has(Keyword("subject", word))
-    if not can_try_words(filter_):
-        return not (is_in_subject and 2 * len(word.split()) >= len(words(mail.subject).split()))
-    in_inbox = (model.sender == key(View.SENDER, mail.sender)) & (model.label == INBOX_POSITION)
-    is_known = in_inbox.any() or filter_.sent.writes_to(mail.sender)
-    return is_known and not is_in_subject
-
-
-def may_be_discarded(filter_: Filter, mail: Message, scores: Scores, folder: int) -> bool:
-    """Only mail of a kind that the user has left in the folder."""
-    if _is_from_a_correspondent(filter_, mail):
-        return False
-    standing = scores.standing(folder)
-    if standing == "unknown":
-        return scores.likeness_to(folder) >= _KIN_TO_DISCARD
-    return standing == "usual"
-
-
-def may_be_forwarded(mail: Message) -> bool:
-    return not (mail.report or mail.spam or mail.forged)
+    mail, is_in_subject = case.mail, case.message.has(Keyword("subject", word))
+    if not can_try_words(case.filter):
+        return is_in_subject and 2 * len(word.split()) >= len(words(mail.subject).split())
+    is_known = case.scores.has_sender_in(INBOX_POSITION) or case.filter.sent.writes_to(mail.sender)
+    return is_in_subject or not is_known
 
 
 def _in_conversation(filter_: Filter, mail: Message, answered_ids: list[str]) -> Array:
@@ -110,15 +168,16 @@ def _in_conversation(filter_: Filter, mail: Message, answered_ids: list[str]) ->
     return np.asarray(is_same_sender & model.table(keys, model.drags).all(0))
 
 
-def _is_from_a_correspondent(filter_: Filter, mail: Message) -> bool:
-    return filter_.sent.writes_to(mail.sender) and not (mail.bulk or mail.spam or mail.forged)
+def _is_from_a_correspondent(case: Case) -> bool:
+    mail = case.mail
+    return case.filter.sent.writes_to(mail.sender) and not (mail.bulk or mail.spam or mail.forged)
 
 
-def _holds_without_sender(filter_: Filter, mail: Message, folder: int, rule: Rule | None) -> bool:
+def _holds_without_sender(case: Case, folder: int) -> bool:
     """Lists break DMARC as a matter of course, and a rule may not care who sent the mail."""
-    if rule:
-        return all(keyword.field != "from" for keyword in rule.keywords)
-    if not mail.list_id:
+    if case.always:
+        return all(keyword.field != "from" for keyword in case.always.keywords)
+    if not case.mail.list_id:
         return False
-    anonymous = filter_.scores(msgspec.structs.replace(mail, sender="", sender_name=""))
+    anonymous = case.filter.scores(msgspec.structs.replace(case.mail, sender="", sender_name=""))
     return anonymous.confidence(folder) > UNSURE

@@ -24,7 +24,9 @@ class Habits(NamedTuple):
     drags_back: float  # to INBOX, lately; a logarithm
 
 
-def of(from_earlier: Array, label: Array, dragged: Array, was_moved: Array, age: Array) -> Habits:
+def of(
+    from_earlier: Array, label: Array, dragged: Array, was_moved: Array, age: Array, sender: Array
+) -> Habits:
     """`from_earlier` has the ridge scores that each example got from the examples before it.
 
     The small constants are what is assumed of a user with no examples yet.
@@ -33,7 +35,10 @@ def of(from_earlier: Array, label: Array, dragged: Array, was_moved: Array, age:
     scores = from_earlier.clip(0, 1)
     for_inbox, for_a_folder = scores[:, INBOX_POSITION], scores[:, 1:].max(1, initial=0)
     in_inbox = label == INBOX_POSITION
-    left = in_inbox & ~dragged
+    left, back = in_inbox & ~dragged, in_inbox & dragged
+    if back.any():  # to correct one sender's mail is no habit, and must cost no other's
+        is_habit = ~back | (sender != sender[back][-1])
+        long, short = long * is_habit, short * is_habit
 
     share = (long @ in_inbox + 1) / (long.sum() + 2)
     looked_like_inbox = long * for_inbox**2 * ~was_moved
@@ -43,5 +48,5 @@ def of(from_earlier: Array, label: Array, dragged: Array, was_moved: Array, age:
         inbox_share_lately=(short @ in_inbox + share) / (short.sum() + 1),
         inbox_kept=(looked_like_inbox @ left + 0.5) / (looked_like_inbox.sum() + 1),
         inbox_distinct=(distinct @ left + 0.1) / (long @ np.maximum(for_inbox, for_a_folder) + 1),
-        drags_back=np.log1p(short @ (in_inbox & dragged)),
+        drags_back=np.log1p(short @ back),
     )

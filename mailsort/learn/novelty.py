@@ -11,11 +11,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from mailsort.learn.model import INBOX_POSITION, Array, Evidence, Model
+from mailsort.learn.usual import is_usual
 from mailsort.mail.message import Message
 from mailsort.mail.terms import BULK_KEY, VIEW_MASK, View, key
+from mailsort.mail.words import words
 
 # Chosen by trial on the benchmark mailboxes, and on templated mail in several languages.
-_TEMPLATE_SHARE = 0.9  # of the sender's mail has each word of their template
 _COMMON_SHARE = 1 / 3  # a word that more of it has says nothing about one message
 _FREE_WORDS = 4  # so a new name or month in a notice does not make it new
 _USUAL_QUANTILE = 0.75  # so a few odd messages that were filed do not excuse all others
@@ -33,8 +34,9 @@ _MISSING_SHARE = 0.15  # of the template, beyond what the sender's mail usually 
 _SHORT = 0.6  # of the words of the sender's shorter messages
 _NEW_WORDS = 3
 
-# usual: the user has filed its like. plausible: not far from that. unknown: nothing to compare.
-Standing = Literal["usual", "plausible", "unknown", "new"]
+# twin: the user has filed its very like. usual: it is like their filed mail in general. plausible:
+# not far from that. unknown: there is nothing to compare it with.
+Standing = Literal["twin", "usual", "plausible", "unknown", "new"]
 
 
 class Measures(NamedTuple):
@@ -65,7 +67,7 @@ def measure(keys: Array, starts: Array, rows: Array, sender: Array, label: Array
         """Each word counts once, however many of the group's examples have it."""
         return np.bincount(group[row], is_counted / holders, len(sizes)).round()[group]
 
-    in_others_template = holders >= _TEMPLATE_SHARE * others
+    in_others_template = is_usual(holders, others)
     missing = per_group(in_others_template) - per_example(in_others_template)
     novelty = _novelty(
         unseen=per_example(holders == 1),
@@ -76,7 +78,7 @@ def measure(keys: Array, starts: Array, rows: Array, sender: Array, label: Array
         novelty.astype(np.float32),
         missing.astype(np.int32),
         np.bincount(row, minlength=len(label)).astype(np.int32),
-        per_group(holders >= _TEMPLATE_SHARE * (others + 1)).astype(np.int32),
+        per_group(is_usual(holders, others + 1)).astype(np.int32),
     )
 
 
@@ -84,14 +86,14 @@ def standing(model: Model, evidence: Evidence, message: Message, folder: int) ->
     inside = model.label == folder
     if evidence.left_out is not None:
         inside[evidence.left_out] = False
-    if _is_from_a_discussion(model, message, inside):
+    if is_from_a_discussion(model, message, inside):
         return "usual"
     own = inside & (model.sender == key(View.SENDER, message.sender))
     if own.any():
         comparison = _Comparison(model, evidence, message, own)
         found = comparison.standing()
         if found != "new" and _is_new_for_the_pile(model, evidence, message, own):
-            return "usual" if comparison.has_twin_among(own) else "new"
+            return "twin" if comparison.has_twin_among(own) else "new"
         return "usual" if found == "plausible" and comparison.has_twin_among(inside) else found
     if not inside.any():
         return "unknown"
@@ -114,11 +116,29 @@ def _is_new_for_the_pile(model: Model, evidence: Evidence, message: Message, own
     return comparison.are_bulk and comparison.standing() == "new"
 
 
-def _is_from_a_discussion(model: Model, message: Message, inside: Array) -> bool:
-    """A list to which several people write is filed as a whole."""
+def is_from_a_discussion(model: Model, message: Message, inside: Array) -> bool:
+    """A list to which several people write, or which has threads, is filed as a whole."""
+    if not message.list_id:
+        return False
     rows = model.holders_of(key(View.LIST, message.list_id))
     senders = model.sender[rows[inside[rows]]]
-    return bool(message.list_id and len(senders) and (senders != senders[0]).any())
+    return bool(len(senders) and (message.thread or (senders != senders[0]).any()))
+
+
+def is_near_copy(model: Model, message: Message, among: Array) -> bool:
+    """Whether its subject and opening say nothing but what one of these examples says.
+
+    Numbers may differ, and a few words that the other examples have.
+    """
+    if not len(rows := np.flatnonzero(among)):
+        return False
+    said = set(words(f"{message.subject} {message.opening}").split()[:-1])  # the last may be cut
+    keys = [key(View.WORD, word) for word in said if word.isalpha()]
+    if len(keys) < _FREE_WORDS:
+        return False
+    has = model.table(np.array(keys, np.uint32), rows)
+    is_as_short = model.word_count[rows] <= _TWIN_LENGTH * len(set(message.body.split()) | said)
+    return bool(has.any(1).all() and (is_as_short & (has.mean(0) >= _TWIN_SHARE)).any())
 
 
 def _are_bulk(model: Model, rows: Array) -> Array:
@@ -147,13 +167,13 @@ class _Comparison:
 
     def __init__(self, model: Model, evidence: Evidence, message: Message, group: Array) -> None:
         self._model, self._message, self._rows = model, message, np.flatnonzero(group)
-        words = evidence.keys[evidence.keys & VIEW_MASK == View.WORD]
-        self._holders = model.table(words, self._rows).sum(1)
+        its_words = evidence.keys[evidence.keys & VIEW_MASK == View.WORD]
+        self._holders = model.table(its_words, self._rows).sum(1)
         self._is_own_word = ~_is_common(self._holders, len(self._rows))
-        self._group, self._own_words = group, words[self._is_own_word]
+        self._group, self._own_words = group, its_words[self._is_own_word]
         self._is_bulk = _are_bulk(model, self._rows)
         self._template = model.template_size[self._rows[0]]
-        self._of_template = np.sum(self._holders >= _TEMPLATE_SHARE * len(self._rows))
+        self._of_template = np.sum(is_usual(self._holders, len(self._rows)))
         self._missing = np.maximum(self._template - self._of_template, 0)
         self._unseen = np.sum(self._holders == 0)
 
@@ -169,7 +189,7 @@ class _Comparison:
 
     def standing(self) -> Standing:
         if self.has_twin_among(self._group):
-            return "usual"
+            return "twin"
         if self.are_bulk and not self._message.bulk:
             return "new"
         by_words = self._by_words()

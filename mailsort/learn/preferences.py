@@ -1,11 +1,11 @@
 """What a user has said in commands. Folders are named by id, so all of it follows a rename."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import Literal
 
 import msgspec
 
-from mailsort.mail.keyword import Keyword
+from mailsort.mail.keyword import Keyword, Searchable
 
 ProfileKind = Literal["prototype", "linear", "rules"]
 Digest = Literal["daily", "weekly", "off"]
@@ -75,3 +75,14 @@ class Preferences(msgspec.Struct, frozen=True):
 
     def action(self, folder: int) -> Action | None:
         return next((action for action in self.actions if action.folder == folder), None)
+
+
+def ruling(rules: Sequence[Rule], message: Searchable) -> tuple[Rule | None, dict[int, Rule]]:
+    """The always rule that decides, and the never rules that match, by folder id.
+
+    Never beats always. Among always rules the one with most keywords wins, and then the newest.
+    """
+    matched = [rule for rule in reversed(rules) if all(map(message.has, rule.keywords))]
+    never = {rule.folder: rule for rule in matched if not rule.always}
+    always = [rule for rule in matched if rule.always and rule.folder not in never]
+    return max(always, key=lambda rule: len(rule.keywords), default=None), never

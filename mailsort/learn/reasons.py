@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from mailsort.learn import usual
 from mailsort.learn.model import Array, Evidence, Model
 from mailsort.mail.function_words import say_nothing
 from mailsort.mail.keyword import Keyword
@@ -28,7 +29,6 @@ OTHER_WORDS = "(other words)"
 _CANDIDATES = 40
 _TELLING_RATIO = 4  # a term that tells is this much more common in the folder than outside it,
 _COMMON_SHARE = 0.15  # and no more common outside it than this
-_USUAL_SHARE = 0.9  # of a sender's mail has each word of their usual wording
 _MAIL_TO_SHOW_WORDING = 5
 _ALWAYS_SOUGHT = 3  # reasons, each with at least
 _LEAST_SHARE = 0.01  # of the weight of all that speaks for the folder
@@ -62,7 +62,7 @@ def chosen(
     is_telling = (share_inside > _TELLING_RATIO * share_outside) & (share_outside <= _COMMON_SHARE)
     views = evidence.keys & VIEW_MASK
     is_usual = (views == View.WORD) | (views == View.PAIR)
-    is_usual &= theirs >= max(_USUAL_SHARE * authors_mail, _MAIL_TO_SHOW_WORDING)
+    is_usual &= usual.is_usual(theirs, int(authors_mail)) & (theirs >= _MAIL_TO_SHOW_WORDING)
 
     subject, domain = words(message.subject), words(message.sender.rpartition("@")[2])
     found = {
@@ -86,9 +86,9 @@ def chosen(
         is_left[index] = False
 
     named = _heaviest(list(found.values()), float(weights.clip(0).sum()))
-    usual = float(weights[is_usual & is_left].sum())
-    other = float(weights.sum()) - usual - sum(reason.weight for reason in named)
-    return Reasons(named, (Reason(USUAL_WORDING, usual), Reason(OTHER_WORDS, other)))
+    of_usual = float(weights[is_usual & is_left].sum())
+    other = float(weights.sum()) - of_usual - sum(reason.weight for reason in named)
+    return Reasons(named, (Reason(USUAL_WORDING, of_usual), Reason(OTHER_WORDS, other)))
 
 
 def _author(model: Model, message: Message, examples: Array) -> tuple[str, Array]:

@@ -7,7 +7,7 @@ from math import exp
 
 import numpy as np
 
-from mailsort.learn import confidence, drag_rules, novelty
+from mailsort.learn import confidence, drag_rules, novelty, senders
 from mailsort.learn.confidence import SIGNALS, Features, Prior
 from mailsort.learn.drag_rules import Drag
 from mailsort.learn.keywords import as_keyword, still_counted
@@ -21,6 +21,7 @@ from mailsort.verdict import Reason
 
 UNSURE = 0.5  # the most confidence that is shown for a folder that a guard has ruled out
 
+_NEAR = 0.25  # less alike than this, an example shows nothing about a message's words
 _TERMS = SIGNALS.index("terms")
 _NAME = SIGNALS.index("name")
 
@@ -40,7 +41,13 @@ class Scores:
         packed, self._texts = extract(message)
         self._evidence = weigh(model, packed, left_out)
         sender = key(View.SENDER, message.sender)
-        self._likeness = drag_rules.without_other_kinds(model, self._evidence, sender)
+        self.senders_mail = model.sender == sender  # for each example
+        if left_out is not None:
+            self.senders_mail[left_out] = False
+        self.is_a_firms = senders.is_surely_a_firm(message)
+        self._likeness = drag_rules.without_other_kinds(
+            model, self._evidence, sender, self.is_a_firms
+        )
         self._take_out_other_kinds()
         self._counted = {f: self._still_counted(votes) for f, votes in lowered.items()}
         named = self._turn_down()
@@ -57,7 +64,8 @@ class Scores:
 
     def features(self, folder: int) -> Features:
         ridges = self._evidence.ridge
-        return confidence.features(self._model, ridges, self._likeness, self.chance, folder)
+        theirs = confidence.Sender(self.senders_mail, self.is_a_firms)
+        return confidence.features(self._model, ridges, self._likeness, self.chance, theirs, folder)
 
     def confidence(self, folder: int) -> float:
         if folder not in self._confidences:
@@ -74,9 +82,14 @@ class Scores:
 
     def has_sender_in(self, folder: int) -> bool:
         """Whether the folder has another message from this one's sender."""
-        model = self._model
-        theirs = (model.label == folder) & (model.sender == key(View.SENDER, self._message.sender))
-        return bool((np.flatnonzero(theirs) != self._evidence.left_out).any())
+        return bool((self._model.label[self.senders_mail] == folder).any())
+
+    def is_from_a_discussion(self, folder: int) -> bool:
+        return novelty.is_from_a_discussion(self._model, self._message, self._model.label == folder)
+
+    def is_near_copy_among(self, examples: Array) -> bool:
+        is_alike = self._evidence.likeness >= _NEAR
+        return novelty.is_near_copy(self._model, self._message, examples & is_alike)
 
     def standing(self, folder: int) -> novelty.Standing:
         if folder not in self._standings:
@@ -114,11 +127,14 @@ class Scores:
         return min(float(self.chance[folder]), 1 - self.confidence(rival) if rival else 1)
 
     def _take_out_other_kinds(self) -> None:
-        """Routine mail is not held back by the correction of another kind."""
+        """A correction holds back no other sender's mail, nor routine mail of another kind."""
         model, evidence = self._model, self._evidence
         for row in np.flatnonzero(self._likeness != evidence.likeness):
             source = model.source[row]
-            if source > 0 and confidence.is_routine(self._likeness, model.label == source):
+            if source > 0 and (
+                not self.senders_mail[row]
+                or confidence.is_routine(self._likeness, model.label == source)
+            ):
                 evidence.ridge[:] -= model.pull[:, row] * evidence.likeness[row]
 
     def _term(self, index: int) -> Keyword:

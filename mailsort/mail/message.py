@@ -6,7 +6,7 @@ from functools import lru_cache
 import msgspec
 
 from mailsort.mail import headers, marks, mime, recovery, wire
-from mailsort.mail.words import fold, words
+from mailsort.mail.words import fold, normal, words
 
 _ID = re.compile(r"<([^<>\s]+)>")
 _QUOTATION = re.compile(
@@ -18,6 +18,10 @@ _ENVELOPE_FIELDS = ("delivered-to", "x-original-to", "x-delivered-to", "envelope
 _ENVELOPE_ADDRESS = re.compile(r"(?<![^\s<,])[^\s<>,;@]++@[^\s<>,;]++")
 _RECEIVED_FOR = re.compile(r"\sfor\s++<?([^\s<>,;@]++@[^\s<>,;]++)", re.I)
 _MOST_ADDRESSES = 50
+_LINK = re.compile(r"[<(\[]? ?https?://\S+ ?[>)\]]?")
+_ORNAMENT = re.compile(r"[-=_*~#|.>]{3,}")
+_OPENING_CHARS = 240
+_SEARCHED_FOR_OPENING = 3000  # characters; ads pad their first line with invisible ones
 
 
 class Message(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -32,6 +36,7 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     thread: tuple[str, ...] = ()  # the ids of the messages that it answers
     fresh: str = ""  # folded words, up to the first quotation
     quoted: str = ""  # folded words, from there on
+    opening: str = ""  # the start of its own text as it was written, less links and ornaments
     header: str = ""  # see headers.py
     automatic: bool = False  # RFC 3834 §2
     bulk: bool = False  # it says that it was sent to a list, or to subscribers
@@ -76,6 +81,7 @@ def of(part: mime.Part, identity: str) -> Message:
         thread=tuple(dict.fromkeys(_ID.findall(answers))),
         fresh=words(text[:cut]),
         quoted=words(text[cut:]),
+        opening=_opening(text[:cut]) or _opening(text[cut:]),
         header=headers.kept(part),
         automatic=_automatic(part),
         bulk=_bulk(part),
@@ -84,6 +90,12 @@ def of(part: mime.Part, identity: str) -> Message:
         or sender.startswith("mailer-daemon"),
         own=wire.OWN_HEADER.lower() in part.first,
     )
+
+
+def _opening(text: str) -> str:
+    start = _LINK.sub(" ", text[:_SEARCHED_FOR_OPENING])
+    start = " ".join((start if start.isascii() else normal(start)).split())
+    return wire.one_line(_ORNAMENT.sub(" ", start[: 2 * _OPENING_CHARS])[:_OPENING_CHARS].strip())
 
 
 @lru_cache(maxsize=1024)

@@ -18,7 +18,7 @@ from mailsort.state import files
 from mailsort.state.accounts import User
 
 # A filter under another name is stale. Raise the number along with the model or its fitting.
-_SETUP = f"setup-3-{WEIGHTS_HASH}"
+_SETUP = f"setup-4-{WEIGHTS_HASH}"
 _NPY_HEADER = re.compile(  # see numpy.lib.format
     rb"\x93NUMPY\x01\x00..\{'descr': '(\S+)', 'fortran_order': (\w+),"
     rb" 'shape': \(([\d, ]*)\), \} *\n",

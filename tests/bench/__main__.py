@@ -10,6 +10,7 @@ import mailsort
 NAMES = (
     "scale",  # first, so that too small a disk shows at once
     "loop",
+    "meaning",
     "quality",
     "keywords",
     "profiles",
@@ -19,7 +20,7 @@ NAMES = (
     "limits",
     "imap",
 )
-ON_REQUEST = ("prior",)  # it rewrites the shipped weights
+ON_REQUEST = ("prior", "meaning_weights")  # they rewrite the shipped weights
 
 if __name__ == "__main__":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -27,6 +28,9 @@ if __name__ == "__main__":
         sys.exit(
             f"No benchmark is called {unknown.pop()}. There are: {', '.join(NAMES + ON_REQUEST)}."
         )
+    from tests.support import language_model  # which imports numpy
+
+    language_model.provide()
     compileall.compile_dir(mailsort.__path__[0], quiet=1)  # as an install does
     for name in sys.argv[1:] or NAMES:
         importlib.import_module(f"tests.bench.{name}").main()

@@ -12,6 +12,10 @@ from mailsort.config import Folders
 from mailsort.evaluation import loading, replay
 from mailsort.mail import wire
 from mailsort.mailbox.maildir import reading
+from mailsort.meaning import model
+from mailsort.meaning.kept import Meanings
+from tests.support import households
+from tests.support.home import Home
 
 SEVEN = (
     "beck-s",
@@ -33,13 +37,16 @@ EIGHT = (
     "mccarty-d",
 )
 LARGE = ("kaminski-v", "farmer-d", "r-lists-2023", "beck-s")
-FITTED = (*LARGE, "spamassassin", "lists-2023", *EIGHT)
+HOUSEHOLDS = tuple(f"tuning/{path.name}" for path in sorted(households.ROOT.glob("tuning/*.tsv")))
+FITTED = (*LARGE, "spamassassin", "lists-2023", "campaigns", *EIGHT, *HOUSEHOLDS)
 SHARED = Path(os.environ.get("MAILSORT_SHARED") or Path(__file__).parents[3] / "shared")
 SCRATCH = Path(tempfile.gettempdir()) / f"mailsort-corpora-{os.getuid()}"
 _FILES = {}
 
 
 def path(name, shelf="corpora"):
+    if name in HOUSEHOLDS:
+        return _written_out(name)
     if not (SCRATCH / name).is_dir():
         archive = SHARED / shelf / f"{name}.tar.xz"
         if not archive.exists():
@@ -49,6 +56,17 @@ def path(name, shelf="corpora"):
             tar.extractall(draft, filter="data")
             Path(draft, name).rename(SCRATCH / name)
     return SCRATCH / name
+
+
+def _written_out(name):
+    """A household as a Maildir, with a message a day. Its urgent mail is left out."""
+    root = SCRATCH / name
+    if not root.is_dir():
+        root.mkdir(parents=True)
+        box, letters = Home(root).box(), households.letters(households.ROOT / name)
+        for age, letter in enumerate(reversed([one for one in letters if one.role != "urgent"])):
+            box.put(letter.folder, letter.raw, days_ago=age)
+    return next(root.glob("mail/*/*/Maildir"))
 
 
 @cache
@@ -61,7 +79,8 @@ def mailbox(name):
 
 def loaded(maildir):
     source = mailboxes.at(str(maildir), Folders())
-    return replay.Mailbox(*loading.load(source), loading.load_sent(source), learns_junk=True)
+    meanings = Meanings(model.of(None).read)
+    return replay.Mailbox(*loading.load(source), loading.load_sent(source), True, meanings)
 
 
 def file(filed):

@@ -78,7 +78,7 @@ class Data:
             filter_ = replace(plain, setup=msgspec.structs.replace(plain.setup, keywords=weighed))
             yield np.mean(
                 [
-                    decide(filter_, self.texts[i], DEFAULTS, found, False).best
+                    decide(filter_, self.texts[i], DEFAULTS, None, found, False).best
                     == self.mailbox.mail[i].folder.name
                     for i, found in zip(test, kept_scores, strict=True)
                 ]

@@ -4,7 +4,7 @@ Each mailbox is sorted with weights that were fitted without it.
 """
 
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 
 import numpy as np
@@ -12,12 +12,13 @@ import numpy as np
 from mailsort.evaluation import replay
 from mailsort.evaluation.figures import figures
 from mailsort.evaluation.user import CASUAL, DILIGENT
-from tests.bench import corpora, modern, peers, prior
+from tests.bench import corpora, peers, prior
 from tests.bench.tables import percent, show
 
 USERS = (DILIGENT, CASUAL)
 GROUPS = {
     "the eight with an INBOX": corpora.EIGHT,
+    "campaigns": ("campaigns",),
     "the four large ones": corpora.LARGE,
     "lists-2023": ("lists-2023",),
 }
@@ -67,11 +68,15 @@ def report(runs, sorters=SORTERS):
         for run in runs.values()
         for outcome in run["mailsort", DILIGENT]
     )
-    rows = [[basis, held[basis, True], held[basis, False]] for basis in ("new", "answer")]
+    bases = ("urgent", "answer", "correspondent", "corrected")
+    rows = [[basis, held[basis, True], held[basis, False]] for basis in bases]
     show("Mail that a guard kept in INBOX", ["basis", "the guess was right", "wrong"], rows)
 
 
+@cache
+def all_runs():
+    return corpora.for_each(partial(replayed, prior.left_out()), tuple(chain(*GROUPS.values())))
+
+
 def main():
-    names = tuple(chain(*GROUPS.values()))
-    report(corpora.for_each(partial(replayed, prior.left_out()), names))
-    modern.main()
+    report(all_runs())

@@ -27,7 +27,7 @@ FIRST = 1500  # messages of each mailbox
 # Chosen by trial on the benchmark mailboxes.
 CANDIDATES = 4  # the folders that other weights could make the likeliest
 INBOX_ERROR_COST = 5  # of moving mail that belongs in INBOX, against 1 for any other mistake
-INVERSE_PENALTY = 0.05
+INVERSE_PENALTY = 0.02
 
 HEADER = """\
 # The weights of confidence.py, which says what each name means.
@@ -75,7 +75,9 @@ def replayed(name):
             filter_ = mailbox.at(filed.time, learned)
             scores = filter_.scores(filed.message)
             runs[-1].append(Seen.of(filter_, scores, filed))
-            return decide(filter_, Searchable(filed.message), DEFAULTS, scores, explain=False)
+            return decide(
+                filter_, Searchable(filed.message), DEFAULTS, mailbox.reader, scores, explain=False
+            )
 
         return judge
 

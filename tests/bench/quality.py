@@ -26,7 +26,7 @@ def ours(mailbox, weights):
         plain = mailbox.learn(examples, weights)
         filter_ = replace(plain, setup=msgspec.structs.replace(plain.setup, preferences=junk))
         return lambda filed: decide(
-            filter_, Searchable(filed.message), prior.DEFAULTS, explain=False
+            filter_, Searchable(filed.message), prior.DEFAULTS, mailbox.reader, explain=False
         )
 
     return list(chain(*replay.open_replay(mailbox, learner)))

@@ -14,6 +14,7 @@ def examine(site: Site) -> Iterator[Finding]:
     everyone = users.everyone(site.config)
     yield Finding("ok", f"{site.path} is valid")
     yield from host.sqlite()
+    yield host.language_model(site.config)
     yield from host.folders(site.config, everyone)
     yield from host.relays(site.config, everyone)
     for fault in capacity.faults(site.config, site.dovecot, len(everyone)):

@@ -8,7 +8,8 @@ from mailsort import mailbox, relay
 from mailsort.admin.doctor.finding import REWIRE, Finding, expect
 from mailsort.config import Config
 from mailsort.daemon import sockets
-from mailsort.errors import Problem
+from mailsort.errors import NoLanguageModel, Problem
+from mailsort.meaning import files as model_files
 from mailsort.state import accounts, files
 from mailsort.state.accounts import User
 from mailsort.state.ledger.version import OldSqlite, check_sqlite
@@ -16,6 +17,18 @@ from mailsort.state.ledger.version import OldSqlite, check_sqlite
 _ANSWER_SECONDS = 3
 _LEAST_FREE_BYTES = 100 * 2**20
 _PROBES = {"lmtp": b"", "sieve": b"", "milter": b"\0\0\0\15O\0\0\0\6\0\0\1\xff\0\0\0\0"}
+
+
+def language_model(config: Config) -> Finding:
+    if not model_files.is_wanted(config):
+        return Finding("note", "language_model is false, so urgent mail is known only by new words")
+    folder = model_files.folder(config)
+    try:
+        model_files.check(folder)
+    except NoLanguageModel as error:
+        what = f"{folder}: {error}, so mail that may be urgent stays in INBOX"
+        return Finding("FAIL", what, "Run `mailsort fetch-model`.")
+    return Finding("ok", f"the language model in {folder} is sound")
 
 
 def folders(config: Config, everyone: list[User]) -> Iterator[Finding]:

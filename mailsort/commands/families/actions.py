@@ -68,6 +68,8 @@ def would_discard(context: Context, command: Discard, preview: Preview) -> Would
 
     def is_discarded(identity: str) -> bool:
         verdict = preview.verdict(identity)
+        if verdict.action == "discard":  # unless it is urgent
+            verdict = preview.verdict(identity, may_read=True)
         return verdict.action == "discard" and verdict.folder_id == folder.id
 
     own = [context.message(identity) for identity in inside if is_discarded(identity)]

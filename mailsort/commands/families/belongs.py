@@ -9,9 +9,8 @@ from mailsort.commands.context import Context
 from mailsort.commands.families import fixes, keywords
 from mailsort.commands.outcomes import Named, Outcome
 from mailsort.commands.refusals import Because, InSeveralFolders, Refusal, Refused
-from mailsort.learn.decide import decide, ruling
 from mailsort.learn.filter import DESTINATIONS, Filter, Folder
-from mailsort.sorter import thresholds
+from mailsort.learn.preferences import ruling
 from mailsort.sync.teaching import as_dragged
 
 
@@ -37,7 +36,7 @@ def next_like_it(context: Context, command: Belongs, filter_: Filter) -> list[Ou
     if not context.ledger.messages.has_text(command.message):  # it comes out of Trash
         return []
     text = context.texts[command.message]
-    verdict = decide(filter_, text, thresholds(context.config), explain=False)
+    verdict = context.verdict_on_new(filter_, text)
     deciding, _ = ruling(filter_.setup.preferences.rules, text)
     folder, sender = context.folder(command.folder), fixes.from_sender(text.message.sender)
     return [outcomes.NextLikeIt(folder.name, verdict, deciding, sender)]

@@ -34,7 +34,8 @@ def _chosen(context: Context, only: int) -> dict[str, int]:
     wanted = {folder.id for folder in preview.filter.setup.folders} - {INBOX}
     if only not in (0, INBOX):  # which is where a sweep takes mail from
         wanted = {context.folder(only).id}
-    goes = {m.identity: preview.verdict(m.identity).folder_id for m in _unplaced(context)[:_MOST]}
+    mail = [message.identity for message in _unplaced(context)[:_MOST]]
+    goes = {identity: preview.verdict(identity, may_read=True).folder_id for identity in mail}
     return {identity: folder for identity, folder in goes.items() if folder in wanted}
 
 

@@ -11,8 +11,8 @@ from mailsort.commands.change import Change
 from mailsort.commands.command import SetTidy
 from mailsort.commands.context import Context
 from mailsort.commands.families import fixes
-from mailsort.learn.decide import ruling
 from mailsort.learn.examples import INBOX
+from mailsort.learn.preferences import ruling
 from mailsort.mailbox.protocol import INBOX_REF
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.folders import LeftCopy
@@ -24,7 +24,7 @@ from mailsort.verdict import Verdict
 
 _DAY = 86400
 _MOST = 500  # verdicts in one round; a larger backlog takes several
-_ONLY_TO_BE_SEEN = ("new", "answer")  # the guards whose work is done once the message is read
+_ONLY_TO_BE_SEEN = ("urgent", "new", "answer")  # their work is done once the message is read
 _NO_OPINION = ("model", "unsure", "strange")
 
 
@@ -87,7 +87,7 @@ def _verdict(context: Context, identity: str) -> Verdict | None:
         return None
     today = context.preview().verdict(identity)
     if today.folder_id != INBOX or today.basis in _ONLY_TO_BE_SEEN:
-        return context.preview().explain(identity)[0]
+        return context.preview().explain(identity, may_read=False)[0]
     # Others of its kind, read before tidying began, may have taught that it belongs in INBOX.
     first = recorded[0].record.verdict if recorded else None
     if first and first.basis in _ONLY_TO_BE_SEEN and today.basis in _NO_OPINION:
@@ -97,7 +97,10 @@ def _verdict(context: Context, identity: str) -> Verdict | None:
 
 def _is_ruled_out(context: Context, identity: str, folder_name: str) -> bool:
     """By a never rule, or by a drag of such mail out of that folder."""
-    filter_, (_, scores) = context.preview().filter, context.preview().explain(identity)
+    filter_, (_, scores) = (
+        context.preview().filter,
+        context.preview().explain(identity, may_read=False),
+    )
     _, never = ruling(filter_.setup.preferences.rules, context.texts[identity])
     return any(
         folder.id in never or scores.correction(position)

@@ -9,12 +9,12 @@ from mailsort.commands.context import Context
 from mailsort.commands.families import fixes
 from mailsort.commands.outcomes import Comparison, Explanation, Fate, Named, Outcome
 from mailsort.commands.refusals import Because, Refused
-from mailsort.learn.decide import decide, reasons_for, ruling
+from mailsort.learn.decide import reasons_for
 from mailsort.learn.filter import Folder
+from mailsort.learn.preferences import ruling
 from mailsort.mail import mime
 from mailsort.mail.keyword import Searchable
 from mailsort.mailbox.protocol import Fetched
-from mailsort.sorter import thresholds
 from mailsort.verdict import Verdict
 
 
@@ -27,7 +27,7 @@ def why(context: Context, command: Why) -> list[Outcome]:
 
 def unseen(context: Context, command: WhyUnseen) -> list[Outcome]:
     mail = command.message
-    verdict = decide(context.preview().filter, Searchable(mail), thresholds(context.config))
+    verdict = context.verdict_on_new(context.preview().filter, Searchable(mail))
     message = Named(context.now, mail.identity, mail.subject, mail.sender)
     said = Explanation(message, verdict, "absent", None, mail.body, folders=_folder_names(context))
     return [_with_its_drag(context, said)]

@@ -12,14 +12,17 @@ from mailsort.mail.words import fold
 
 _SHARED_FOLDERS: dict[Genre, str] = {
     "list": "Lists",
-    "newsletter": "Newsletters",
-    "promotion": "Promotions",
-    "receipt": "Receipts",
-    "notification": "Notifications",
+    "orders": "Receipts",
+    "bills": "Bills",
+    "travel": "Travel",
+    "offers": "Promotions",
+    "newsletters": "Newsletters",
+    "social": "Social",
+    "notices": "Notifications",
 }
 _MOST_OWN_FOLDERS = 6  # for the largest lists and notifiers; the others share
 _LEAST_FOR_ITS_OWN = 10
-_LEAST_FOR_A_FOLDER = 5  # messages, of which this many are in INBOX:
+_LEAST_FOR_A_FOLDER = 4  # messages, of which this many are in INBOX:
 _LEAST_IN_INBOX = 2
 _LEAST_FILED = 3  # of a stream's messages in one folder show where the user keeps it
 
@@ -47,12 +50,12 @@ def propose(
 
     `usable` spells a name as the folder has it, if there is one, and is empty where it won't do.
     """
-    piles = [(stream, _source(stream, in_inbox)) for stream in found]
+    piles = [(stream, _source(stream, in_inbox)) for stream in found if stream.mail]
     sources: dict[str, list[Source]] = defaultdict(list)
     own: dict[str, str] = {}  # the folders that are named after a stream, by their folded names
     for stream, source in sorted(piles, key=lambda pile: -len(pile[1].mail)):
         folder, name = filed.folder_of(stream), source.name
-        if not folder and stream.genre in ("list", "notification") and usable(name):
+        if not folder and (stream.list_id or stream.is_of_notices) and usable(name):
             if len(own) < _MOST_OWN_FOLDERS and len(source.mail) >= _LEAST_FOR_ITS_OWN:
                 own.setdefault(fold(name), name)
             folder = own.get(fold(name), "")

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import regex
 
-from mailsort.learn.suggestions import senders, vocabulary
+from mailsort.learn import phrases, senders
 from mailsort.learn.suggestions.streams import Stream
 from mailsort.mail.words import normal, words
 
@@ -24,9 +24,9 @@ def of(stream: Stream) -> str:
 def _of_list(list_id: str) -> str:
     """users.lists.kafka.example is "kafka-users"."""
     first, *domain = list_id.split(".")
-    if words(first).count(" ") or not vocabulary.ANY_LIST.are_in(first):
+    if words(first).count(" ") or not phrases.ANY_LIST.are_in(first):
         return first
-    owner = next((label for label in domain[:-1] if not vocabulary.ANY_LIST.are_in(label)), "")
+    owner = next((label for label in domain[:-1] if not phrases.ANY_LIST.are_in(label)), "")
     return f"{owner}-{first}".strip("-")
 
 
@@ -40,7 +40,7 @@ def _of_domain(address: str) -> str:
     firm = senders.firm(address)
     with suppress(UnicodeError):
         firm = firm.encode().decode("idna")
-    return vocabulary.BRANDS.get(firm, firm.capitalize())
+    return phrases.BRANDS.get(firm, firm.capitalize())
 
 
 def _plain(name: str) -> str:

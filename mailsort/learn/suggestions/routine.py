@@ -6,12 +6,15 @@ So in doubt a message is no routine, and stays in INBOX.
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import compress
 
-from mailsort.learn import novelty
+import numpy as np
+
+from mailsort.learn import novelty, phrases
 from mailsort.learn.examples import INBOX, Example, Origin
 from mailsort.learn.fit import fit
 from mailsort.learn.model import INBOX_POSITION, weigh
-from mailsort.learn.suggestions import vocabulary
+from mailsort.learn.usual import is_usual
 from mailsort.mail.message import Message
 from mailsort.mail.terms import extract
 from mailsort.mail.words import words
@@ -20,7 +23,6 @@ _RECURS = 3  # times, and
 _RECURS_SHARE = 0.05  # of the sender's mail
 _FRAME_SHARE = 0.4  # of a subject's words recur, or
 _FRAME_WORDS = 3
-_TEMPLATE_SHARE = 0.9
 _OPENING_WORDS = 60
 _CODE_DIGITS = range(5, 9)
 _COMPARED = 80  # messages at a time, since senders change their templates over the years
@@ -50,13 +52,13 @@ def of_issues(mail: Sequence[Message]) -> list[Message]:
 
 
 def sounds_urgent(message: Message) -> bool:
-    return vocabulary.URGENT.are_in(words(message.subject))
+    return phrases.URGENT.are_in(words(message.subject))
 
 
 def template(mail: Sequence[Message]) -> set[str]:
     """The words that nearly all of it has."""
     holders = Counter(word for message in mail for word in set(message.body.split()))
-    return {word for word, count in holders.items() if count >= _TEMPLATE_SHARE * len(mail)}
+    return set(compress(holders, is_usual(np.array(list(holders.values())), len(mail))))
 
 
 def _least(mail: Sequence[Message]) -> float:
@@ -71,7 +73,7 @@ def _opens_urgently(message: Message, footer: set[str]) -> bool:
     """A bank's footer speaks of passwords and fraud in every message, so that does not count."""
     opening = message.fresh.split()[:_OPENING_WORDS]
     own = [word for word in opening if word not in footer]
-    return vocabulary.URGENT.are_in(" ".join(own))
+    return phrases.URGENT.are_in(" ".join(own))
 
 
 def _are_codes(kind: Sequence[Message]) -> bool:
@@ -82,7 +84,7 @@ def _are_codes(kind: Sequence[Message]) -> bool:
     for text in texts:
         own = text - shared
         codes += len(own) == 1 and all(w.isdigit() and len(w) in _CODE_DIGITS for w in own)
-    is_of_receipts = vocabulary.RECEIPTS.are_in(words(kind[0].subject))
+    is_of_receipts = phrases.RECEIPTS.are_in(words(kind[0].subject))
     return 2 * codes > len(kind) and not is_of_receipts
 
 

@@ -1,25 +1,34 @@
-"""Find the streams in a pile of mail: lists, newsletters, ads, notifications and receipts.
+"""Find the streams in a pile of mail: lists, and each firm's routine mail.
 
-A stream is told by its headers, and by how it repeats itself, so its language does not matter.
-What a person wrote to the user is in none.
+A stream is told by its headers, and by how it repeats itself. The language model, where there is
+one, adds the mail that does not repeat itself, takes out what is urgent, and tells its kind. What
+a person wrote to the user is in none.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Literal, cast, get_args
 
 import regex
 
+from mailsort.learn import phrases, senders
 from mailsort.learn.sent import Sent
-from mailsort.learn.suggestions import routine, senders, vocabulary
+from mailsort.learn.suggestions import routine
+from mailsort.learn.urgency import is_urgent
 from mailsort.mail.message import Message
 from mailsort.mail.words import fold, words
+from mailsort.verdict import Meaning
 
-Genre = Literal["list", "newsletter", "promotion", "receipt", "notification"]
+# The kinds of meaning/weights.py that firms send, and "list".
+Genre = Literal["list", "orders", "bills", "travel", "offers", "newsletters", "social", "notices"]
+Read = Callable[[Sequence[Message]], Mapping[str, Meaning]]  # of as many as it has time for
 
-_LEAST = 4  # messages make a stream
+_LEAST = 4  # messages make a stream,
+_LEAST_READ = 2  # or these many whose kind is known
+_FIRMS_SHARE = 0.8  # of a sender's mail reads like a firm's, if their address does not tell
 _FIRMS_ON_A_LIST = 3
 _ANSWERS_ON_A_LIST = 0.2  # of its messages
 _TRACKED_SHARE = 0.3  # of the mail of a bug tracker or a forum follows up on other mail
@@ -36,17 +45,24 @@ class Stream:
     genre: Genre
     mail: Sequence[Message]  # its routine, in the order that it was given
     list_id: str = ""  # of a list on which people write
+    is_of_notices: bool = False  # that repeat themselves, as a bank's or a tracker's do
 
 
-def find(mail: Sequence[Message], sent: Sent, own_address: str) -> list[Stream]:
+def find(mail: Sequence[Message], sent: Sent, own_address: str, read: Read) -> list[Stream]:
+    """`mail` is newest first."""
     usable = [m for m in mail if not (m.spam or m.report or m.own or m.is_dropped)]
-    streams = _discussions(usable, own_address)
+    streams = [one for one in _discussions(usable, own_address) if len(one.mail) >= _LEAST]
     on_a_list = {message.identity for stream in streams for message in stream.mail}
     rest = [m for m in usable if m.identity not in on_a_list and not _is_for_the_user(m, sent)]
-    for group in _grouped(rest, lambda message: f"{source(message)} {bool(message.list_id)}"):
-        if len(group) >= _LEAST and group[0].sender != own_address:
-            streams += _of_one_sender(group, sent)
-    return [stream for stream in streams if len(stream.mail) >= _LEAST]
+    groups = _grouped(rest, lambda message: f"{source(message)} {bool(message.list_id)}")
+    groups = [g for g in groups if len(g) >= _LEAST_READ and g[0].sender != own_address]
+    readable = [_may_be_a_firms(group, sent) for group in groups]
+    meanings = read([m for turn in zip_longest(*readable) for m in turn if m])
+    for group, its_readable in zip(groups, readable, strict=True):
+        repeating = _repeating(group, sent)
+        if stream := _with_meanings(repeating, its_readable, meanings):
+            streams.append(stream)
+    return streams
 
 
 def source(message: Message) -> str:
@@ -104,7 +120,44 @@ def _is_discussion(group: Sequence[Message]) -> bool:
     return (len(writers) > 1 or is_from_itself) and _share(group, _is_reply) >= _ANSWERS_ON_A_LIST
 
 
-def _of_one_sender(group: Sequence[Message], sent: Sent) -> list[Stream]:
+def _may_be_a_firms(group: Sequence[Message], sent: Sent) -> list[Message]:
+    first = group[0]
+    who = senders.who(first.sender, first.sender_name)
+    if who != "machine" and not first.list_id and _is_a_correspondent(first, sent):
+        return []
+    if who == "person" and not first.bulk:
+        return []
+    mail = [m for m in group if who == "machine" or m.automatic or not _is_reply(m)]
+    return mail if senders.is_surely_a_firm(first) or len(mail) >= _LEAST else []
+
+
+def _with_meanings(
+    repeating: Stream | None, mail: Sequence[Message], meanings: Mapping[str, Meaning]
+) -> Stream | None:
+    """Mail that repeats itself must sound more urgent than other mail to be left out."""
+    usual = {message.identity: message for message in repeating.mail} if repeating else {}
+    routine_mail, votes = dict(usual), Counter[str]()
+    for message in (message for message in mail if message.identity in meanings):
+        meaning = meanings[message.identity]
+        if is_urgent(meaning, "twin" if message.identity in usual else "usual"):
+            routine_mail.pop(message.identity, None)
+        else:
+            routine_mail[message.identity] = message
+            votes[meaning.kind] += 1
+    of_firms = Counter({kind: n for kind, n in votes.items() if kind in get_args(Genre)})
+    is_known = repeating or (mail and senders.is_surely_a_firm(mail[0]))
+    if not of_firms or of_firms.total() < (0.5 if is_known else _FIRMS_SHARE) * votes.total():
+        routine_mail = {identity: m for identity, m in routine_mail.items() if identity in usual}
+        return repeating and replace(repeating, mail=list(routine_mail.values()))
+    if len(routine_mail) < (_LEAST_READ if is_known else _LEAST):
+        return None
+    [(kind, agreeing)], kept = of_firms.most_common(1), list(routine_mail.values())
+    genre = cast(Genre, kind) if agreeing >= _MOSTLY * of_firms.total() else _genre(kept)
+    return Stream(genre, kept, "", bool(repeating and repeating.is_of_notices))
+
+
+def _repeating(group: Sequence[Message], sent: Sent) -> Stream | None:
+    """What can be told of one sender's mail with no language model."""
     first = group[0]
     who = senders.who(first.sender, first.sender_name)
     threads = Counter(id for message in group for id in {message.message_id, *message.thread})
@@ -116,22 +169,26 @@ def _of_one_sender(group: Sequence[Message], sent: Sent) -> list[Stream]:
 
     tracked = [message for message in group if message.automatic and follows_another(message)]
     if who != "person" and len(tracked) >= _TRACKED_SHARE * len(group):
-        return [Stream("notification", [m for m in group if m.automatic and _is_calm(m)])]
+        mail = [message for message in group if message.automatic and _is_calm(message)]
+        return Stream("notices", mail, is_of_notices=True) if len(mail) >= _LEAST else None
     fresh = [message for message in group if not follows_another(message)]
     if len(fresh) < _LEAST:
-        return []
+        return None
     if first.bulk:
         is_personal = who != "machine" and not first.list_id and _is_a_correspondent(first, sent)
         mail = [] if is_personal else routine.of_issues(fresh)
     elif who == "person":
         mail = []
-    elif vocabulary.PUBLISHERS.are_in(senders.local_words(first.sender)):
+    elif phrases.PUBLISHERS.are_in(senders.local_words(first.sender)):
         mail = routine.of_issues(fresh)
     else:
         mail = routine.of_notices(fresh)
         if who == "unknown" and not _is_by_a_program(mail, group, sent):
             mail = []
-    return [Stream(_genre(mail), mail)] if mail else []
+    if len(mail) < _LEAST:
+        return None
+    genre = _genre(mail)
+    return Stream(genre, mail, is_of_notices=genre == "notices")
 
 
 def _is_calm(message: Message) -> bool:
@@ -165,15 +222,15 @@ def _is_by_a_program(notices: Sequence[Message], group: Sequence[Message], sent:
 
 def _genre(mail: Sequence[Message]) -> Genre:
     local = senders.local_words(mail[0].sender)
-    if _share(mail, lambda m: vocabulary.RECEIPTS.are_in(words(m.subject))) >= _MOSTLY:
-        return "receipt"
-    if not (mail[0].bulk or vocabulary.PUBLISHERS.are_in(local)):
-        return "notification"
+    if _share(mail, lambda m: phrases.RECEIPTS.are_in(words(m.subject))) >= _MOSTLY:
+        return "orders"
+    if not (mail[0].bulk or phrases.PUBLISHERS.are_in(local)):
+        return "notices"
     if _share(mail, _is_an_offer) >= _OFFERS_SHARE:
-        return "promotion"
-    return "notification" if vocabulary.NOTIFIERS.are_in(local) else "newsletter"
+        return "offers"
+    return "notices" if phrases.NOTIFIERS.are_in(local) else "newsletters"
 
 
 def _is_an_offer(message: Message) -> bool:
     opening = f"{words(message.subject)} {message.fresh[:_OPENING_CHARS]}"
-    return bool(_PRICE.search(message.subject)) or vocabulary.OFFERS.are_in(opening)
+    return bool(_PRICE.search(message.subject)) or phrases.OFFERS.are_in(opening)

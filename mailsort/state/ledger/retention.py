@@ -44,6 +44,10 @@ def tidy(db: sqlite3.Connection, meta: Meta, now: float) -> None:
         (old,),
     )
     db.execute("DELETE FROM contents WHERE identity NOT IN (SELECT identity FROM messages)")
+    db.execute(
+        "DELETE FROM meanings WHERE identity NOT IN (SELECT identity FROM messages)"
+        " AND identity NOT IN (SELECT identity FROM verdicts)"
+    )
 
 
 def _drop_deleted_text(db: sqlite3.Connection, meta: Meta, before: float) -> None:

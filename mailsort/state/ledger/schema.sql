@@ -58,6 +58,13 @@ CREATE TABLE labels (
     PRIMARY KEY (identity, folder)
 ) WITHOUT ROWID;
 
+-- What the language model made of a message, and with which version of its weights.
+CREATE TABLE meanings (
+    identity TEXT PRIMARY KEY,
+    weights TEXT NOT NULL,
+    meaning BLOB NOT NULL  -- Meaning
+) WITHOUT ROWID;
+
 -- What has been seen in Sent. See learn/sent.py.
 CREATE TABLE sent (identity TEXT PRIMARY KEY, time REAL NOT NULL, hashes BLOB NOT NULL);
 

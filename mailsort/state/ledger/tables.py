@@ -12,6 +12,7 @@ from mailsort.state.ledger.folders import Folders
 from mailsort.state.ledger.held import Held
 from mailsort.state.ledger.history import History
 from mailsort.state.ledger.journal import Journal
+from mailsort.state.ledger.meanings import KeptMeanings
 from mailsort.state.ledger.messages import Messages
 from mailsort.state.ledger.meta import Meta
 from mailsort.state.ledger.requests import Requests
@@ -27,7 +28,8 @@ class Ledger:
         self.messages = Messages(db, self.meta)
         self.sent = SentMail(db, self.meta)
         self.history = History(db)
-        self.verdicts = Verdicts(db)
+        self.meanings = KeptMeanings(db)
+        self.verdicts = Verdicts(db, self.meanings)
         self.journal = Journal(db)
         self.folder_acts = FolderActs(db)
         self.arrivals = Arrivals(db, self.meta)

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from mailsort.state.ledger.meanings import KeptMeanings
 from mailsort.verdict import VerdictRecord
 
 # unknown: there is no sign of the message yet. overruled: it was delivered somewhere else.
@@ -19,14 +20,16 @@ class Recorded(NamedTuple):
 
 
 class Verdicts:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    def __init__(self, db: sqlite3.Connection, meanings: KeptMeanings) -> None:
+        self._db, self._meanings = db, meanings
 
     def add(self, name: str, record: VerdictRecord) -> None:
         self._db.execute(
             "INSERT OR IGNORE INTO verdicts VALUES (?, ?, ?, 'unknown', 0, ?)",
             (name, record.identity, record.time, msgspec.json.encode(record)),
         )
+        if record.verdict.meaning:
+            self._meanings.add({record.identity: record.verdict.meaning})
 
     def about(self, identity: str) -> list[Recorded]:
         """Newest first."""

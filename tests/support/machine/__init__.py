@@ -11,6 +11,8 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+from mailsort.meaning import files
+
 _HERE = Path(__file__).resolve().parent
 _CHECKOUT = _HERE.parents[2]
 _NAMESPACES = ("--mount", "--net", "--pid", "--uts", "--ipc")
@@ -73,7 +75,8 @@ def _join(namespace):
 @contextmanager
 def booted():
     """`mailsort` is a command there, and runs this checkout."""
-    shown = {_CHECKOUT, Path(sys.prefix), Path(sys.base_prefix)} - {Path("/usr")}
+    model = files.folder(None)
+    shown = {_CHECKOUT, model, Path(sys.prefix), Path(sys.base_prefix)} - {Path("/usr")}
     with tempfile.TemporaryDirectory(prefix="ms-", dir="/tmp") as scratch:
         unshare = ["unshare", *_NAMESPACES, "--fork", "--kill-child"]
         command = [*unshare, _HERE / "boot", scratch, *sorted(shown)]
@@ -83,4 +86,7 @@ def booted():
             machine = Machine(int(children.read_text()))
             launcher = f'#!/bin/sh\nexec {sys.executable} -P -m mailsort "$@"\n'
             machine.shell("install /dev/stdin /usr/local/bin/mailsort", input=launcher)
+            # It has no network, so `init` finds the model where `demo` would have left it.
+            cache = ".cache/mailsort/language-model"
+            machine.shell(f"mkdir -p .cache/mailsort; [ -e {cache} ] || ln -s {model} {cache}")
             yield machine

@@ -155,7 +155,7 @@ def _decider(outcome: outcomes.DeciderSet, page: Page) -> None:
         page.say("The default model decides.")
         return
     page.say(f"Your {outcome.profile} profile decides. It goes on learning from your drags.")
-    page.say("It goes by its terms alone, so it also files mail that is new for its sender.")
+    page.say("It goes by its terms alone, so it files more mail, and is wrong more often.")
     if not page.is_preview:
         page.offer("profile")
 

@@ -58,7 +58,7 @@ def _explanation(outcome: outcomes.Explanation, page: Page) -> None:
         runner_up = f" The runner-up: {verdict.runner_up}." if verdict.runner_up else ""
         page.say(f"Confidence in {verdict.best}: {percent(verdict.confidence)}.{runner_up}")
     may_edit = verdict.basis != "rule" and verdict.best in outcome.folders
-    if verdict.basis != "suggested":
+    if verdict.basis not in ("suggested", "kind"):
         _reasons(page, verdict.best, Reasons(verdict.reasons, verdict.rest), may_edit)
     if verdict.runner_up in outcome.folders and outcome.can_compare:
         comparing = f"why {verdict.runner_up}: {reference(message.identity)}"
@@ -73,7 +73,7 @@ def _headline(page: Page, message: outcomes.Named) -> None:
 
 def _because(outcome: outcomes.Explanation) -> str:
     because = outcome.verdict.past_explanation if outcome.is_past else outcome.verdict.explanation
-    if outcome.is_tidied and outcome.verdict.basis in ("new", "answer"):
+    if outcome.is_tidied and outcome.verdict.basis in ("urgent", "new", "answer"):
         because = f"Until then it stayed in INBOX. {because}"
     if outcome.fixes and outcome.fate != "unknown":
         because += whereabouts(outcome.fixes, outcome.verdict.folder)

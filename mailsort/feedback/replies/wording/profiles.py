@@ -76,6 +76,7 @@ def _show(page: Page, profile: Profile, names: Mapping[int, str], preferences: P
     page.say(
         faint(
             "A term is whole words of the subject or the text, whatever their case and punctuation."
+            " Urgent mail and answers to your own stay in INBOX in any case."
         )
     )
 

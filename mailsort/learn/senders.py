@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
-from mailsort.learn.suggestions import vocabulary
+from mailsort.learn import phrases
+from mailsort.mail.message import Message
 from mailsort.mail.words import words
 
 Who = Literal["person", "machine", "unknown"]
@@ -47,9 +49,10 @@ def is_a_firm(address: str, name: str) -> bool:
 def who(address: str, name: str) -> Who:
     """A person's address has part of their name in it."""
     local = local_words(address)
-    if vocabulary.NO_REPLY.are_in(local):
+    if phrases.NO_REPLY.are_in(local):
         return "machine"
-    names = [letters(part) for part in words(name).split() if not _is_a_role(part)]
+    parts = [part for part in words(name).split() if not phrases.DESKS.are_in(part)]
+    names = [letters(part) for part in parts if not _is_a_role(part)]
     own_names = [n for n in names if len(n) >= _SHORTEST_NAME and n not in letters(firm(address))]
     if any(part in letters(local) for part in own_names):
         return "person"
@@ -58,6 +61,19 @@ def who(address: str, name: str) -> Who:
     return "person" if _FIRST_AND_LAST.fullmatch(address.rpartition("@")[0]) else "unknown"
 
 
+def is_surely_a_firm(message: Message) -> bool:
+    """Or a school, a club or a program: at any rate, no person who writes to the user."""
+    return message.bulk or _is_a_firms_address(message.sender, message.sender_name)
+
+
+@lru_cache(maxsize=4096)
+def _is_a_firms_address(address: str, name: str) -> bool:
+    found = who(address, name)
+    if found == "unknown":
+        return is_a_firm(address, name) or phrases.DESKS.are_in(local_words(address))
+    return found == "machine"
+
+
 def _is_a_role(folded_words: str) -> bool:
-    roles = (vocabulary.PUBLISHERS, vocabulary.NOTIFIERS, vocabulary.ROLES)
-    return any(phrases.are_in(folded_words) for phrases in roles)
+    roles = (phrases.PUBLISHERS, phrases.NOTIFIERS, phrases.ROLES)
+    return any(role.are_in(folded_words) for role in roles)

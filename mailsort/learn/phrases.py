@@ -1,6 +1,7 @@
 """Words that hint at what mail is, in the main languages.
 
-Streams are found without them. They choose a folder's name, and hold back more urgent mail.
+Nothing rests on them alone. They tell a firm's address, choose a folder's name, and hold back more
+urgent mail.
 """
 
 import re
@@ -64,6 +65,16 @@ OFFERS = Phrases(
     优惠, 折扣, 優惠, 할인*, 세일, 쿠폰*"""
 )
 
+# In a folder's name.
+
+FOR_URGENT_MAIL = Phrases(
+    """urgent*, urgenc*, emergenc*, asap, pager, on call, dringend*, eilig*, notfall, notfälle,
+    spoed, pilne, brådskande, akut, haster, kiireelli*, naléhav*, sürgős, acil, срочн*, термінов*,
+    επείγον*, דחוף, عاجل, mendesak, khẩn, ด่วน, 緊急, 至急, 紧急, 긴급"""
+)
+
+NOT = Phrases("not, non, no, nicht, niet, pas, não, nie, не, 非, 不")
+
 # The rest are for the part of an address before its @.
 
 PUBLISHERS = Phrases(
@@ -86,6 +97,11 @@ ROLES = Phrases(
     payment*, statement*, account, accounts, booking*, reservation*, ticket*, shipping, shipment*,
     tracking, delivery, service, offers, deals, marketing, promo*, rechnung*, bestellung*, versand*,
     kundenservice, factur*, fattur*, faktur*, fatura*, commande*, pedido*, ordini, lasku*"""
+)
+
+DESKS = Phrases(
+    """info, information, contact*, kontakt*, contato, hello, hola, hallo, support, help, team,
+    office, admin, mail, post, customer*, client*, kunde*, klant*, care, members*, shop, store"""
 )
 
 # Of a list's id, parts that do not say which list it is.

@@ -1,0 +1,124 @@
+"""Read a message: the encoder's vector for its subject and opening, and a linear layer on that.
+
+Whatever is wrong with the model's files, NoLanguageModel is raised, and the mail stays in INBOX.
+"""
+
+import threading
+from contextlib import suppress
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from mailsort.config import Config
+from mailsort.errors import NoLanguageModel
+from mailsort.mail.message import Message
+from mailsort.mail.words import written
+from mailsort.meaning import files, weights
+from mailsort.meaning.encoder import Encoder, Vectors
+from mailsort.meaning.tokens import Tokenizer
+from mailsort.verdict import Meaning
+
+# With more tokens or layers, the tuning households were read no better, and more slowly.
+_TOKENS, _SUBJECT_TOKENS, _LAYERS = 56, 24, 10
+_CHARS = 240  # more than those tokens hold
+_REMEMBERED = 1024  # texts, so that a mail to many users is read once
+
+
+class Loaded:
+    def __init__(self, folder: Path) -> None:
+        self._tokenizer = Tokenizer(folder / files.TOKENS.name)
+        self._encoder = Encoder(folder / files.WEIGHTS.name)
+        self.meaning = lru_cache(_REMEMBERED)(self._meaning)
+
+    def vector(self, subject: str, opening: str) -> Vectors:
+        """The mean of all tokens, and that of the subject's, which a long footer cannot drown."""
+        head = self._tokenizer.tokens(f"{subject[:_CHARS]}.", _SUBJECT_TOKENS)[:-1]
+        rest = self._tokenizer.tokens(opening[:_CHARS], _TOKENS - len(head) + 1)[1:]
+        states = self._encoder.encode(head + rest, _LAYERS)
+        return np.concatenate([states.mean(0), states[: len(head)].mean(0)])
+
+    def _meaning(self, subject: str, opening: str, is_bulk: bool) -> Meaning:
+        layer = weights.shipped()
+        scores = self.vector(subject, opening) @ layer.matrix + layer.bias
+        chances = dict(zip(weights.LABELS, np.exp(scores - scores.max()).tolist(), strict=True))
+        if is_bulk:  # an appeal for money is written to sound like a friend in need
+            chances["offers"] += chances.pop("emergency")
+        needs = {label: chances.get(label, 0.0) for label in weights.NEEDS}
+        kinds = {label: chances[label] for label in weights.KINDS}
+        kind = max(kinds, key=kinds.__getitem__)
+        return Meaning(
+            urgency=round(sum(needs.values()) / sum(chances.values()), 3),
+            need=max(needs, key=needs.__getitem__),
+            kind=kind,
+            sureness=min(round(kinds[kind] / sum(kinds.values()), 3), 0.999),
+        )
+
+
+class LanguageModel:
+    """It is loaded when first needed, and again if its files change. Safe across threads."""
+
+    def __init__(self, config: Config | None) -> None:
+        self._config = config
+
+    @property
+    def is_there(self) -> bool:
+        return files.is_there(files.folder(self._config))
+
+    def read(self, message: Message) -> Meaning:
+        """Raises NoLanguageModel. Ledgers of formats 1 and 2 kept only a message's words."""
+        opening = message.opening or written(message.body[:_CHARS])
+        try:
+            return self.loaded().meaning(message.subject, opening, message.bulk)
+        except (OSError, ValueError) as error:  # a file has changed just now
+            raise NoLanguageModel("the language model cannot be read") from error
+
+    def loaded(self) -> Loaded:
+        folder = files.folder(self._config)
+        note = Path(self._config.state_dir, "language-model.checked") if self._config else None
+        return _slot(folder).get(note)
+
+
+class _Slot:
+    """One folder's model in this process."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._lock = folder, threading.Lock()
+        self._signature = ""
+        self._found: Loaded | str = ""  # or why there is none
+
+    def get(self, note: Path | None) -> Loaded:
+        signature = files.signature(self._folder)
+        with self._lock:
+            if signature != self._signature:
+                try:
+                    self._check(signature, note)
+                    self._found = Loaded(self._folder)
+                except NoLanguageModel as error:
+                    self._found = str(error)
+                self._signature = signature
+            if isinstance(self._found, str):
+                raise NoLanguageModel(self._found)
+            return self._found
+
+    def _check(self, signature: str, note: Path | None) -> None:
+        """A check takes about a second, so the note says which files have passed one."""
+        with suppress(OSError):
+            if note and note.read_bytes() == signature.encode():
+                return
+        files.check(self._folder)
+        with suppress(OSError):
+            if note:
+                note.unlink(missing_ok=True)  # root may have written it
+                note.touch(0o600, exist_ok=False)
+                note.write_text(signature)
+
+
+@cache
+def _slot(folder: Path) -> _Slot:
+    return _Slot(folder)
+
+
+def of(config: Config | None) -> LanguageModel | None:
+    """None if the admin wants none."""
+    return LanguageModel(config) if files.is_wanted(config) else None
