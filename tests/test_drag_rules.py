@@ -74,7 +74,7 @@ def test_three_drags_outweigh_the_issues_that_have_piled_up_in_inbox(home, langu
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_the_pile_in_inbox_shows_that_urgent_mail_is_no_issue_despite_bulk_headers(home, language):
+def test_three_drags_do_not_take_along_urgent_mail_that_has_bulk_headers(home, language):
     senders = Firms(LANGUAGES[language])
     ana = after_three_drags_out_of_inbox(home, senders.ad, 33)
     urgent = [senders.urgent(SHOP, number, **UNSUBSCRIBE) for number in range(3)]

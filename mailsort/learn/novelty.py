@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from mailsort.learn.model import INBOX_POSITION, Array, Evidence, Model
+from mailsort.learn.model import Array, Evidence, Model
 from mailsort.learn.usual import is_usual
 from mailsort.mail.message import Message
 from mailsort.mail.terms import BULK_KEY, VIEW_MASK, View, key
@@ -92,8 +92,6 @@ def standing(model: Model, evidence: Evidence, message: Message, folder: int) ->
     if own.any():
         comparison = _Comparison(model, evidence, message, own)
         found = comparison.standing()
-        if found != "new" and _is_new_for_the_pile(model, evidence, message, own):
-            return "twin" if comparison.has_twin_among(own) else "new"
         return "usual" if found == "plausible" and comparison.has_twin_among(inside) else found
     if not inside.any():
         return "unknown"
@@ -103,17 +101,6 @@ def standing(model: Model, evidence: Evidence, message: Message, folder: int) ->
     domain = key(View.SENDER, "@" + message.sender.rpartition("@")[2])
     is_same_firm = likest in model.holders_of(domain) and theirs.are_bulk
     return theirs.standing() if theirs.shares_template or is_same_firm else "unknown"
-
-
-def _is_new_for_the_pile(model: Model, evidence: Evidence, message: Message, own: Array) -> bool:
-    """A few filed issues show little. Those that have piled up in INBOX show what is usual."""
-    if not message.bulk or own.sum() >= _NEWEST:
-        return False
-    pile = (model.label == INBOX_POSITION) & (model.sender == key(View.SENDER, message.sender))
-    if pile.sum() <= own.sum():
-        return False
-    comparison = _Comparison(model, evidence, message, pile)
-    return comparison.are_bulk and comparison.standing() == "new"
 
 
 def is_from_a_discussion(model: Model, message: Message, inside: Array) -> bool:
