@@ -152,6 +152,82 @@ def test_a_firms_first_bill_goes_with_the_other_bills_unless_that_folder_forward
     assert ana.verdict(raw).folder == "INBOX"
 
 
+def test_an_announcement_list_is_no_discussion(ana):
+    def letter(subject, text, author="office"):
+        return mail.written(subject, text, f"{author}@oak.example", List_Id="<parents.oak.example>")
+
+    for age, author in enumerate(["office", "head", "sport"] * 3):
+        ana.put("School", letter("This week", f"Class {age} has been painting.", author))
+    closed = letter("School closed tomorrow", "The heating has failed. Keep your child at home.")
+    assert ana.learn().verdict(closed).basis == "urgent"
+
+
+def test_a_banner_and_a_menu_do_not_fill_what_is_read(ana):
+    banner = (
+        "View this email in your browser. Home Kitchen Garden Lighting Bedroom Bathroom Outdoor"
+        " Gifts Clearance. Free delivery on all orders over fifty pounds, and free returns for"
+        " thirty days. Members collect double points in our stores all year round."
+    )
+
+    def framed(subject, text):
+        return mail.written(subject, f"{banner} {text}", "news@varda.example", **UNSUBSCRIBE)
+
+    for goods in GOODS:
+        ana.put("Offers", framed("News from Varda", f"Save on {goods} this week."))
+    recall = framed("News from Varda", "We are recalling the heater you bought: it can catch fire.")
+    assert ana.learn().verdict(recall).basis == "urgent"
+    assert ana.verdict(framed("News from Varda", "Save on vases this week.")).folder == "Offers"
+
+
+@pytest.mark.parametrize(
+    ("subject", "news"),
+    [("Your flight is cancelled", "is cancelled"), ("Your flight", "is cancelled")],
+)
+def test_words_from_the_small_print_make_no_near_copy(ana, readings, subject, news):
+    def notice(subject, news, number):
+        text = f"Your flight NA{number} {news}. If it is ever cancelled we will email you."
+        return mail.written(subject, text, "no-reply@northair.example")
+
+    for number in range(8):
+        ana.put("Trips", notice("Your flight", "is confirmed", number))
+    ana.learn().verdict(notice(subject, news, 77))
+    assert readings[-1] == subject and len(readings) == 6  # five were read when they were learned
+
+
+@pytest.mark.parametrize("name", ["Emergency fund", "Less urgent"])
+def test_an_urgent_word_in_a_longer_name_makes_no_folder_for_urgent_mail(ana, name):
+    ana.rename("Offers", name)
+    assert ana.learn().verdict(code()).basis == "urgent"
+
+
+def test_a_folder_that_forwards_failed_payments_takes_no_code(ana):
+    for number in range(6):
+        ana.put("Debts", from_the_shop("Payment failed", f"Your card was declined ({number})."))
+    ana.learn().tell("forward Debts: books@remote.example\nadd Debts: passcode = 2")
+    assert (ana.verdict(code()).basis, ana.verdict(code()).best) == ("urgent", "Debts")
+
+
+def test_an_emergency_is_seen_in_bulk_mail_and_in_a_forward(ana):
+    text = "Ihre Mutter ist gestürzt und liegt im Krankenhaus. Bitte rufen Sie uns sofort an."
+    assert ana.verdict(from_the_shop("Ihre Mutter", text)).detail == "emergency"
+    passed_on = (
+        "Love, Mum\n\n---------- Forwarded message ---------\nFrom: Al <al@far.example>\n"
+        "Subject: Dad\n\nDad has had a stroke and is in hospital. Come at once."
+    )
+    ana.tell("add Family: from:rosa.lind@home.example")
+    assert ana.verdict(mail.written("Fwd: Dad", passed_on, MUM)).basis == "urgent"
+
+
+def test_with_the_model_missing_sweep_and_suggest_move_no_firms_mail_and_say_why(home):
+    home.configure(sorting={"language_model": str(home.root / "nowhere")})
+    box = home.box()
+    for number in range(12):
+        box.put("INBOX", ad(number))
+    for command in ("suggest", "sweep", "status"):
+        reply = box.tell(command)
+        assert "language model is missing" in reply and "confirm" not in reply
+
+
 def settled(home, language, place=lambda letter: letter.folder):
     letters, box = households.letters(households.ROOT / "tuning" / f"{language}.tsv"), home.box()
     for age, letter in enumerate(reversed([one for one in letters if one.role == "old"]), 1):

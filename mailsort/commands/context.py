@@ -1,8 +1,9 @@
 """A user's ledger as commands see it: its folders, its messages, and previews of its filter."""
 
-from mailsort.commands.outcomes import Named
+from mailsort.commands.outcomes import ModelLacking, Named
 from mailsort.commands.preview import KeptScores, Preview
 from mailsort.commands.refusals import Because, Refused
+from mailsort.errors import NoLanguageModel
 from mailsort.learn.decide import decide
 from mailsort.learn.filter import Filter, Folder
 from mailsort.mail.keyword import Searchable
@@ -65,6 +66,14 @@ class Context:
         """As if it came now."""
         reader = self.meanings.read if self.meanings else None
         return decide(filter_, message, thresholds(self.config), reader)
+
+    def model_faults(self) -> list[ModelLacking]:
+        try:
+            if language_model := model.of(self.config):
+                language_model.loaded()
+        except NoLanguageModel:
+            return [ModelLacking()]
+        return []
 
     def keep_meanings(self) -> None:
         """Those that were read for previews, so that the next preview need not."""

@@ -32,9 +32,9 @@ def details(context: Context, change: Change, after: Preview) -> list[Outcome]:
     if isinstance(command, commands.Discard):
         return [actions.would_discard(context, command, after)]
     if isinstance(command, commands.Sweep):
-        return [sweep.shown(context, command)]
+        return [*context.model_faults(), sweep.shown(context, command)]
     if isinstance(command, commands.Suggest):
-        return [suggest.overview(context, change.proposals)]
+        return [*context.model_faults(), suggest.overview(context, change.proposals)]
     if change.undoes:
         return undo.would_move(context, change.undoes)
     if change.renews_secret:

@@ -376,6 +376,10 @@ class FoldersDeleted(Outcome, frozen=True):
 # Reports
 
 
+class ModelLacking(Outcome, frozen=True):
+    """The language model is missing or damaged."""
+
+
 class FolderKeywords(Outcome, frozen=True):
     folder: str
     rules: Sequence[Rule]

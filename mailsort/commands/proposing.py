@@ -3,14 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 
 from mailsort.commands import outcomes
 from mailsort.commands.context import Context
 from mailsort.commands.folder_names import folders_named
 from mailsort.commands.refusals import Because, FolderHasAction, Refused, SpecialName
-from mailsort.errors import NoLanguageModel
 from mailsort.learn.examples import INBOX
 from mailsort.learn.preferences import ruling
 from mailsort.learn.sent import Sent
@@ -89,9 +87,8 @@ def shown(context: Context, proposed: Sequence[Proposal]) -> list[outcomes.Propo
 def _read(context: Context, mail: Sequence[Message]) -> Mapping[str, Meaning]:
     if not (meanings := context.meanings):
         return {}
-    with suppress(NoLanguageModel):
-        for message in [one for one in mail if one.identity not in meanings.kept][:_MOST_READ]:
-            meanings.read(message)
+    for message in [one for one in mail if one.identity not in meanings.kept][:_MOST_READ]:
+        meanings.read(message)
     return meanings.kept
 
 

@@ -24,12 +24,17 @@ def write_if_due(account: Account) -> None:
     mode = enrolment.mode(config, account.user, ledger.preferences)
     if ledger.meta.get("welcomed", False):
         return
+    may_invite = mode == "trial" and config.sorting.opt_in and not ledger.meta.get("invited", False)
+    if not (mode == "on" or may_invite):
+        return
+    context = Context(account)
     if mode == "on":
-        _welcome(Context(account))
+        _welcome(context)
         ledger.meta.set("welcomed", True)
-    elif mode == "trial" and config.sorting.opt_in and not ledger.meta.get("invited", False):
-        _invite(Context(account))
+    else:
+        _invite(context)
         ledger.meta.set("invited", True)
+    context.keep_meanings()
 
 
 def _welcome(context: Context) -> None:

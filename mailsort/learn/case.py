@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from mailsort.learn.filter import Filter, Folder
 from mailsort.learn.keywords import FLOOR, lifted
@@ -87,7 +88,7 @@ class Case:
     def meaning(self) -> Meaning | None:
         """This is what may run the language model. Raises NoLanguageModel."""
         if self.reader and not self.meaning_read:
-            self.meaning_read = self.reader(self.mail)
+            self.meaning_read = self.reader(replace(self.mail, opening=self.scores.own_opening()))
         return self.meaning_read
 
     @property

@@ -32,7 +32,7 @@ class Read(msgspec.Struct, frozen=True):
     """What is known from the filed mail that the language model has read. See reading.py."""
 
     routine: tuple[int, ...] = ()  # the rows of the examples that are not urgent
-    for_urgent_mail: tuple[int, ...] = ()  # the ids of folders
+    needs_filed: dict[int, tuple[str, ...]] = {}  # by the folders that are kept for urgent mail
     folder_of_kind: dict[str, int] = {}
 
 

@@ -14,7 +14,6 @@ from mailsort.learn.model import Array, Evidence, Model
 from mailsort.learn.usual import is_usual
 from mailsort.mail.message import Message
 from mailsort.mail.terms import BULK_KEY, VIEW_MASK, View, key
-from mailsort.mail.words import words
 
 # Chosen by trial on the benchmark mailboxes, and on templated mail in several languages.
 _COMMON_SHARE = 1 / 3  # a word that more of it has says nothing about one message
@@ -104,28 +103,18 @@ def standing(model: Model, evidence: Evidence, message: Message, folder: int) ->
 
 
 def is_from_a_discussion(model: Model, message: Message, inside: Array) -> bool:
-    """A list to which several people write, or which has threads, is filed as a whole."""
+    """A reply on a list, or a list to which people write from several domains."""
     if not message.list_id:
         return False
     rows = model.holders_of(key(View.LIST, message.list_id))
-    senders = model.sender[rows[inside[rows]]]
-    return bool(len(senders) and (message.thread or (senders != senders[0]).any()))
-
-
-def is_near_copy(model: Model, message: Message, among: Array) -> bool:
-    """Whether its subject and opening say nothing but what one of these examples says.
-
-    Numbers may differ, and a few words that the other examples have.
-    """
-    if not len(rows := np.flatnonzero(among)):
+    rows = rows[inside[rows]]
+    if message.thread and "re:" in message.subject.lower():
+        return bool(len(rows))
+    senders = model.sender[rows]
+    if not len(rows) or (senders == senders[0]).all():
         return False
-    said = set(words(f"{message.subject} {message.opening}").split()[:-1])  # the last may be cut
-    keys = [key(View.WORD, word) for word in said if word.isalpha()]
-    if len(keys) < _FREE_WORDS:
-        return False
-    has = model.table(np.array(keys, np.uint32), rows)
-    is_as_short = model.word_count[rows] <= _TWIN_LENGTH * len(set(message.body.split()) | said)
-    return bool(has.any(1).all() and (is_as_short & (has.mean(0) >= _TWIN_SHARE)).any())
+    domain = key(View.SENDER, "@" + message.sender.rpartition("@")[2])
+    return not np.isin(rows, model.holders_of(domain)).all()
 
 
 def _are_bulk(model: Model, rows: Array) -> Array:

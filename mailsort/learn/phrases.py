@@ -5,6 +5,7 @@ urgent mail.
 """
 
 import re
+from functools import cached_property
 
 from mailsort.mail.words import words
 
@@ -13,14 +14,24 @@ class Phrases:
     """Each matches as whole words. One that ends in * also matches with any ending."""
 
     def __init__(self, listed: str) -> None:
+        self._listed = listed
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        """Made when it is first needed, since `deliver` needs few."""
         patterns = [
             re.escape(words(phrase)) + ("" if phrase.strip().endswith("*") else "(?!\\S)")
-            for phrase in listed.split(",")
+            for phrase in self._listed.split(",")
         ]
-        self._pattern = re.compile(f"(?<!\\S)(?:{'|'.join(patterns)})")
+        return re.compile(f"(?<!\\S)(?:{'|'.join(patterns)})")
 
     def are_in(self, folded_words: str) -> bool:
         return bool(self._pattern.search(folded_words))
+
+    def are_all_of(self, folded_words: str) -> bool:
+        """Whether one of them is the whole text, but for an ending."""
+        found = self._pattern.match(folded_words)
+        return bool(found and " " not in folded_words[found.end() :])
 
 
 URGENT = Phrases(
@@ -73,7 +84,7 @@ FOR_URGENT_MAIL = Phrases(
     επείγον*, דחוף, عاجل, mendesak, khẩn, ด่วน, 緊急, 至急, 紧急, 긴급"""
 )
 
-NOT = Phrases("not, non, no, nicht, niet, pas, não, nie, не, 非, 不")
+ANY_MAIL = Phrases("mail, mails, email, emails, post, messages, alerts, very, stuff")
 
 # The rest are for the part of an address before its @.
 

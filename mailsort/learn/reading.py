@@ -14,6 +14,7 @@ from mailsort.learn.preferences import Preferences
 from mailsort.learn.urgency import is_urgent
 from mailsort.mail.message import Message
 from mailsort.mail.words import words
+from mailsort.meaning.weights import NEEDS
 from mailsort.verdict import Meaning
 
 _MOST, _MOST_OF_A_SENDER = 100, 5  # in the sample; 100 take about 2 s
@@ -49,11 +50,10 @@ def summed_up(
     with_action = {action.folder for action in said.actions}
     plain = {f.id for f in folders if f.kind == "plain" and f.id not in with_action - {INBOX}}
     places = _places_of_kinds([e for e in read if e.identity in routine], meanings, message_of)
+    needs = {folder.id: _needs_filed(folder, read, meanings, said) for folder in folders}
     return Read(
         routine=tuple(row for row, example in enumerate(examples) if example.identity in routine),
-        for_urgent_mail=tuple(
-            f.id for f in folders if _is_for_urgent_mail(f, read, meanings, said)
-        ),
+        needs_filed={id: its for id, its in needs.items() if its},
         folder_of_kind={kind: folder for kind, folder in places.items() if folder in plain},
     )
 
@@ -70,19 +70,23 @@ def _is_a_firms(message: Message) -> bool:
     return not message.thread and senders.is_surely_a_firm(message)
 
 
-def _is_for_urgent_mail(
+def _needs_filed(
     folder: Folder, read: Sequence[Example], meanings: Mapping[str, Meaning], said: Preferences
-) -> bool:
-    """By its name, or since it sends urgent mail on. A folder of used codes is neither."""
+) -> tuple[str, ...]:
+    """The urgent mail that a folder is kept for: by its name, or since it sends such mail on."""
     action = said.action(folder.id)
     if action and not action.address:
-        return False
-    if phrases.FOR_URGENT_MAIL.are_in(words(folder.name.rpartition("/")[2])):
-        return not phrases.NOT.are_in(words(folder.name))
-    if not action:
-        return False
-    urgent = [is_urgent(meanings[e.identity], "usual") for e in read if e.folder == folder.id]
-    return 2 * sum(urgent) > len(urgent)
+        return ()
+    name = words(folder.name.rpartition("/")[2]).split()
+    telling = [word for word in name if word.isalpha() and not phrases.ANY_MAIL.are_in(word)]
+    if phrases.FOR_URGENT_MAIL.are_all_of(" ".join(telling)):
+        return NEEDS
+    own = [meanings[e.identity] for e in read if e.folder == folder.id] if action else []
+    urgent = [meaning.need for meaning in own if is_urgent(meaning, "usual")]
+    if 2 * len(urgent) <= len(own):
+        return ()
+    # Whoever gets the failed payments must not get a sign-in code too.
+    return tuple(need for need in NEEDS if need != "code" or need in urgent)
 
 
 def _places_of_kinds(

@@ -7,7 +7,7 @@ from math import exp
 
 import numpy as np
 
-from mailsort.learn import confidence, drag_rules, novelty, senders
+from mailsort.learn import confidence, drag_rules, novelty, senders, usual
 from mailsort.learn.confidence import SIGNALS, Features, Prior
 from mailsort.learn.drag_rules import Drag
 from mailsort.learn.keywords import as_keyword, still_counted
@@ -16,12 +16,12 @@ from mailsort.learn.preferences import Vote
 from mailsort.learn.reasons import FOLDERS_NAME, Reasons, chosen
 from mailsort.mail.keyword import Keyword
 from mailsort.mail.message import Message
-from mailsort.mail.terms import View, extract, key
+from mailsort.mail.terms import VIEW_MASK, View, extract, key
 from mailsort.verdict import Reason
 
 UNSURE = 0.5  # the most confidence that is shown for a folder that a guard has ruled out
 
-_NEAR = 0.25  # less alike than this, an example shows nothing about a message's words
+_NEAR = 0.3  # less alike than this, an example shows nothing about a message's words
 _TERMS = SIGNALS.index("terms")
 _NAME = SIGNALS.index("name")
 
@@ -87,9 +87,18 @@ class Scores:
     def is_from_a_discussion(self, folder: int) -> bool:
         return novelty.is_from_a_discussion(self._model, self._message, self._model.label == folder)
 
-    def is_near_copy_among(self, examples: Array) -> bool:
-        is_alike = self._evidence.likeness >= _NEAR
-        return novelty.is_near_copy(self._model, self._message, examples & is_alike)
+    def is_near_copy_among(self, examples: Array, views: Sequence[View]) -> bool:
+        """Whether those that are like it have all of its terms in these views, but for numbers."""
+        rows = np.flatnonzero(examples & (self._evidence.likeness >= _NEAR))
+        if not len(rows):
+            return False
+        keys = self._evidence.keys
+        wanted = np.flatnonzero(np.isin(keys & VIEW_MASK, views))
+        unknown = wanted[~self._model.table(keys[wanted], rows).any(1)]
+        return all(any(map(str.isdigit, self._texts[index])) for index in unknown)
+
+    def own_opening(self) -> str:
+        return usual.without_banner(self._model, self._message.opening, self.senders_mail)
 
     def standing(self, folder: int) -> novelty.Standing:
         if folder not in self._standings:

@@ -20,8 +20,10 @@ _RECEIVED_FOR = re.compile(r"\sfor\s++<?([^\s<>,;@]++@[^\s<>,;]++)", re.I)
 _MOST_ADDRESSES = 50
 _LINK = re.compile(r"[<(\[]? ?https?://\S+ ?[>)\]]?")
 _ORNAMENT = re.compile(r"[-=_*~#|.>]{3,}")
-_OPENING_CHARS = 240
-_SEARCHED_FOR_OPENING = 3000  # characters; ads pad their first line with invisible ones
+_OPENING_CHARS = 600  # enough to get past a firm's banner and menu
+_COVER_NOTE_CHARS = 100  # above a forward, which is then what the message says
+_HEADER_LINE = re.compile(r"(?im)^[ >]*(?:(?:from|to|cc|date|sent|subject): .*|-+ ?forwarded .*)")
+_SEARCHED_FOR_OPENING = 4000  # characters; ads pad their first line with invisible ones
 
 
 class Message(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -63,6 +65,10 @@ def of(part: mime.Part, identity: str) -> Message:
     text = mime.text(part)
     quotation = _QUOTATION.search(text)
     cut = quotation.start() if quotation else len(text)
+    opening = _opening(text[:cut])
+    is_forward = quotation and "forwarded" in quotation[0].lower()
+    if not opening or (is_forward and len(opening) < _COVER_NOTE_CHARS):
+        opening = _opening(_HEADER_LINE.sub("", text[:_SEARCHED_FOR_OPENING]))
     author = mime.raw_field(part, "from")
     name, sender = next(iter(_mailboxes(author)), ("", fold(mime.field(part, "from"))))
     to = _mailboxes(mime.raw_field(part, "to")) + _mailboxes(mime.raw_field(part, "cc"))
@@ -81,7 +87,7 @@ def of(part: mime.Part, identity: str) -> Message:
         thread=tuple(dict.fromkeys(_ID.findall(answers))),
         fresh=words(text[:cut]),
         quoted=words(text[cut:]),
-        opening=_opening(text[:cut]) or _opening(text[cut:]),
+        opening=opening,
         header=headers.kept(part),
         automatic=_automatic(part),
         bulk=_bulk(part),

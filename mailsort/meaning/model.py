@@ -22,6 +22,7 @@ from mailsort.verdict import Meaning
 # With more tokens or layers, the tuning households were read no better, and more slowly.
 _TOKENS, _SUBJECT_TOKENS, _LAYERS = 56, 24, 10
 _CHARS = 240  # more than those tokens hold
+_EMERGENCY_IN_BULK = 0.1  # of its odds: an appeal for money sounds like a friend in need
 _REMEMBERED = 1024  # texts, so that a mail to many users is read once
 
 
@@ -42,14 +43,16 @@ class Loaded:
         layer = weights.shipped()
         scores = self.vector(subject, opening) @ layer.matrix + layer.bias
         chances = dict(zip(weights.LABELS, np.exp(scores - scores.max()).tolist(), strict=True))
-        if is_bulk:  # an appeal for money is written to sound like a friend in need
-            chances["offers"] += chances.pop("emergency")
-        needs = {label: chances.get(label, 0.0) for label in weights.NEEDS}
+        need = max(weights.NEEDS, key=chances.__getitem__)
+        if is_bulk:
+            chances["emergency"] *= _EMERGENCY_IN_BULK
         kinds = {label: chances[label] for label in weights.KINDS}
         kind = max(kinds, key=kinds.__getitem__)
         return Meaning(
-            urgency=round(sum(needs.values()) / sum(chances.values()), 3),
-            need=max(needs, key=needs.__getitem__),
+            urgency=round(
+                sum(chances[label] for label in weights.NEEDS) / sum(chances.values()), 3
+            ),
+            need=need,
             kind=kind,
             sureness=min(round(kinds[kind] / sum(kinds.values()), 3), 0.999),
         )
@@ -67,7 +70,7 @@ class LanguageModel:
 
     def read(self, message: Message) -> Meaning:
         """Raises NoLanguageModel. Ledgers of formats 1 and 2 kept only a message's words."""
-        opening = message.opening or written(message.body[:_CHARS])
+        opening = message.opening[:_CHARS] or written(message.body[:_CHARS])
         try:
             return self.loaded().meaning(message.subject, opening, message.bulk)
         except (OSError, ValueError) as error:  # a file has changed just now

@@ -22,7 +22,9 @@ _PROBES = {"lmtp": b"", "sieve": b"", "milter": b"\0\0\0\15O\0\0\0\6\0\0\1\xff\0
 def language_model(config: Config) -> Finding:
     if not model_files.is_wanted(config):
         return Finding("note", "language_model is false, so urgent mail is known only by new words")
-    folder = model_files.folder(config)
+    folder, state = model_files.folder(config), Path(config.state_dir)
+    if state.is_dir() and state.stat().st_uid != os.geteuid():  # the daemon has another cache
+        folder = model_files.named_folder(config) or model_files.own_folder(config)
     try:
         model_files.check(folder)
     except NoLanguageModel as error:

@@ -78,7 +78,7 @@ def status(context: Context, _: ShowStatus) -> list[Outcome]:
         forwards=ledger.journal.forwards_since(context.now - _WEEK),
     )
     sample = panel.Sample.of(preview)
-    return [said, panel.compare(sample, sample)]
+    return [*context.model_faults(), said, panel.compare(sample, sample)]
 
 
 def profile(context: Context, command: ShowProfile) -> list[Outcome]:

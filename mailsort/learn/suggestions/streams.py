@@ -14,6 +14,7 @@ from typing import Literal, cast, get_args
 
 import regex
 
+from mailsort.errors import NoLanguageModel
 from mailsort.learn import phrases, senders
 from mailsort.learn.sent import Sent
 from mailsort.learn.suggestions import routine
@@ -57,7 +58,10 @@ def find(mail: Sequence[Message], sent: Sent, own_address: str, read: Read) -> l
     groups = _grouped(rest, lambda message: f"{source(message)} {bool(message.list_id)}")
     groups = [g for g in groups if len(g) >= _LEAST_READ and g[0].sender != own_address]
     readable = [_may_be_a_firms(group, sent) for group in groups]
-    meanings = read([m for turn in zip_longest(*readable) for m in turn if m])
+    try:
+        meanings = read([m for turn in zip_longest(*readable) for m in turn if m])
+    except NoLanguageModel:
+        return streams
     for group, its_readable in zip(groups, readable, strict=True):
         repeating = _repeating(group, sent)
         if stream := _with_meanings(repeating, its_readable, meanings):

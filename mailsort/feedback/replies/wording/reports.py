@@ -25,6 +25,14 @@ def _help(_: Help, page: Page) -> None:
 
 
 @word.register
+def _model_lacking(_: outcomes.ModelLacking, page: Page) -> None:
+    page.say(
+        strong("mailsort cannot tell urgent mail just now, so it leaves most mail in INBOX."),
+        " Its language model is missing or damaged. If that lasts, tell your admin.",
+    )
+
+
+@word.register
 def _profile_decides(outcome: outcomes.ProfileDecides, page: Page) -> None:
     page.say(f"Your {outcome.kind} profile decides, and profile shows its terms.")
 
