@@ -62,13 +62,13 @@ class Sorter:
         """Decide, and change nothing."""
         if self._is_untouched(user):
             return _UNTOUCHED.verdict
-        return self._judge(user, raw, Envelope("classify"))[1].verdict
+        return self._judge(user, raw, Envelope("classify"), may_write=False)[1].verdict
 
     def sort(self, user: User, raw: bytes, envelope: Envelope) -> Placement:
         """Decide, and record the verdict with its reasons."""
         if self._is_untouched(user):
             return _UNTOUCHED
-        message, placement = self._judge(user, raw, envelope)
+        message, placement = self._judge(user, raw, envelope, may_write=True)
         if envelope.hook in _SIEVE_HOOKS and not _fits_in_a_stamp(placement):
             log.warning("%s: Sieve cannot be told the name %r", user.address, placement.folder)
             why = f"the name of {placement.folder} cannot be passed to the mail server"
@@ -94,13 +94,15 @@ class Sorter:
             return True
         return enrolment.mode(self.config, user, preferences) == "untouched"
 
-    def _judge(self, user: User, raw: bytes, envelope: Envelope) -> tuple[Message, Placement]:
+    def _judge(
+        self, user: User, raw: bytes, envelope: Envelope, may_write: bool
+    ) -> tuple[Message, Placement]:
         message = None
         try:
             message = read(raw)
             message = _as_delivered(message, envelope)
             filter_ = self.cache.get(user)
-            language_model = model.of(self.config)
+            language_model = model.of(self.config, may_write)
             reader = language_model.read if language_model else None
             verdict = decide(filter_, Searchable(message), thresholds(self.config), reader)
             return message, self._place(user, filter_, verdict)

@@ -46,6 +46,7 @@ def test_classify_explains_and_changes_nothing(ana, home, tmp_path_factory):
     files = [tmp_path_factory.mktemp("in") / name for name in ("invoice", "stranger")]
     for path in files:
         path.write_bytes(mail.of_kind(path.name))
+    (home.root / "state/language-model.checked").unlink(missing_ok=True)
     before = snapshot(home.root)
     first, second = map(json.loads, home.run("classify", ANA, *files, "--json").stdout.splitlines())
     assert (first["file"], first["action"], first["folder"], first["best"]) == (

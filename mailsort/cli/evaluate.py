@@ -39,7 +39,7 @@ def evaluate(options: Namespace) -> None:
         destinations, mail = loading.load(source, options.newest)
         sent = loading.load_sent(source)
     if language_model.provide(None):
-        meanings = Meanings(LanguageModel(None).read)
+        meanings = Meanings(LanguageModel(None, may_write=False).read)
     else:
         print("mailsort: the figures are as for language_model = false.", file=sys.stderr)
         meanings = None

@@ -61,8 +61,8 @@ class Loaded:
 class LanguageModel:
     """It is loaded when first needed, and again if its files change. Safe across threads."""
 
-    def __init__(self, config: Config | None) -> None:
-        self._config = config
+    def __init__(self, config: Config | None, may_write: bool) -> None:
+        self._config, self._may_write = config, may_write
 
     @property
     def is_there(self) -> bool:
@@ -79,7 +79,7 @@ class LanguageModel:
     def loaded(self) -> Loaded:
         folder = files.folder(self._config)
         note = Path(self._config.state_dir, "language-model.checked") if self._config else None
-        return _slot(folder).get(note)
+        return _slot(folder).get(note, self._may_write)
 
 
 class _Slot:
@@ -90,12 +90,12 @@ class _Slot:
         self._signature = ""
         self._found: Loaded | str = ""  # or why there is none
 
-    def get(self, note: Path | None) -> Loaded:
+    def get(self, note: Path | None, may_write: bool) -> Loaded:
         signature = files.signature(self._folder)
         with self._lock:
             if signature != self._signature:
                 try:
-                    self._check(signature, note)
+                    self._check(signature, note, may_write)
                     self._found = Loaded(self._folder)
                 except NoLanguageModel as error:
                     self._found = str(error)
@@ -104,14 +104,14 @@ class _Slot:
                 raise NoLanguageModel(self._found)
             return self._found
 
-    def _check(self, signature: str, note: Path | None) -> None:
+    def _check(self, signature: str, note: Path | None, may_write: bool) -> None:
         """A check takes about a second, so the note says which files have passed one."""
         with suppress(OSError):
             if note and note.read_bytes() == signature.encode():
                 return
         files.check(self._folder)
         with suppress(OSError):
-            if note:
+            if note and may_write:
                 note.unlink(missing_ok=True)  # root may have written it
                 note.touch(0o600, exist_ok=False)
                 note.write_text(signature)
@@ -122,6 +122,6 @@ def _slot(folder: Path) -> _Slot:
     return _Slot(folder)
 
 
-def of(config: Config | None) -> LanguageModel | None:
+def of(config: Config | None, may_write: bool = True) -> LanguageModel | None:
     """None if the admin wants none."""
-    return LanguageModel(config) if files.is_wanted(config) else None
+    return LanguageModel(config, may_write) if files.is_wanted(config) else None
