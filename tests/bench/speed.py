@@ -56,13 +56,15 @@ def verdicts():
                 entry = entries.pop()
                 entry.path.rename(bob.root / "cur" / entry.file_name)
 
+        for raw in raws:  # so that the encoder runs in none of the rounds
+            ask(listener, raw)
         for _ in range(ROUNDS):
             idle += [timed(ask, listener, raw) for raw in raws]
             ifile += [
                 timed(peers.run, "ifile", "-h", "-b", data, "-q", "-c", corpora.file(f))
                 for f in rest
             ]
-        inside = [float(ms) for ms in re.findall(r" ms=(\S+)", daemon.log)]
+        inside = [float(ms) for ms in re.findall(r" ms=(\S+)", daemon.log)[len(raws) :]]
         (dragging := threading.Thread(target=keep_fitting)).start()
         time.sleep(1)
         for _ in range(ROUNDS):
