@@ -248,3 +248,13 @@ def test_a_crash_at_any_point_loses_nothing_and_the_rest_follows(pile, tmp_path_
         assert box.subscribed() == (["Bank", "Promotions"] if is_sorted else [])
         assert box.verdict(pile.firms.ad()).folder == ("Promotions" if is_sorted else "INBOX")
     assert ends.count(unsorted if undoing else sorted_) > 3
+
+
+def test_a_firm_with_two_addresses_is_named_once(home):
+    box, bank = home.box(), firms.Firms()
+    for address in (b"alerts@", b"notices@"):
+        for _ in range(EACH):
+            box.put("INBOX", bank.payment().replace(b"alerts@", address))
+    [*_, outcome] = box.outcomes("suggest")
+    [suggestion] = getattr(outcome, "would", [outcome])
+    assert [one.sources for one in suggestion.proposals] == [[("Bank", 2 * EACH)]]

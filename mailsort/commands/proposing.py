@@ -1,7 +1,7 @@
 """Work out a user's proposals from their ledger. Nothing here writes."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -77,7 +77,7 @@ def shown(context: Context, proposed: Sequence[Proposal]) -> list[outcomes.Propo
         outcomes.Proposed(
             proposal.folder,
             is_new=proposal.folder not in had,
-            sources=[(source.name, len(source.mail)) for source in proposal.sources],
+            sources=Counter(one.name for one in proposal.sources for _ in one.mail).most_common(),
             samples=_samples(context, proposal),
         )
         for proposal in proposed
