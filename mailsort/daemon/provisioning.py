@@ -1,9 +1,10 @@
-"""Keep the language model fetched and loaded, in a thread that no verdict waits for."""
+"""Keep the language model fetched and loaded. No verdict waits for a download."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from mailsort.config import Config
 from mailsort.errors import NoLanguageModel, Problem
@@ -12,6 +13,13 @@ from mailsort.meaning import fetching, files, model
 log = logging.getLogger(__name__)
 
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 60, 3600
+
+
+def load(config: Config) -> None:
+    """A model that is there takes seconds on a busy machine, which the first verdict has not."""
+    with suppress(NoLanguageModel, OSError):  # the thread says why, and fetches it
+        if wanted := model.of(config):
+            wanted.loaded()
 
 
 def start(config: Callable[[], Config], progress: fetching.Progress) -> None:

@@ -96,6 +96,7 @@ class Daemon:
         signals: asyncio.Queue[int] = asyncio.Queue()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
+        await asyncio.to_thread(provisioning.load, self._service.config)
         await self._listen(self._service.config)
         await self._begin(self._service.config)
         async with asyncio.TaskGroup() as group:
