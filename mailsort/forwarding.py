@@ -9,17 +9,17 @@ import logging
 import re
 import smtplib
 import socket
-from collections.abc import Iterable
 from email.utils import formatdate
 from itertools import chain
+from typing import IO
 
+from mailsort import limits, transfer
 from mailsort import relay as relays
-from mailsort import transfer
 from mailsort.config import Config
 from mailsort.domains import in_ascii
 from mailsort.errors import Problem
 from mailsort.mail import wire
-from mailsort.state import spool
+from mailsort.state import files, spool
 from mailsort.state.accounts import User
 from mailsort.state.attempts import Attempts
 from mailsort.state.ledger import Ledger
@@ -35,15 +35,11 @@ _MARK = re.compile(rb"\(mailsort forward\)\s+id\s+(\w+)")
 
 
 def owe(
-    ledger: Ledger,
-    config: Config,
-    user: User,
-    record: VerdictRecord,
-    head: bytes,
-    rest: Iterable[bytes],
-    now: float,
+    ledger: Ledger, config: Config, user: User, record: VerdictRecord, file: IO[bytes], now: float
 ) -> None:
     """Journal the forward of a message that has been delivered, or why it is not made."""
+    file.seek(0)
+    head = file.read(limits.READ_BYTES)
     mark = hashlib.sha256(user.address.encode()).hexdigest()[:16]
     marks = _MARK.findall(wire.split(head)[0])
     is_loop = mark.encode() in marks
@@ -66,7 +62,7 @@ def owe(
             f"{record.verdict.forward_to}\n".encode(),
             wire.with_trace(start, [("Received", trace)]),
         ]
-        spool.outbox(user).put(chain(lines, rest), record.identity)
+        spool.outbox(user).put(chain(lines, files.chunks(file)), record.identity)
         ledger.journal.add(_act(record))
 
 

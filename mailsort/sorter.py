@@ -69,6 +69,9 @@ class Sorter:
         if self._is_untouched(user):
             return _UNTOUCHED
         message, placement = self._judge(user, raw, envelope, may_write=True)
+        if placement.verdict.moves and spool.commands(user).waiting():  # it may be `pause`
+            why = "a command of yours had yet to be run"
+            placement = Placement(placement.verdict.in_inbox("unsorted", why))
         if envelope.hook in _SIEVE_HOOKS and not _fits_in_a_stamp(placement):
             log.warning("%s: Sieve cannot be told the name %r", user.address, placement.folder)
             why = f"the name of {placement.folder} cannot be passed to the mail server"

@@ -100,6 +100,11 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
     meaning: Meaning | None = None  # if the language model was asked
 
     @property
+    def moves(self) -> bool:
+        """Whether anything is done but to leave the message in INBOX."""
+        return self.folder != "INBOX" or self.action != "file"
+
+    @property
     def explanation(self) -> str:
         if self.basis == "corrected" and self.best == "INBOX":
             return _NOT_YET_FOLLOWED

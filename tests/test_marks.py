@@ -22,6 +22,9 @@ SPAM = [
     "X-Rspamd-Action: rewrite subject",
     "X-Amavis-Alert: INFECTED, message contains virus: Eicar",
     "Subject: *** SPAM *** Pills",
+    "Subject: =?UTF-8?Q?=2A=2A=2A_SPAM_=2A=2A=2A_invoice?= =?UTF-8?Q?_12_=E2=82=AC?=",
+    "Subject: =?UTF-8?B?KioqIFNQ?=\n =?UTF-8?B?QU0gKioqIMOkYg==?=",
+    "Subject: Hello\nSubject: =?iso-8859-1?q?***Spam***_=E4?=",
 ]
 FORGED = [
     f"{RESULTS} dmarc=fail (p=none dis=none) header.from=example.net",

@@ -120,7 +120,9 @@ def awkward(size):
     return mail.of_kind("invoice") + b"invoice\n" + lines * (size // len(lines))
 
 
-@pytest.mark.parametrize(("back_end", "how"), [("maildir", "handed")])
+@pytest.mark.parametrize(
+    ("back_end", "how"), [("maildir", "handed"), ("maildir", "stored"), ("dovecot", "arrived")]
+)
 def test_a_large_forward_is_not_held_in_memory(ana, tmp_path_factory, how):
     relay = Daemon(Home(tmp_path_factory.mktemp("relay")))
     target = relay.home.box("me@remote.example")

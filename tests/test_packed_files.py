@@ -76,7 +76,7 @@ def test_a_small_file_cannot_fill_the_memory(tmp_path, monkeypatch, pack):
     try:
         assert maildir.read(path) == bytes(limits.READ_BYTES)
         with pytest.raises(maildir.UnreadableFile, match="over 3 MiB"):
-            maildir.read(path, whole=True)
+            sum(map(len, maildir.pieces(path)))
         assert tracemalloc.get_traced_memory()[1] < 16 * 2**20
     finally:
         tracemalloc.stop()

@@ -88,7 +88,7 @@ def restore(config: Config, user: User, source: Path, queued_for: User | None = 
         ledgers.move(draft, user.ledger_path)
         with ledgers.under_lock(user) as ledger:
             ledger.mailbox_mark = ""
-            ledger.arrivals.since = time.time()  # it cannot know what the user has placed since
+            ledger.arrivals.begin(time.time())  # it cannot know what the user has placed since
             publish(ledger, config, user)
     return holds
 

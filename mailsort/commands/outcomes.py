@@ -440,6 +440,7 @@ class Status(Outcome, frozen=True):
     filed: int
     discarded: int
     forwards: Sequence[Act]
+    has_rival: bool  # another mailsort sorts the same mailbox
 
 
 class ProfileReport(Outcome, frozen=True):

@@ -16,9 +16,9 @@ from mailsort.learn.suggestions import grouping, streams
 from mailsort.learn.suggestions.proposal import Proposal
 from mailsort.mail.message import Message
 from mailsort.mail.words import fold
-from mailsort.mailbox.protocol import INBOX_REF
 from mailsort.mailbox.roles import Roles
 from mailsort.state.ledger.messages import KnownMessage
+from mailsort.sync import moves
 from mailsort.verdict import Meaning
 
 MOST = 5000  # of INBOX's newest messages are looked at
@@ -105,13 +105,11 @@ def _samples(context: Context, proposal: Proposal) -> list[str]:
 
 def _movable(context: Context) -> list[KnownMessage]:
     """Not what the user has placed or flagged."""
-    known = context.ledger.folders.copies(INBOX)
-    copies = context.account.mailbox.changes(INBOX_REF, "").copies or ()
-    flagged = {known[c.ref].identity for c in copies if c.is_flagged and c.ref in known}
+    kept = moves.kept_in_inbox(context.account, "suggest")
     return [
         one
         for one in context.ledger.messages.in_inbox()[:MOST]
-        if not one.placed and len(one.home) == 1 and one.identity not in flagged
+        if not one.placed and len(one.home) == 1 and one.identity not in kept
     ]
 
 

@@ -20,7 +20,7 @@ _EXIT_SECONDS = 2  # a process that waits for a lost disk cannot even be killed
 class Job(msgspec.Struct, frozen=True):
     config: Config
     address: str
-    started: float  # when the daemon did
+    started: float  # a ledger that has never sorted takes mail from then on as new
 
 
 class Answer(msgspec.Struct, frozen=True):

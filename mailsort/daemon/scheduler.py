@@ -41,6 +41,7 @@ class Scheduler:
         """A user whom `reaches` denies is passed over. They are woken when it no longer does."""
         self._config, self._reaches = config, reaches
         self.started = 0.0  # mail that is older than this is not a new user's new mail
+        self._begun: set[str] = set()  # if their ledger is new again, it is so from then on
         self._size = config().learning.workers
         self._idle = [Worker() for _ in range(self._size)]
         self._workers = set(self._idle)
@@ -140,6 +141,8 @@ class Scheduler:
             self._failures[address] = answer.failure
         else:
             self._failures.pop(address, None)
+            if answer.again is None:
+                self._begun.add(address)
         if answer.again is not None:
             self.wake(address, answer.again, answer.is_urgent)
         del self._running[address]
@@ -155,7 +158,8 @@ class Scheduler:
         patience = config.learning.stall_seconds * 2 ** min(crashes, _MOST_DOUBLINGS)
         self._resting.pop(address, None)
         try:
-            return await worker.do(Job(config, address, self.started), patience)
+            started = time.time() if address in self._begun else self.started
+            return await worker.do(Job(config, address, started), patience)
         except Lost as why:
             log.error("%s: learning will be tried again: %s", address, why)
             self._crashes[address] = crashes + 1

@@ -39,7 +39,6 @@ _FAILURE_CHARS = 300
 
 
 def attend(config: Config, user: User, now: float, started: float) -> Answer:
-    """`started` is when the daemon did."""
     if not upkeep.is_wanted(config, user):
         return Answer()
     with sync.synced(config, user, now, _WAIT_SECONDS) as account:

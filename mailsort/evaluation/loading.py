@@ -9,7 +9,7 @@ from mailsort.errors import Problem
 from mailsort.learn import sent
 from mailsort.learn.examples import Example, Origin
 from mailsort.learn.filter import DESTINATIONS, Folder
-from mailsort.mail import arrival, wire
+from mailsort.mail import arrival, route, wire
 from mailsort.mail.message import Message, read
 from mailsort.mail.mime import Unreadable
 from mailsort.mail.terms import extract
@@ -42,7 +42,7 @@ def load_sent(mailbox: Mailbox) -> list[Written]:
     for folder in (folder for folder in mailbox.folders() if folder.kind == "sent"):
         for copy in mailbox.headers(folder.ref, _refs(mailbox, folder)):
             with suppress(Unreadable):
-                if isinstance(copy, Fetched):
+                if isinstance(copy, Fetched) and route.is_own_sent_mail(copy.raw):
                     hashes.append(sent.hashes(read(copy.raw)))
                     times.append(arrival.times_of(copy.raw, copy.stored))
     return list(map(Written, arrival.arrivals(times, now=float("inf")), hashes))

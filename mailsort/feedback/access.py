@@ -12,7 +12,7 @@ from mailsort import limits
 from mailsort.config import Config
 from mailsort.domains import in_unicode
 from mailsort.errors import Problem
-from mailsort.mail import wire
+from mailsort.mail import headers, wire
 from mailsort.mail.message import Message, read
 from mailsort.mail.mime import Unreadable
 from mailsort.mailbox import users
@@ -53,10 +53,13 @@ def queue(user: User, raw: bytes, envelope: Envelope) -> None:
     log.info("%s: hook=%s user=%s command taken", envelope.queue_id, envelope.hook, user.address)
 
 
+def may_be_to_secret_address(user: User, message: Message) -> bool:
+    """Or to one that the user had earlier, or has with another mailsort."""
+    return accounts.hint(user.address) in " ".join(headers.values(message.header, "to")).lower()
+
+
 def is_to_secret_address(config: Config, cache: filters.Cache, user: User, raw: bytes) -> bool:
     """Whether a person has written to the user's secret address, and to nobody else."""
-    if accounts.hint(user.address).encode() not in wire.split(raw)[0].lower():
-        return False
     with suppress(filters.NoFilter, Unreadable):
         secret, message = cache.get(user).setup.secret, read(raw)
         address = parseaddr(accounts.secret_address(config, user, secret))[1]

@@ -6,19 +6,19 @@ move and the forward that it owes. Whatever fails, the message stays in INBOX.
 
 import logging
 import time
+from tempfile import TemporaryFile
 
 from msgspec.structs import replace
 
 from mailsort import forwarding, sync
-from mailsort.feedback import access
+from mailsort.feedback import access, queue
 from mailsort.learn.examples import INBOX
 from mailsort.mailbox.protocol import INBOX_REF, Declined, Fetched
 from mailsort.sorter import Sorter
-from mailsort.state import filters
-from mailsort.state.ledger.folders import Holder
+from mailsort.state import filters, installation
 from mailsort.state.ledger.journal import Act
 from mailsort.state.ledger.messages import Memory
-from mailsort.sync import moves
+from mailsort.sync import moves, tags
 from mailsort.sync.account import Account
 from mailsort.training import publish
 from mailsort.verdict import Envelope, Verdict, VerdictRecord, log_line
@@ -30,25 +30,25 @@ _BATCH = 200  # verdicts, before their mail is moved
 
 
 def sort(account: Account, started: float, turn: float) -> bool:
-    """Call right after a sync. `started` is when this daemon did; only the first one's counts.
+    """Call right after a sync. `started` is when sorting begins, if it has not before.
 
-    No batch begins after `turn` seconds, so that a stream of mail holds up no command or forward.
-    Returns whether mail is left for that reason.
+    Commands come first, whenever they arrived. No batch begins after `turn` seconds, so that a
+    stream of mail holds up no forward. Returns whether mail is left for that reason.
     """
     ledger = account.ledger
-    if not (since := ledger.arrivals.since):
-        since = ledger.arrivals.since = started
-    ledger.arrivals.drop_before(since)
+    if not ledger.arrivals.since:
+        ledger.arrivals.begin(started)
     if not ledger.arrivals.waiting():
         return False
     publish(ledger, account.config, account.user)
     hook, tried, end = _Hook(account), set[str](), time.monotonic() + turn
-    while batch := [one for one in ledger.arrivals.waiting() if one not in tried][:_BATCH]:
+    while waiting := [one for one in ledger.arrivals.waiting() if one not in tried]:
         if tried and time.monotonic() >= end:
             return True
-        tried.update(batch)
-        for identity in batch:
-            hook.take(identity)
+        if not (hook.take_commands(waiting) and queue.answer(account, turn)):
+            return True
+        tried.update(waiting[:_BATCH])
+        hook.take(waiting[:_BATCH])
         sync.finish_moves(account)
     return False
 
@@ -59,55 +59,112 @@ class _Hook:
         # Mail that has been stored is never deleted, so a discard always goes to Trash.
         sorting = replace(account.config.sorting, delete_discards=False)
         self._sorter = Sorter(replace(account.config, sorting=sorting), self._cache)
+        self._not_commands: set[str] = set()
 
-    def take(self, identity: str) -> None:
+    def take_commands(self, waiting: list[str]) -> bool:
+        """Queue them. Returns False if one may be among the mail that cannot be fetched now.
+
+        A command stays in INBOX, and teaches nothing. If it is queued twice, it still runs once.
+        """
         account, ledger = self._account, self._ledger
-        copies = [holder for holder in ledger.folders.holding(identity) if holder.folder == INBOX]
-        if not copies or ledger.verdicts.about(identity):  # another hook has sorted it
-            ledger.arrivals.drop(identity)
-            return
-        if not (raw := self._fetch(copies[0], whole=False)):
-            return
-        if access.is_to_secret_address(account.config, self._cache, account.user, raw):
-            self._command(identity, raw)
-        elif any(copy.is_read for copy in copies):
-            ledger.arrivals.drop(identity)
-        else:
-            self._obey(identity, copies[0], self._sorter.classify(account.user, raw))
+        for identity in (one for one in waiting if one not in self._not_commands):
+            message, ref = ledger.messages.content(identity), self._ref(identity)
+            if ref and access.may_be_to_secret_address(account.user, message):
+                if not (raw := self._fetch(ref)):
+                    return False
+                is_command = access.is_to_secret_address(
+                    account.config, self._cache, account.user, raw
+                )
+                if is_command:
+                    access.queue(account.user, raw, _ENVELOPE)
+                if is_command or message.sender == account.user.address:  # or for another daemon
+                    with ledger.transaction():
+                        ledger.messages.remember(identity, Memory(muted=True))
+                        ledger.arrivals.drop(identity)
+            self._not_commands.add(identity)
+        return True
 
-    def _fetch(self, copy: Holder, whole: bool) -> bytes:
-        """Empty if it cannot be had now. Its note stays for the next sync then."""
-        [fetched] = self._account.mailbox.fetch(INBOX_REF, [copy.ref], whole)
+    def take(self, batch: list[str]) -> None:
+        waiting = set(self._ledger.arrivals.waiting())
+        claimed = self._claim([identity for identity in batch if identity in waiting])
+        for copy in self._account.mailbox.fetch(INBOX_REF, list(claimed)):
+            if isinstance(copy, Fetched):  # or its note stays for the next sync
+                verdict = self._sorter.classify(self._account.user, copy.trusted)
+                self._obey(claimed[copy.ref], copy.ref, verdict)
+
+    def _ref(self, identity: str) -> str:
+        holders = self._ledger.folders.holding(identity)
+        return next((holder.ref for holder in holders if holder.folder == INBOX), "")
+
+    def _fetch(self, ref: str) -> bytes:
+        [fetched] = self._account.mailbox.fetch(INBOX_REF, [ref])
         return fetched.trusted if isinstance(fetched, Fetched) else b""
 
-    def _command(self, identity: str, raw: bytes) -> None:
-        """It stays in INBOX, and teaches nothing. If it is queued twice, it still runs once."""
-        access.queue(self._account.user, raw, _ENVELOPE)
-        with self._ledger.transaction():
-            self._ledger.messages.remember(identity, Memory(muted=True))
-            self._ledger.arrivals.drop(identity)
-
-    def _obey(self, identity: str, copy: Holder, verdict: Verdict) -> None:
+    def _claim(self, batch: list[str]) -> dict[str, str]:
+        """By reference, those that are this daemon's to sort. The rest no longer wait."""
         account, ledger = self._account, self._ledger
-        whole = b""
-        if verdict.action == "forward" and not (whole := self._fetch(copy, whole=True)):
-            return
+        name, begun = installation.name(account.config), set(ledger.arrivals.claiming)
+        unsorted = {self._ref(one): one for one in batch if not ledger.verdicts.about(one)}
+        free, has_rival = {}, False
+        for copy in account.mailbox.current(INBOX_REF, list(unsorted)):
+            identity, claimants = unsorted[copy.ref], tags.claimants(copy.keywords)
+            has_rival |= bool(claimants - {name})
+            is_free = not claimants or (claimants == {name} and identity in begun)
+            if is_free and not moves.objection("file", copy):
+                free[copy.ref] = identity
+        if free and not account.on_trial:  # which changes nothing, and must hinder no other
+            ledger.arrivals.claiming = [
+                *begun.intersection(ledger.arrivals.waiting()),
+                *free.values(),
+            ]
+            won = tags.claim(account.mailbox, list(free), name)
+            has_rival |= not all(won.values())
+            free = {ref: identity for ref, identity in free.items() if won.get(ref)}
+        with ledger.transaction():
+            for identity in set(batch) - set(free.values()):
+                ledger.arrivals.drop(identity)
+            if has_rival:
+                self._note_rival()
+        return free
+
+    def _note_rival(self) -> None:
+        account, arrivals = self._account, self._ledger.arrivals
+        if not arrivals.has_rival(account.now):
+            log.warning("%s: %s", account.user.address, tags.RIVAL)
+        arrivals.rival_seen = account.now
+
+    def _obey(self, identity: str, ref: str, verdict: Verdict) -> None:
+        account, ledger = self._account, self._ledger
         target = self._trash() if verdict.action == "discard" else verdict.folder_id
         act = Act("file", identity, account.now, INBOX, target, verdict=verdict)
-        with ledger.transaction():
-            if not ledger.arrivals.drop(identity):  # the user has placed it meanwhile
-                return
-            if not target:
-                moves.record(ledger, act, "there is no Trash, and none could be made")
-            elif target == INBOX:
-                moves.record(ledger, act)
-            elif not moves.owe(ledger, act):
-                moves.record(ledger, act, "you have it in that folder already")
-            if whole:
+        if verdict.action != "forward":
+            with ledger.transaction():
+                self._owe(act)
+        else:
+            with TemporaryFile(dir=account.user.state) as whole:
+                if account.mailbox.download(INBOX_REF, ref, whole):
+                    return
                 known = ledger.messages.known(identity)
                 record = VerdictRecord(identity, account.now, known.subject, known.sender, verdict)
-                forwarding.owe(ledger, account.config, account.user, record, whole, (), account.now)
+                with ledger.transaction():
+                    if self._owe(act):
+                        forwarding.owe(
+                            ledger, account.config, account.user, record, whole, act.time
+                        )
         log.info("%s", log_line(account.user.address, _ENVELOPE, verdict))
+
+    def _owe(self, act: Act) -> bool:
+        """False if the user has placed it meanwhile."""
+        ledger = self._ledger
+        if not ledger.arrivals.drop(act.identity):
+            return False
+        if not act.target:
+            moves.record(ledger, act, "there is no Trash, and none could be made")
+        elif act.target == INBOX:
+            moves.record(ledger, act)
+        elif not moves.owe(ledger, act):
+            moves.record(ledger, act, "you have it in that folder already")
+        return True
 
     def _trash(self) -> int:
         """Its id, or 0."""

@@ -6,7 +6,8 @@ since a sender can lengthen the server's by adding signatures.
 
 import re
 
-from mailsort.mail import wire
+from mailsort import limits
+from mailsort.mail import recovery, wire
 
 # What SpamAssassin, amavis and rspamd add to mail that they take for spam.
 _SPAM = {
@@ -24,8 +25,11 @@ _TOKEN = re.compile(r'\\.|[()"]|[^\\()"]+')
 
 
 def is_spam(header: bytes) -> bool:
+    """rspamd encodes its mark along with a subject that is not ASCII."""
     return any(
-        mark.match(value) for name, mark in _SPAM.items() for value in wire.all_fields(header, name)
+        mark.match(recovery.decoded(value[: limits.FIELD_CHARS]).lstrip())
+        for name, mark in _SPAM.items()
+        for value in wire.all_fields(header, name)
     )
 
 

@@ -6,7 +6,7 @@ made one reads it. A failure that may pass is an OSError.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import IO, Literal, NamedTuple, Protocol
 
 from mailsort.errors import Problem
 from mailsort.learn.kinds import Kind
@@ -43,24 +43,38 @@ class Copy(NamedTuple):
     ref: str
     is_read: bool
     is_flagged: bool = False
+    is_answered: bool = False
+    keywords: frozenset[str] = frozenset()  # in lower case; only `current` gives them
 
 
 class Changes(NamedTuple):
     cursor: str
     copies: list[Copy] | None  # all that the folder holds, or None if nothing has changed
     is_sure: bool = True  # if not, None may hide that a copy has been flagged as deleted
+    is_rolled_back: bool = False  # the folder is again as it was before the cursor
+
+
+class Lineage(NamedTuple):
+    """What a back end has noted of a message's earlier copies. Ledgers keep it."""
+
+    guids: tuple[tuple[str, str], ...] = ()
+    instances: tuple[str, ...] = ()
+
+
+class Evidence(NamedTuple):
+    """What a back end can tell of a new copy of a known message. It may be nothing."""
+
+    is_restored: bool = False
+    may_be_restored: bool = False
+    is_original: bool = False  # the server has moved or copied what the mailbox had
 
 
 class Fetched(NamedTuple):
-    """A move keeps `instance`, and a client's upload gets a new `guid`. So a known guid with a new
-    instance has been restored from a backup. Both are empty where the back end cannot tell."""
-
     ref: str
     raw: bytes
     stored: float  # when it arrived, as the back end has it
-    guid: str = ""
-    instance: str = ""
-    links: int = 1  # the places that share the instance, of which a backup may be one
+    keywords: frozenset[str] = frozenset()
+    provenance: str = ""  # for `evidence` and `lineage`
     is_unguarded: bool = False  # a sender may have written its X-Mailsort-* headers
 
     @property
@@ -99,19 +113,32 @@ class Mailbox(Outline, Protocol):
     def changes(self, folder: str, cursor: str) -> Changes:
         """An empty cursor always gets the copies."""
 
-    def fetch(
-        self, folder: str, refs: Sequence[str], whole: bool = False
-    ) -> Iterator[Fetched | Unfetched]:
-        """As much of each as is ever parsed, unless the whole is asked for. No flag changes."""
+    def current(self, folder: str, refs: Sequence[str]) -> list[Copy]:
+        """With the flags that they have at this moment. Those that are gone are left out."""
+
+    def fetch(self, folder: str, refs: Sequence[str]) -> Iterator[Fetched | Unfetched]:
+        """As much of each as is ever parsed. No flag changes."""
+
+    def download(self, folder: str, ref: str, file: IO[bytes]) -> Unfetched | None:
+        """Write the whole of a message to a file, a piece at a time."""
 
     def headers(self, folder: str, refs: Sequence[str]) -> Iterator[Fetched | Unfetched]:
         """As `fetch`, but bodies may be left out."""
+
+    def evidence(self, provenance: str, folder: str, earlier: Lineage, copies: int) -> Evidence:
+        """`folder` is a name. `copies` is how many the mailbox now has of the message. No I/O."""
+
+    def lineage(self, earlier: Lineage, copies: Sequence[tuple[str, str]]) -> Lineage:
+        """With further copies, each as its folder's name and its provenance. No I/O."""
+
+    def tag(self, folder: str, refs: Sequence[str], keyword: str, is_set: bool) -> None:
+        """Set or clear an IMAP keyword, where the folder keeps such."""
 
     def move(self, source: str, target: str, refs: Sequence[str]) -> None:
         """With their flags. One that cannot be moved stays where it is."""
 
     def remove(self, folder: str, refs: Sequence[str]) -> None:
-        """Only for an original whose move was cut short, and for mailsort's own test mail."""
+        """Only for a second copy that a move has left, and for mailsort's own test mail."""
 
     def create(self, name: str) -> str:
         """Make a folder, if it is not there. Returns its reference."""

@@ -20,7 +20,7 @@ from mailsort.sync.applying import Applying
 from mailsort.sync.scan import Progress, scan
 
 _TRIES = 3
-_MOVE_TRIES = 2  # the second finds a folder that was renamed, and an original that was left
+_MOVE_TRIES = 3  # the later ones find a folder that was renamed, and a copy too many
 _RIPEN_SECONDS = 3600  # weak examples come in batches, since each batch costs a fit
 
 

@@ -1,16 +1,18 @@
 """Write what a scan found into the ledger. The caller holds one transaction around all of it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import msgspec
+
 from mailsort.learn.filter import BINS
 from mailsort.mail import arrival
-from mailsort.mailbox.protocol import Copy
+from mailsort.mailbox.protocol import Copy, Lineage
 from mailsort.state.ledger.folders import Holder, KnownCopy
 from mailsort.state.ledger.journal import Act
-from mailsort.state.ledger.messages import KnownMessage
-from mailsort.sync import causes, deliveries, drags, moves
+from mailsort.state.ledger.messages import KnownMessage, Trace
+from mailsort.sync import causes, deliveries, drags, moves, new_mail
 from mailsort.sync.account import Account
 from mailsort.sync.causes import Past
 from mailsort.sync.drags import Arrival, Case, Cause, Sighting
@@ -19,9 +21,12 @@ from mailsort.sync.scan import Examined
 from mailsort.sync.teaching import Teaching
 from mailsort.verdict import Verdict
 
+_RACE_SECONDS = 60
+
 
 class _NewCopy(NamedTuple):
     match: Match
+    ref: str
     examined: Examined
 
     @property
@@ -33,6 +38,7 @@ class _NewCopy(NamedTuple):
 class _Change:
     new: list[_NewCopy] = field(default_factory=list)
     examined: list[tuple[str, Examined]] = field(default_factory=list)  # old copies too, by folder
+    delivered: list[_NewCopy] = field(default_factory=list)  # those of them that are no copies
     lost: set[int] = field(default_factory=set)
     was_absent: bool = False
 
@@ -43,6 +49,9 @@ class Applying:
         self._matches, self._is_first_start = matches, is_first_start
         self._changes: dict[str, _Change] = defaultdict(_Change)
         self._wiped: set[int] = set()  # the folders that have kept none of their copies
+        self._came_again = Counter[int]()  # by folder: new copies of the mail that it held
+        self._restored: frozenset[int] = frozenset()
+        self._new_mail: list[new_mail.Candidate] = []
         self._owed = {act.identity: act for act in self._ledger.journal.owed_moves()}
         self._folders = {old.folder.id: old.folder for old in self._ledger.folders.known()}
         self._old_names = {id: folder.name for id, folder in self._folders.items()}
@@ -56,12 +65,15 @@ class Applying:
         """Returns whether mail has appeared that mailsort did not see delivered."""
         self._store_copies()
         self._store_folders()
+        self._restored = frozenset(filter(self._is_restored, self._folders))
         messages = {i: self._ledger.messages.known(i) for i in sorted(self._changes)}
         self._date(messages)
         has_appeared = False
         for identity, message in messages.items():
             seen = self._see(message, self._changes[identity])
             has_appeared |= bool(seen.arrivals) and not seen.is_just_sorted
+        if self._account.config.sorts_after_arrival:
+            new_mail.note(self._account, self._new_mail, self._matches[0].scanned.copies or ())
         self.teaching.finish(self._is_first_start)
         return has_appeared
 
@@ -78,6 +90,7 @@ class Applying:
                 self._store(match, earlier[match.new.folder.id])
 
     def _note_new(self, match: Match, earlier: dict[str, KnownCopy]) -> None:
+        held = {copy.identity for copy in earlier.values()}
         for ref, examined in match.scanned.examined.items():
             identity = match.scanned.identities[ref]
             if not identity:
@@ -85,8 +98,18 @@ class Applying:
             change = self._changes[identity]
             change.examined.append((match.new.folder.name, examined))
             if ref not in earlier or earlier[ref].identity != identity:
-                change.new.append(_NewCopy(match, examined))
+                change.new.append(_NewCopy(match, ref, examined))
                 change.was_absent = not self._ledger.folders.holding(identity)
+                if identity in held:
+                    self._ledger.messages.add_unparsed(identity, self._now)
+                    known = self._ledger.messages.trace(identity).deliveries
+                    self._came_again[match.new.folder.id] += examined.delivery in known
+
+    def _is_restored(self, folder: int) -> bool:
+        """One message that is there anew may have been dragged out and back."""
+        if any(m.scanned.is_rolled_back for m in self._matches) or folder in self._renumbered:
+            return True
+        return self._came_again[folder] >= (1 if folder in self._wiped else 2)
 
     def _store(self, match: Match, earlier: dict[str, KnownCopy]) -> None:
         folder, listed = match.new.folder.id, match.scanned.copies or {}
@@ -151,8 +174,15 @@ class Applying:
 
     def _see(self, message: KnownMessage, change: _Change) -> Sighting:
         holders = self._ledger.folders.holding(message.identity)
-        seen = self._sighting(message, change, holders)
         act = self._owed.get(message.identity)
+        if act and (double := self._double(act, change)):
+            change.new.remove(double)
+            holders = [one for one in holders if (one.folder, one.ref) != (act.target, double.ref)]
+            [theirs] = [copy.folder for copy in change.new if self._kinds[copy.folder] != "all"]
+            moves.take_back(self._ledger, act, double.ref, theirs, self._now)
+            del self._owed[message.identity]
+            act = None
+        seen = self._sighting(message, change, holders)
         if act and act.verdict and self._was_taken_back(act, change, seen):
             moves.settle_done(self._ledger, act, self._now)
             back = Arrival(act.source, "moved")
@@ -161,6 +191,7 @@ class Applying:
         event = drags.name_case(seen, self._kinds)
         is_drag = event.case in (Case.DRAG, Case.RESCUE)
         self.teaching.take(message, event)
+        is_placed = message.placed or is_drag or self._was_dragged_back_earlier(change)
         if act:
             if act.source in self._renumbered:
                 act = moves.follow_copy(self._ledger, act, holders)
@@ -168,19 +199,38 @@ class Applying:
             if is_done and act.verdict and act.verdict.action == "discard":  # for a rescue's sake
                 event = event._replace(home=frozenset({act.verdict.folder_id}))
         if self._account.config.sorts_after_arrival:
-            self._note_arrival(message.identity, change, seen, message.placed or is_drag)
+            self._note_arrival(message.identity, change, seen, is_placed)
         deleted = None
         if all(self._kinds[holder.folder] in BINS for holder in holders):
             deleted = self._now if message.deleted is None else message.deleted
         self._ledger.messages.update(
             message._replace(
                 home=event.home,
-                placed=message.placed or is_drag,
+                placed=is_placed,
                 changed=self._now,
                 deleted=deleted,
             )
         )
         return seen
+
+    def _double(self, act: Act, change: _Change) -> _NewCopy | None:
+        """mailsort's copy, if a client moved the message at the same moment.
+
+        Dovecot's MOVE copies and then expunges, with no lock between, so both moves succeed.
+        """
+        known = self._ledger.messages.trace(act.identity).deliveries
+        copies = [copy for copy in change.new if self._kinds[copy.folder] != "all"]
+        ours = [copy for copy in copies if copy.folder == act.target]
+        are_moves = all(c.examined.delivery in known and not c.match.was_rebuilt for c in copies)
+        is_at_once = abs(self._now - act.time) <= _RACE_SECONDS
+        if ours and len(copies) == 2 and are_moves and is_at_once and change.lost == {act.source}:
+            return ours[-1]
+        return None
+
+    def _was_dragged_back_earlier(self, change: _Change) -> bool:
+        """Before this ledger began."""
+        in_inbox = (copy for copy in change.delivered if self._kinds[copy.folder] == "inbox")
+        return self._is_first_start and any(copy.examined.is_marked for copy in in_inbox)
 
     def _was_taken_back(self, act: Act, change: _Change, seen: Sighting) -> bool:
         """New mail was filed, and the user had it back in INBOX before any sync saw that."""
@@ -196,15 +246,16 @@ class Applying:
         if placed or held_as != {"inbox"}:
             self._ledger.arrivals.drop(identity)
             return
-        for copy, one in zip(change.new, seen.arrivals, strict=True):
-            if one.cause == "delivered" and self._kinds[one.folder] == "inbox":
-                self._ledger.arrivals.add(identity, copy.examined.times.stored)
+        for copy in change.new:
+            if copy in change.delivered and self._kinds[copy.folder] == "inbox":
+                self._new_mail.append(new_mail.Candidate(copy.ref, identity, copy.examined.times))
 
     def _sighting(self, message: KnownMessage, change: _Change, holders: list[Holder]) -> Sighting:
         trace = self._ledger.messages.trace(message.identity)
         # All Mail has a copy of every delivery, which must not hide the one in a folder.
         placed = [copy for copy in change.new if self._kinds[copy.folder] != "all"]
         delivered = [copy for copy in placed if copy.examined.delivery not in trace.deliveries]
+        change.delivered = delivered
         verdict, is_overruled = self._settle_verdicts(message.identity, delivered)
         held_in = frozenset(holder.folder for holder in holders)
         home, examined = message.home, change.examined
@@ -223,17 +274,23 @@ class Applying:
             visited_names=frozenset(
                 self._folders[id].name for id in trace.visited if id in self._folders
             ),
+            restored=self._restored,
         )
         arrivals = []
         for copy in change.new:
             cause = self._cause(message, past, copy, verdict, len(holders))
-            name, guessed = self._folders[copy.folder].name.strip(), copy.examined.sorted_to
-            is_in_all_mail = self._kinds[copy.folder] == "all" and guessed not in ("", "INBOX")
-            arrivals.append(Arrival(copy.folder, cause, guessed == name or is_in_all_mail))
-        updated = causes.with_copies(
+            arrivals.append(Arrival(copy.folder, cause, self._is_guess(copy)))
+        lineage = self._account.mailbox.lineage(
+            _lineage(trace), [(name, copy.provenance) for name, copy in examined]
+        )
+        # Nor must the copy in Sent, of mail that the user writes to themselves.
+        received = {c.examined.delivery for c in placed if self._kinds[c.folder] != "sent"}
+        updated = msgspec.structs.replace(
             causes.next_trace(past, arrivals, held_in, home),
-            examined,
-            [copy.examined.delivery for copy in placed],
+            deliveries=tuple(sorted({*trace.deliveries, *received})),
+            guids=lineage.guids,
+            instances=lineage.instances,
+            is_marked=self._is_marked(trace, placed),
         )
         if updated != trace:
             self._ledger.messages.set_trace(message.identity, updated)
@@ -248,6 +305,18 @@ class Applying:
             was_filed_by_a_rule=is_overruled,
             is_first_start=self._is_first_start,
         )
+
+    def _is_guess(self, copy: _NewCopy) -> bool:
+        examined, name = copy.examined, self._folders[copy.folder].name.strip()
+        if self._kinds[copy.folder] == "all":
+            return examined.is_marked or examined.sorted_to not in ("", "INBOX")
+        return examined.is_marked or examined.is_steered or examined.sorted_to == name
+
+    def _is_marked(self, trace: Trace, new: list[_NewCopy]) -> bool:
+        """Mail that is first seen in INBOX with the keyword may be just about to be moved."""
+        if not (trace.deliveries or self._is_first_start):
+            new = [copy for copy in new if self._kinds[copy.folder] != "inbox"]
+        return new[-1].examined.is_marked if new else trace.is_marked
 
     def _folder_of(self, verdict: Verdict, holders: frozenset[int]) -> int:
         """Since the verdict, its folder may have been renamed, or the ledger made anew."""
@@ -286,7 +355,13 @@ class Applying:
         if copy.match.was_rebuilt:
             return "restored"
         if examined.delivery in past.trace.deliveries:
-            return causes.of_known_delivery(past, copy.match.new.folder, examined, copies)
+            folder, lineage = copy.match.new.folder, _lineage(past.trace)
+            evidence = self._account.mailbox.evidence(
+                examined.provenance, folder.name, lineage, copies
+            )
+            cause = causes.of_known_delivery(past, folder, evidence)
+            is_anothers = examined.is_marked and not past.trace.is_marked
+            return "journalled" if is_anothers and cause != "restored" else cause
         if not verdict or examined.sorted_to != verdict.folder.strip():
             return "delivered"
         # Its header tells where delivery put it. If it is not there, the user has moved it.
@@ -302,6 +377,10 @@ class Applying:
             return False
         records = self._ledger.verdicts.about(message.identity)
         return any(r.outcome == "obeyed" and r.record.verdict.action == "discard" for r in records)
+
+
+def _lineage(trace: Trace) -> Lineage:
+    return Lineage(trace.guids, trace.instances)
 
 
 def _has_new_kind(match: Match) -> bool:

@@ -6,13 +6,13 @@ the ledger has what it says, so a crash repeats work and loses none.
 
 import logging
 from collections.abc import Collection
+from tempfile import TemporaryFile
 
 import msgspec
 
 from mailsort import forwarding, limits
 from mailsort.mail import wire
-from mailsort.mailbox.protocol import Fetched
-from mailsort.state import files, spool
+from mailsort.state import spool
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.verdicts import Recorded
 from mailsort.sync.account import Account
@@ -46,8 +46,7 @@ def collect(account: Account) -> None:
             records = ledger.verdicts.about(wire.identity(head))
             found = next((r for r in records if r.record.verdict.action != "file"), None)
             if found and found.record.verdict.action == "forward":
-                rest = files.chunks(file)
-                forwarding.owe(ledger, account.config, user, found.record, head, rest, account.now)
+                forwarding.owe(ledger, account.config, user, found.record, file, account.now)
         if found:
             is_dropped = found.record.verdict.action == "discard"  # so no copy will ever be seen
             ledger.verdicts.settle(found, "obeyed", seen=found.seen or is_dropped)
@@ -76,12 +75,11 @@ def owe_unhanded_forwards(account: Account, matches: list[Match]) -> None:
             found = obeyed(ledger, identity, [examined.sorted_to]) if identity in wanted else None
             if not found or not found.record.verdict.forward_to or found.outcome == "obeyed":
                 continue
-            [copy] = account.mailbox.fetch(match.scanned.listed.ref, [ref], whole=True)
-            if isinstance(copy, Fetched):
-                forwarding.owe(
-                    ledger, account.config, account.user, found.record, copy.raw, (), account.now
-                )
-            elif copy.is_lasting:
-                forwarding.refuse(ledger, found.record, "its copy cannot be read", account.now)
-            else:
-                raise FileNotFoundError(copy.why or "a message has just been moved")
+            with TemporaryFile(dir=account.user.state) as file:
+                record, now = found.record, account.now
+                if not (failure := account.mailbox.download(match.scanned.listed.ref, ref, file)):
+                    forwarding.owe(ledger, account.config, account.user, record, file, now)
+                elif failure.is_lasting:
+                    forwarding.refuse(ledger, record, "its copy cannot be read", now)
+                else:
+                    raise FileNotFoundError(failure.why or "a message has just been moved")

@@ -20,7 +20,7 @@ Cause = Literal["moved", "delivered", "restored", "ambiguous", "journalled"]
 class Arrival(NamedTuple):
     folder: int
     cause: Cause
-    is_guess: bool = False  # its header says that mailsort chose this folder
+    is_guess: bool = False  # mailsort chose this folder, or the message's sender did
 
 
 @dataclass(frozen=True)
@@ -106,10 +106,12 @@ def _dragged_into(seen: Sighting, moved_to: frozenset[int], gone: frozenset[int]
 def _never_placed(seen: Sighting, here: frozenset[int], kinds: Mapping[int, Kind]) -> Event:
     held_as = {kinds[folder] for folder in seen.holders}
     if not here:
+        if not (seen.arrivals and all(_is_put_away(seen, one) for one in seen.arrivals)):
+            return Event(Case.NOTHING, frozenset())
         if "archive" in held_as:
             return Event(Case.FOUND, _IN_INBOX, _IN_INBOX)
         # It gets no home, so a copy that turns up in a folder later is no drag.
-        if held_as == {"all"} and seen.arrivals and not any(a.is_guess for a in seen.arrivals):
+        if held_as == {"all"}:
             return Event(Case.FOUND_IN_ALL_MAIL, frozenset(), _IN_INBOX)
         return Event(Case.NOTHING, frozenset())
     if seen.was_filed_by_a_rule and seen.is_read and INBOX not in here and not seen.is_first_start:
@@ -120,6 +122,12 @@ def _never_placed(seen: Sighting, here: frozenset[int], kinds: Mapping[int, Kind
     if seen.is_read and INBOX in here:
         return Event(Case.FOUND_IN_INBOX, here, _IN_INBOX)
     return Event(Case.NOTHING, here)
+
+
+def _is_put_away(seen: Sighting, arrival: Arrival) -> bool:
+    """By the user, and not by its delivery."""
+    is_handled = seen.is_read and not seen.was_filed_by_a_rule
+    return not arrival.is_guess and (is_handled or seen.is_first_start or arrival.cause == "moved")
 
 
 def _is_users_choice(seen: Sighting, folder: int) -> bool:

@@ -32,7 +32,8 @@ class Match:
         old = self.old
         if not old:
             return False
-        return not old.present or bool(old.mark and old.mark != self.new.mark)
+        is_anew = bool(old.mark and old.mark != self.new.mark)
+        return not old.present or is_anew or self.scanned.is_rolled_back
 
 
 def match(known: list[Known], found: list[Scanned], mail_of: MailOf, now: float) -> list[Match]:

@@ -5,15 +5,48 @@ A message that cannot be moved stays where it is. After a crash, what is still o
 
 from collections import defaultdict
 
-from mailsort.learn.examples import Origin
+from msgspec.structs import replace
+
+from mailsort.learn.examples import INBOX, Origin
+from mailsort.mailbox.protocol import INBOX_REF, Copy
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.folders import Holder
-from mailsort.state.ledger.journal import Act
+from mailsort.state.ledger.journal import Act, Kind
 from mailsort.state.ledger.messages import Label, Memory
 from mailsort.state.ledger.verdicts import Recorded
+from mailsort.sync import tags
 from mailsort.sync.account import Account
 from mailsort.sync.teaching import as_dragged
 from mailsort.verdict import VerdictRecord
+
+_BATCH = 200  # messages that move after one look at their flags
+READ, FLAGGED = "you read it first", "you flagged it"
+ANSWERED, UNREAD = "you answered it, and marked it unread", "you marked it unread"
+MOVED = "you moved it first"
+USERS_OWN_REASONS = (READ, FLAGGED, ANSWERED, UNREAD, MOVED)
+
+
+def objection(kind: Kind, copy: Copy) -> str:
+    """Why mailsort may not move a copy with these flags. Empty if it may.
+
+    This and `placed` are all that keep mail where the user wants it. `belongs` names its message.
+    """
+    if kind == "put":
+        return ""
+    if copy.is_flagged:
+        return FLAGGED
+    if copy.is_answered and not copy.is_read:
+        return ANSWERED
+    if kind == "file" and copy.is_read:
+        return READ
+    return UNREAD if kind == "tidy" and not copy.is_read else ""
+
+
+def kept_in_inbox(account: Account, kind: Kind) -> set[str | None]:
+    """For a preview: the messages whose flags would keep them there now."""
+    known = account.ledger.folders.copies(INBOX)
+    copies = account.mailbox.changes(INBOX_REF, "").copies or ()
+    return {known[c.ref].identity for c in copies if c.ref in known and objection(kind, c)}
 
 
 def owe(ledger: Ledger, act: Act, is_asked_for: bool = False) -> Act | None:
@@ -34,17 +67,71 @@ def carry_out(account: Account, acts: list[Act]) -> None:
     """Call right after a sync, and outside any transaction."""
     ledger, mailbox = account.ledger, account.mailbox
     refs = {folder.id: folder.ref for folder in ledger.folders.present()}
-    moving: dict[tuple[int, int], list[str]] = defaultdict(list)
+    moving: dict[tuple[int, int], list[Act]] = defaultdict(list)
     for act in acts:
         if act.source not in refs or act.target not in refs:
             continue
         holders = ledger.folders.holding(act.identity)
-        if any(holder.folder == act.target for holder in holders):
-            mailbox.remove(refs[act.source], [act.copy])  # its move was cut short after the copying
+        if any(one.folder == act.target and not _is_original(one, act) for one in holders):
+            mailbox.remove(refs[act.source], [act.copy])  # the copying is done
         else:
-            moving[act.source, act.target].append(act.copy)
-    for (source, target), copies in moving.items():
-        mailbox.move(refs[source], refs[target], copies)
+            moving[act.source, act.target].append(act)
+    for (source, target), group in moving.items():
+        for start in range(0, len(group), _BATCH):
+            if allowed := _allowed(account, refs[source], group[start : start + _BATCH]):
+                if account.config.sorts_after_arrival:
+                    _mark(account, refs[source], allowed)
+                mailbox.move(refs[source], refs[target], [act.copy for act in allowed])
+
+
+def _allowed(account: Account, source: str, acts: list[Act]) -> list[Act]:
+    """By their flags at this moment. The rest are refused, or if they are gone left to the sync."""
+    ledger, allowed = account.ledger, []
+    copies = {copy.ref: copy for copy in account.mailbox.current(source, [a.copy for a in acts])}
+    with ledger.transaction():
+        for act in (act for act in acts if act.copy in copies):
+            copy, kind = copies[act.copy], _asked_as(ledger, act)
+            reason = objection(kind, copy)
+            if kind not in ("put", "return") and _was_moved_by_another(ledger, act, copy):
+                reason = MOVED
+            if reason:
+                _refuse(ledger, act, account.now, reason)
+            else:
+                allowed.append(act)
+    return allowed
+
+
+def _asked_as(ledger: Ledger, act: Act) -> Kind:
+    """The undo of `belongs` names its message too."""
+    done = [one.kind for one in ledger.journal.about(act.identity) if one.state == "done"]
+    return "put" if act.kind == "return" and done[-1:] == ["put"] else act.kind
+
+
+def _was_moved_by_another(ledger: Ledger, act: Act, copy: Copy) -> bool:
+    """So the user has dragged it back, or that daemon is just about to move it."""
+    return tags.is_moved(copy.keywords) and not ledger.messages.trace(act.identity).is_marked
+
+
+def _mark(account: Account, source: str, acts: list[Act]) -> None:
+    """So that no other daemon takes these moves for drags. `belongs` is as good as one."""
+    messages = account.ledger.messages
+    filing = [act for act in acts if act.kind not in ("put", "return")]
+    with account.ledger.transaction():
+        for act in filing:
+            messages.set_trace(act.identity, replace(messages.trace(act.identity), is_marked=True))
+    for group, is_set in ((filing, True), ([act for act in acts if act.kind == "return"], False)):
+        if group:
+            account.mailbox.tag(source, [act.copy for act in group], tags.MOVED, is_set)
+
+
+def _is_original(holder: Holder, act: Act) -> bool:
+    return (holder.folder, holder.ref) == (act.source, act.copy)
+
+
+def take_back(ledger: Ledger, act: Act, copy: str, theirs: int, now: float) -> None:
+    """The user moved the message at the same moment, to `theirs`. So mailsort's copy must go."""
+    _refuse(ledger, act, now, MOVED)
+    ledger.journal.add(Act("return", act.identity, now, act.target, theirs, copy))
 
 
 def follow_copy(ledger: Ledger, act: Act, holders: list[Holder]) -> Act:
@@ -59,13 +146,10 @@ def settle_if_seen(
     ledger: Ledger, act: Act, holders: list[Holder], was_dragged: bool, now: float
 ) -> bool:
     """Returns whether it is done."""
-    original = [one for one in holders if (one.folder, one.ref) == (act.source, act.copy)]
     has_arrived = any(holder.folder == act.target for holder in holders)
     if was_dragged:
-        _refuse(ledger, act, now, "you moved it first")
-    elif act.kind == "file" and not has_arrived and any(one.is_read for one in original):
-        _refuse(ledger, act, now, "you read it first")
-    elif has_arrived and not original:
+        _refuse(ledger, act, now, MOVED)
+    elif has_arrived and not any(_is_original(holder, act) for holder in holders):
         settle_done(ledger, act, now)
         return True
     return False

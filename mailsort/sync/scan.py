@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mailsort.learn.filter import DESTINATIONS
-from mailsort.mail import arrival, mime, wire
+from mailsort.mail import arrival, mime, route, wire
 from mailsort.mail.message import Message, of, read
 from mailsort.mailbox.protocol import Copy, Fetched, Listed, Mailbox, Unfetched
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.folders import Known
+from mailsort.sync import tags
 
 log = logging.getLogger(__name__)
 
@@ -30,9 +31,9 @@ class Examined(NamedTuple):
 
     sorted_to: str  # the folder that its header says mailsort chose
     delivery: int
-    guid: str
-    instance: str
-    links: int
+    provenance: str
+    is_marked: bool  # some mailsort has moved it
+    is_steered: bool  # its sender's address names its folder
     times: arrival.Times
 
 
@@ -42,6 +43,7 @@ class Scanned:
     cursor: str
     copies: dict[str, Copy] | None  # by reference; None if nothing has changed
     is_sure: bool = True  # that nothing has
+    is_rolled_back: bool = False
     identities: dict[str, str | None] = field(default_factory=dict)  # by reference
     examined: dict[str, Examined] = field(default_factory=dict)
 
@@ -65,7 +67,7 @@ def scan(
     fetched: Iterable[_Item] = _fetch(mailbox, wanted)
     if progress:
         fetched = progress(fetched, sum(len(refs) for _, refs in wanted))
-    reader = _Reader(ledger, now)
+    reader = _Reader(ledger, address, now)
     for scanned, copy in fetched:
         reader.take(scanned, copy)
     for index in _may_have_lost_mail(ledger, found, by_ref):
@@ -90,11 +92,12 @@ def _list(ledger: Ledger, mailbox: Mailbox, listed: Listed, old: Known | None) -
     if listed.kind == "copies":
         return Scanned(listed, "", {})
     is_same = old and old.present and (old.mark, old.folder.kind) == (listed.mark, listed.kind)
-    cursor, copies, is_sure = mailbox.changes(listed.ref, old.cursor if old and is_same else "")
+    changes = mailbox.changes(listed.ref, old.cursor if old and is_same else "")
+    cursor, copies, is_sure, is_rolled_back = changes
     if copies is None:
         return Scanned(listed, cursor, None, is_sure)
-    scanned = Scanned(listed, cursor, {copy.ref: copy for copy in copies})
-    if not old or old.mark != listed.mark:  # in a folder that is made anew, so is every copy
+    scanned = Scanned(listed, cursor, {copy.ref: copy for copy in copies}, True, is_rolled_back)
+    if not old or old.mark != listed.mark or is_rolled_back:  # an old reference may name other mail
         return scanned
     if listed.kind == "sent" and old.folder.kind != "sent":  # its mail has not been read as sent
         return scanned
@@ -130,8 +133,8 @@ def _fetch(mailbox: Mailbox, wanted: list[tuple[Scanned, list[str]]]) -> Iterato
 
 
 class _Reader:
-    def __init__(self, ledger: Ledger, now: float) -> None:
-        self._ledger, self._now = ledger, now
+    def __init__(self, ledger: Ledger, address: str, now: float) -> None:
+        self._ledger, self._address, self._now = ledger, address, now
         self._waiting: dict[str, Message | None] = {}
         self._sent: list[tuple[Message, float]] = []
         self.unreadable: list[str] = []
@@ -145,12 +148,12 @@ class _Reader:
         scanned.examined[copy.ref] = Examined(
             mime.sorted_to(raw),
             wire.delivery(copy.raw),
-            copy.guid,
-            copy.instance,
-            copy.links,
+            copy.provenance,
+            tags.is_moved(copy.keywords),
+            scanned.listed.kind != "inbox" and route.names_its_folder(raw, scanned.listed.name),
             arrival.times_of(copy.raw, copy.stored),
         )
-        if scanned.listed.kind == "sent":
+        if scanned.listed.kind == "sent" and route.is_own_sent_mail(raw, self._address):
             self._note_sent(copy)
         if len(self._waiting) >= _BATCH:
             self.store()

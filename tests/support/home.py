@@ -188,6 +188,10 @@ class Box:
         flags = "F" * is_flagged + flags.replace("F", "")
         source.rename(source.parent.with_name("cur") / f"{name}:2,{flags}")
 
+    def answer_and_mark_unread(self, raw):
+        source = self.file(raw)
+        source.rename(source.parent.with_name("cur") / f"{source.name.partition(':')[0]}:2,R")
+
     def is_read(self, raw):
         return "S" in self.file(raw).name.partition(":2,")[2]
 

@@ -1,5 +1,6 @@
 """A scratch installation whose users' mail is on an IMAP server, acted on as a client would."""
 
+import copy
 import secrets
 import time
 from contextlib import closing, suppress
@@ -43,6 +44,17 @@ class ImapHome(Home):
         self._accounts[address] = {key: value for key, value in merged.items() if value}
         self.configure(account=list(self._accounts.values()))
 
+    def elsewhere(self, name="laptop"):
+        """Ana, as another installation has her: the same account, with a state of its own."""
+        (self.root / name).mkdir()
+        other = copy.copy(self)
+        other.root, other.path = self.root / name, self.root / name / "config.toml"
+        other.path.write_text(self.path.read_text())
+        other.configure(state_dir=f"{other.root}/state")
+        other.boxes = {mail.ANA: ImapBox(other, mail.ANA, self.box().login)}
+        self.boxes[name] = other.boxes[mail.ANA]  # to be closed with the rest
+        return other.boxes[mail.ANA]
+
     def close(self):
         for box in self.boxes.values():
             with suppress(OSError):
@@ -56,6 +68,12 @@ class ImapBox(Box):
         self.imap, self.clock = home.server.client(login), 0
         self._started = time.time() - _STARTED_SECONDS_AGO
         self._made = {"INBOX"}
+
+    def reconnect(self, login=None):
+        """After a logout. With a login, the address has that mailbox from now on."""
+        self.login, self._made = login or self.login, {"INBOX"}
+        self.home.account(self.address, login=self.login)
+        self.imap = self.home.server.client(self.login)
 
     def mailbox(self, name):
         server = self.home.server
@@ -129,14 +147,15 @@ class ImapBox(Box):
 
     def flags(self, raw):
         [(_, (_, flags, _))] = self.copies(raw)
-        return {flag.decode() for flag in flags} - {"\\Recent"}
+        shown = {flag.decode() for flag in flags} - {"\\Recent"}
+        return {flag for flag in shown if not flag.startswith("$Mailsort")}
 
     def is_read(self, raw):
         return "\\Seen" in self.flags(raw)
 
     def select(self, raw, name=None):
         """Returns its UID."""
-        [(name, (uid, _, _))] = [copy for copy in self.copies(raw) if name in (None, copy[0])]
+        [(name, (uid, _, _))] = [one for one in self.copies(raw) if name in (None, one[0])]
         self.imap.select_folder(self.mailbox(name))
         return [uid]
 
@@ -166,6 +185,11 @@ class ImapBox(Box):
     def flag(self, raw, is_flagged=True):
         change = self.imap.add_flags if is_flagged else self.imap.remove_flags
         change(self.select(raw), ["\\Flagged"])
+
+    def answer_and_mark_unread(self, raw):
+        uids = self.select(raw)
+        self.imap.add_flags(uids, ["\\Answered"])
+        self.imap.remove_flags(uids, ["\\Seen"])
 
     def delete(self, raw, name=None):
         self._expunge(self.select(raw, name))

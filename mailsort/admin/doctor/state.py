@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from mailsort.admin.doctor.finding import Finding
 from mailsort.config import Config
 from mailsort.errors import Problem
-from mailsort.feedback.replies.page import day
+from mailsort.feedback.replies.page import count, day
 from mailsort.state import attempts, filters, lag, spool
 from mailsort.state import ledger as ledgers
 from mailsort.state.accounts import User
 from mailsort.state.locks import Busy, locked
-from mailsort.sync import ownership
+from mailsort.sync import ownership, tags
 
 _MOST_LAGS = 10
 _LATE_COMMAND_SECONDS = 300
@@ -36,6 +36,7 @@ def of(user: User) -> Iterator[Finding]:
             yield _locked(user)
         else:
             yield Finding("ok", f"{user.address}: {_activity(user)}")
+            yield from _new_mail(user)
         if user.filter_path.exists() or not (is_locked or _is_learning(user)):
             filters.load(user)
     except Busy:
@@ -80,6 +81,21 @@ def _held_up(user: User, relearn: str) -> Iterator[Finding]:
     for failing in attempts.set_aside(user):
         what = f"{user.address}: set aside after {failing.failures} failures: {failing.name}"
         yield Finding("FAIL", what, f"Mend the cause, which the log has. {relearn}")
+
+
+def _new_mail(user: User) -> Iterator[Finding]:
+    with ledgers.read_only(user.ledger_path) as ledger:
+        arrivals, has_sorted = ledger.arrivals, bool(ledger.verdicts.since(0, 1))
+        if arrivals.has_rival(time.time()):
+            yield Finding("note", f"{user.address}: {tags.RIVAL}")
+        if arrivals.passed_over:
+            yield Finding(
+                "note" if has_sorted else "FAIL",
+                f"{user.address}: the last {count(arrivals.passed_over)} in INBOX did not count as"
+                " new, going by the server's times",
+                "That is right for mail that was copied there. If it was not, set this machine's"
+                " clock.",
+            )
 
 
 def _is_learning(user: User) -> bool:

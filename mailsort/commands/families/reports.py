@@ -76,6 +76,7 @@ def status(context: Context, _: ShowStatus) -> list[Outcome]:
         filed=sum(v.folder != "INBOX" and v.action != "discard" for v in obeyed),
         discarded=sum(verdict.action == "discard" for verdict in obeyed),
         forwards=ledger.journal.forwards_since(context.now - _WEEK),
+        has_rival=ledger.arrivals.has_rival(context.now),
     )
     sample = panel.Sample.of(preview)
     return [*context.model_faults(), said, panel.compare(sample, sample)]

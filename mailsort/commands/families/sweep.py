@@ -8,6 +8,7 @@ from mailsort.commands.context import Context
 from mailsort.commands.outcomes import Named, SweepPlan
 from mailsort.learn.examples import INBOX
 from mailsort.state.ledger.messages import KnownMessage
+from mailsort.sync import moves
 
 _MOST = 1000  # verdicts that one reply may cost
 
@@ -40,4 +41,6 @@ def _chosen(context: Context, only: int) -> dict[str, int]:
 
 
 def _unplaced(context: Context) -> list[KnownMessage]:
-    return [one for one in context.preview().inbox if not one.placed and len(one.home) == 1]
+    kept = moves.kept_in_inbox(context.account, "sweep")
+    inbox = (one for one in context.preview().inbox if one.identity not in kept)
+    return [one for one in inbox if not one.placed and len(one.home) == 1]

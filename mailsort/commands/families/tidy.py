@@ -48,9 +48,9 @@ def file_what_is_due(account: Account) -> None:
     if not (due := _due(account, after)):
         return
     plan = _plan(Context(account), due)
-    # Some servers do not report a change of flags, so they are read once more.
-    listed = account.mailbox.changes(INBOX_REF, "").copies if plan else None
-    still_left = {copy.ref for copy in listed or () if copy.is_read and not copy.is_flagged}
+    # Some servers do not report a change of flags, and history should have no entry for nothing.
+    copies = account.mailbox.current(INBOX_REF, [copy.ref for copy in plan]) if plan else []
+    still_left = {copy.ref for copy in copies if not moves.objection("tidy", copy)}
     with ledger.transaction():
         ledger.folders.note_judged(due, account.now)
         _owe(account, {copy.identity: plan[copy] for copy in plan if copy.ref in still_left})

@@ -27,11 +27,10 @@ from mailsort.state.refusals import LoginRefused
 
 TIMEOUT_SECONDS = 60  # of silence from the server
 
-Part = Literal["header", "start", "whole"]
+Part = Literal["header", "start"]
 _SECTIONS = {  # as each part is asked for, and as the answer names it
     "header": ("[HEADER]", b"BODY[HEADER]"),
     "start": (f"[]<0.{limits.READ_BYTES}>", b"BODY[]<0>"),
-    "whole": ("[]", b"BODY[]"),
 }
 _EVENTS = "(MessageNew MessageExpunge FlagChange)"
 _FOLDER_EVENTS = "(MessageNew MessageExpunge FlagChange MailboxName)"
@@ -46,6 +45,7 @@ imaplib._MAXLINE = 2**26  # type: ignore[attr-defined]  # a search lists a folde
 class Message(NamedTuple):
     raw: bytes
     stored: float
+    flags: frozenset[str]
 
 
 class Namespaces(NamedTuple):
@@ -57,7 +57,7 @@ class Connection:
     def __init__(self, login: Login) -> None:
         self._login, self.is_open = login, False
         self.selected: tuple[str, bool] | None = None  # a mailbox, and whether it can be changed
-        self._validity = ""
+        self._validity, self.keeps_keywords = "", False  # of the selected mailbox
         with login.guard.attempt() if login.guard else nullcontext():
             secret = login.secret()
             try:
@@ -214,13 +214,19 @@ class Connection:
                 raise imaplib.IMAP4.error("SELECT failed: the folder is read-only") from None
             self._imap.untagged_responses.clear()
             self.selected, self._validity = (mailbox, to_change), str(found[b"UIDVALIDITY"])
+            self.keeps_keywords = b"\\*" in found.get(b"PERMANENTFLAGS", ())
         return self._validity
 
-    def keep_selected(self, mailbox: str) -> str:
-        """To read from it. Returns its UIDVALIDITY."""
-        if self.selected and self.selected[0] == mailbox:
+    def keep_selected(self, mailbox: str, to_change: bool = False) -> str:
+        """Returns its UIDVALIDITY."""
+        if self.selected in ((mailbox, True), (mailbox, to_change)):
             return self._validity
-        return self.select(mailbox)
+        return self.select(mailbox, to_change)
+
+    def catch_up(self) -> None:
+        """With what other clients have done in the selected mailbox."""
+        with self._failures():
+            self._run("NOOP")
 
     def unselect(self) -> None:
         """The status of a selected mailbox may be out of date (RFC 3501 §6.3.10)."""
@@ -240,14 +246,29 @@ class Connection:
         """Those that are gone are left out."""
         (asked, answered), messages = _SECTIONS[part], {}
         with self._failures():
-            found = self._client.fetch(uids, ["INTERNALDATE", f"BODY.PEEK{asked}"])
+            found = self._client.fetch(uids, ["FLAGS", "INTERNALDATE", f"BODY.PEEK{asked}"])
             for uid, items in found.items():
                 raw, stored = items.get(answered) or items.get(b"BODY[]"), 0.0
                 if items.get(b"INTERNALDATE"):
                     stored = items[b"INTERNALDATE"].timestamp()
                 if raw:  # one that another client has just expunged may come back empty
-                    messages[uid] = Message(raw, stored)
+                    messages[uid] = Message(raw, stored, _flags(items))
         return messages
+
+    def piece(self, uid: int, start: int, size: int) -> tuple[bytes, int] | None:
+        """Some of a message's bytes, and how many it has. None if it is gone."""
+        with self._failures():
+            items = self._client.fetch([uid], ["RFC822.SIZE", f"BODY.PEEK[]<{start}.{size}>"]).get(
+                uid
+            )
+            if not items:
+                return None
+            return items.get(b"BODY[]<%d>" % start) or b"", items[b"RFC822.SIZE"]
+
+    def flags(self, uids: Sequence[int]) -> dict[int, frozenset[str]]:
+        """In lower case."""
+        with self._failures():
+            return {uid: _flags(items) for uid, items in self._client.fetch(uids, "FLAGS").items()}
 
     def transfer(self, verb: str, uids: Sequence[int], mailbox: str) -> tuple[str, dict[int, int]]:
         """MOVE or COPY. Returns the target's UIDVALIDITY and each new UID, if the server tells."""
@@ -259,9 +280,14 @@ class Connection:
                 new_uids.update(zip(_members(old), _members(new), strict=True))
             return validity, new_uids
 
-    def flag_deleted(self, uids: Sequence[int]) -> None:
+    def store(self, uids: Sequence[int], flag: str, is_set: bool = True) -> None:
         with self._failures():
-            self._run("UID", "STORE", _joined(uids), "+FLAGS.SILENT", "(\\Deleted)")
+            self._run("UID", "STORE", _joined(uids), f"{'-+'[is_set]}FLAGS.SILENT", f"({flag})")
+
+    def readers(self, mailbox: str) -> set[str]:
+        """Who has the right to read it (RFC 4314 §3.3)."""
+        with self._failures():
+            return responses.readers(self._run("GETACL", _quoted(mailbox)).get("ACL", ()))
 
     def expunge(self, uids: Sequence[int]) -> None:
         """Those of these that are flagged as deleted, and no others."""
@@ -336,6 +362,11 @@ def _quoted(mailbox: str) -> bytes:
     if not mailbox.isprintable():
         raise ValueError("a folder's name has a control character")
     return responses.quoted(mailbox.encode("ascii"))
+
+
+def _flags(items: dict[bytes, Any]) -> frozenset[str]:
+    flags = (flag for flag in items.get(b"FLAGS", ()) if isinstance(flag, bytes))
+    return frozenset(flag.decode(errors="replace").lower() for flag in flags)
 
 
 def _joined(uids: Sequence[int]) -> str:

@@ -5,14 +5,15 @@ The latest are kept in memory, so that a sync, a verdict and the sync after the 
 
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
+from typing import IO
 
-from mailsort import limits
 from mailsort.mailbox.imap.connection import Message, Part
 from mailsort.mailbox.imap.session import Session, ref_of, uids_of
 from mailsort.mailbox.protocol import Fetched, Unfetched
 
 _BATCH = 50  # messages; each may take READ_BYTES of memory
 _KEPT_BYTES = 16 * 2**20
+_PIECE_BYTES = 2**21
 _MOST_FAILURES = 20  # each may cost a login
 
 
@@ -27,14 +28,32 @@ class Fetcher:
             batch = refs[start : start + _BATCH]
             found: dict[str, Message | str] = {}  # or why it could not be fetched
             for ref in batch:
-                kept = self._kept.get((folder, ref))
-                if kept and not (part == "whole" and len(kept.raw) >= limits.READ_BYTES):
+                if kept := self._kept.get((folder, ref)):
                     found[ref] = kept
             if wanted := [ref for ref in batch if ref not in found]:
                 found |= self._download(folder, wanted, part)
             for ref in batch:
                 one = found.get(ref, "")
                 yield Unfetched(ref, one) if isinstance(one, str) else Fetched(ref, *one)
+
+    def download(self, folder: str, ref: str, file: IO[bytes]) -> Unfetched | None:
+        """The size that some servers give is a guess, so a short piece is the last."""
+        for uid in uids_of(self._session.enter(folder), [ref]):
+            start = 0
+            while found := self._session.connection().piece(uid, start, _PIECE_BYTES):
+                piece, size = found
+                start += file.write(piece)
+                if not piece and start < size:  # another client has just expunged it
+                    break
+                if len(piece) != _PIECE_BYTES:
+                    return None
+        return Unfetched(ref, "")
+
+    def retag(self, folder: str, refs: Sequence[str], keyword: str, is_set: bool) -> None:
+        for ref in refs:
+            if kept := self._kept.get((folder, ref)):
+                flags = kept.flags | {keyword.lower()} if is_set else kept.flags - {keyword.lower()}
+                self._kept[folder, ref] = kept._replace(flags=flags)
 
     def follow(self, source: tuple[str, str], target: tuple[str, str]) -> None:
         """A copy has been moved. Each is a folder's reference and the copy's."""

@@ -30,6 +30,8 @@ class Stored(msgspec.Struct, frozen=True):
     server: Server = Server()
     marks: dict[str, str] = {}  # of each folder, by its reference
     guid: str = ""  # Dovecot's name for INBOX
+    shared: dict[str, str] = {}  # the marks of folders that others can read, which are left out
+    checked: float = 0  # when that was last asked of all folders
 
 
 def mailbox_of(folder: str) -> str:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from typing import IO
 from urllib.parse import unquote
 
 import msgspec
@@ -13,17 +14,27 @@ from mailsort import endpoint
 from mailsort.config import Folders
 from mailsort.errors import Problem
 from mailsort.mail import wire
-from mailsort.mailbox.imap import deleting, listing, moving
+from mailsort.mailbox.imap import cursors, deleting, listing, moving, sharing
 from mailsort.mailbox.imap.connection import Namespaces, Part
 from mailsort.mailbox.imap.fetching import Fetcher
 from mailsort.mailbox.imap.listing import Listing, Stored, mailbox_of
 from mailsort.mailbox.imap.login import Login
 from mailsort.mailbox.imap.responses import Status
-from mailsort.mailbox.imap.session import Session, ref_of
-from mailsort.mailbox.protocol import INBOX_REF, Changes, Copy, Fetched, Listed, Unfetched
+from mailsort.mailbox.imap.session import Session, batches, ref_of, uids_of
+from mailsort.mailbox.protocol import (
+    INBOX_REF,
+    Changes,
+    Copy,
+    Declined,
+    Evidence,
+    Fetched,
+    Lineage,
+    Listed,
+    Unfetched,
+)
 
-# Without CONDSTORE, most changes of flags leave a status as it was. So cursors end after this long.
-_UNSURE_SECONDS = 3600
+_SHARING_SECONDS = 3600
+_OLD_UID = "old UID"
 _STORED_BY_MAILSORT = re.compile(r"by \S+ \(mailsort (?:pipe|lmtp|smtp)\) id ")
 
 
@@ -39,6 +50,7 @@ class ImapMailbox:
         self._spaces: Namespaces | None = None
         self._listing: Listing | None = None
         self._statuses: dict[str, Status] = {}  # by mailbox; each is used once
+        self._used_below: dict[str, int] = {}  # by folder: no new copy has a lower UID
 
     @classmethod
     def at(cls, url: str, names: Folders, ask: Callable[[str], str]) -> "ImapMailbox":
@@ -67,11 +79,32 @@ class ImapMailbox:
         stored = Stored(
             msgspec.structs.replace(server, expunged=self._expunged), marks, self._guid()
         )
-        if self._login.state:
-            listing.save(self._login.state, stored)
+        if state := self._login.state:
+            stored = self._without_shared(stored, listing.load(state), self._spaces)
+            listing.save(state, stored)
         moving.finish(self._session, marks)
         self._listing = Listing(stored, self._names)
         return self._listing
+
+    def _without_shared(self, found: Stored, last: Stored, spaces: Namespaces) -> Stored:
+        """Rights are asked for anew in each session with the site's own server, and else hourly.
+
+        `move` asks about its target in any case.
+        """
+        is_due = abs(time.time() - last.checked) >= _SHARING_SECONDS
+        is_due |= bool(self._login.master_user and not self._listing)
+        known = {} if is_due else last.marks | last.shared
+        asked = {ref for ref, mark in found.marks.items() if ref and known.get(ref) != mark}
+        connection, separator = self._session.connection(), found.server.separator
+        refs = (last.shared.keys() - asked) | sharing.shared(
+            connection, asked, separator, spaces.own
+        )
+        return msgspec.structs.replace(
+            found,
+            marks={ref: mark for ref, mark in found.marks.items() if ref not in refs},
+            shared={ref: mark for ref, mark in found.marks.items() if ref in refs},
+            checked=time.time() // _SHARING_SECONDS * _SHARING_SECONDS if is_due else last.checked,
+        )
 
     def _guid(self) -> str:
         """Only Dovecot has it. It outlasts a new UIDVALIDITY, and a change of storage."""
@@ -102,39 +135,77 @@ class ImapMailbox:
         """The status is from before the search, so whatever the search misses changes it."""
         connection, mailbox = self._session.connection(), mailbox_of(folder)
         status = self._statuses.pop(mailbox, None)
-        current = self._cursor(status) if status else ""
-        if status and current == cursor:
-            return Changes(cursor, None, _counts_changes(status))
+        last, now = cursors.parse(cursor), cursors.of(self._login.fingerprint, status or {})
+        if status and now.is_like(last):
+            return Changes(cursor, None, now.counts_changes)
         connection.selected = None  # so that it is selected anew, and is up to date
         mark = self._session.enter(folder)
         if status and mark != self._session.mark(status["UIDVALIDITY"]):
             raise FileNotFoundError("a folder has just been made anew")
         uids = sorted(connection.search("UNDELETED"))
-        read, flagged = (connection.search(flag) if uids else () for flag in ("SEEN", "FLAGGED"))
-        return Changes(current, [Copy(ref_of(mark, u), u in read, u in flagged) for u in uids])
+        read, flagged, answered = (
+            connection.search(flag) if uids else () for flag in ("SEEN", "FLAGGED", "ANSWERED")
+        )
+        copies = [Copy(ref_of(mark, u), u in read, u in flagged, u in answered) for u in uids]
+        self._used_below[folder] = last.used_below
+        return Changes(now.text(len(uids)), copies, is_rolled_back=now.is_before(last))
 
-    def _cursor(self, status: Status) -> str:
-        items = [f"{name}={value}" for name, value in sorted(status.items())]
-        if not _counts_changes(status):
-            items.append(str(int(time.time() // _UNSURE_SECONDS)))
-        return " ".join([self._login.fingerprint, *items])
+    def current(self, folder: str, refs: Sequence[str]) -> list[Copy]:
+        mark, connection = self._session.enter(folder), self._session.connection()
+        connection.catch_up()
+        return [
+            Copy(
+                ref_of(mark, uid),
+                "\\seen" in flags,
+                "\\flagged" in flags,
+                "\\answered" in flags,
+                flags,
+            )
+            for uids in batches(uids_of(mark, refs))
+            for uid, flags in connection.flags(uids).items()
+            if "\\deleted" not in flags
+        ]
 
-    def fetch(
-        self, folder: str, refs: Sequence[str], whole: bool = False
-    ) -> Iterator[Fetched | Unfetched]:
-        return self._fetch(folder, refs, "whole" if whole else "start")
+    def fetch(self, folder: str, refs: Sequence[str]) -> Iterator[Fetched | Unfetched]:
+        return self._fetch(folder, refs, "start")
 
     def headers(self, folder: str, refs: Sequence[str]) -> Iterator[Fetched | Unfetched]:
         return self._fetch(folder, refs, "header")
 
     def _fetch(self, folder: str, refs: Sequence[str], part: Part) -> Iterator[Fetched | Unfetched]:
         for copy in self._fetcher.fetch(folder, refs, part):
-            if self._is_unguarded and isinstance(copy, Fetched) and _came_from_outside(copy.raw):
-                yield copy._replace(is_unguarded=True)
-            else:
+            if isinstance(copy, Unfetched):
                 yield copy
+                continue
+            has_old_uid = int(copy.ref.rpartition(":")[2]) < self._used_below.get(folder, 0)
+            yield copy._replace(
+                provenance=_OLD_UID if has_old_uid else "",
+                is_unguarded=self._is_unguarded and _came_from_outside(copy.raw),
+            )
+
+    def download(self, folder: str, ref: str, file: IO[bytes]) -> Unfetched | None:
+        return self._fetcher.download(folder, ref, file)
+
+    def evidence(self, provenance: str, folder: str, earlier: Lineage, copies: int) -> Evidence:
+        """A copy that a client makes gets a new UID (RFC 3501 §2.3.1.1)."""
+        return Evidence(is_restored=provenance == _OLD_UID)
+
+    def lineage(self, earlier: Lineage, copies: Sequence[tuple[str, str]]) -> Lineage:
+        return earlier
+
+    def tag(self, folder: str, refs: Sequence[str], keyword: str, is_set: bool) -> None:
+        connection = self._session.connection()
+        with suppress(Declined):  # a Maildir has room for 26 keywords
+            mark = self._session.mark(connection.keep_selected(mailbox_of(folder), to_change=True))
+            for uids in batches(uids_of(mark, refs)) if connection.keeps_keywords else ():
+                connection.store(uids, keyword, is_set)
+                self._fetcher.retag(folder, [ref_of(mark, uid) for uid in uids], keyword, is_set)
 
     def move(self, source: str, target: str, refs: Sequence[str]) -> None:
+        if target and sharing.with_more_readers(self._session.connection(), [target]):
+            if state := self._login.state:  # so that the next listing asks again
+                listing.save(state, msgspec.structs.replace(listing.load(state), checked=0))
+            return
         for old, new in moving.move(self._session, source, target, refs).items():
             self._fetcher.follow((source, old), (target, new))
 
@@ -171,10 +242,6 @@ def _typed(ask: Callable[[str], str], prompt: str) -> str:
         if password := ask(prompt).removesuffix("\r"):
             return password
     raise Problem("No password was given, so no login was tried.")
-
-
-def _counts_changes(status: Status) -> bool:
-    return status.get("HIGHESTMODSEQ", "0") != "0"  # RFC 7162 §3.1.7
 
 
 def _came_from_outside(raw: bytes) -> bool:

@@ -6,7 +6,7 @@ original is flagged, no sync would see that any more, so a note in the user's st
 """
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,13 +14,11 @@ import msgspec
 
 from mailsort.mailbox.imap.connection import Connection
 from mailsort.mailbox.imap.listing import mailbox_of
-from mailsort.mailbox.imap.session import Session, ref_of, uids_of
+from mailsort.mailbox.imap.session import Session, batches, ref_of, uids_of
 from mailsort.mailbox.protocol import Declined
 from mailsort.state import files
 
 log = logging.getLogger(__name__)
-
-_BATCH = 200  # UIDs in a command (RFC 7162 §4 advises lines under 8,192 bytes)
 
 
 def is_possible(connection: Connection) -> bool:
@@ -33,9 +31,9 @@ def move(session: Session, source: str, target: str, refs: Sequence[str]) -> dic
     try:
         if not is_possible(connection):
             raise Declined("the server has neither MOVE nor UIDPLUS")
-        mark = session.mark(connection.select(mailbox_of(source), to_change=True))
+        mark = session.mark(connection.keep_selected(mailbox_of(source), to_change=True))
         verb = "MOVE" if connection.offers("MOVE") else "COPY"
-        for uids in _batches(uids_of(mark, refs)):
+        for uids in batches(uids_of(mark, refs)):
             validity, new_uids = connection.transfer(verb, uids, mailbox_of(target))
             if verb == "COPY":
                 _delete(session, source, mark, [u for u in uids if u in new_uids or not new_uids])
@@ -52,7 +50,7 @@ def remove(session: Session, folder: str, refs: Sequence[str]) -> None:
         if not connection.offers("UIDPLUS"):
             raise Declined("the server has no UIDPLUS")
         mark = session.mark(connection.select(mailbox_of(folder), to_change=True))
-        for uids in _batches(uids_of(mark, refs)):
+        for uids in batches(uids_of(mark, refs)):
             _delete(session, folder, mark, uids)
     except Declined as error:
         log.warning("%s: a second copy stays: %s", session.login.name, error)
@@ -79,7 +77,7 @@ def _delete(session: Session, folder: str, mark: str, uids: list[int]) -> None:
     connection, note = session.connection(), _note(session)
     if note:
         files.write(note, [msgspec.json.encode([folder, [ref_of(mark, uid) for uid in uids]])])
-    connection.flag_deleted(uids)
+    connection.store(uids, "\\Deleted")
     connection.expunge(uids)
     if note:
         note.unlink(missing_ok=True)
@@ -87,7 +85,3 @@ def _delete(session: Session, folder: str, mark: str, uids: list[int]) -> None:
 
 def _note(session: Session) -> Path | None:
     return session.login.state / "imap-expunge.json" if session.login.state else None
-
-
-def _batches(uids: list[int]) -> Iterator[list[int]]:
-    return (uids[start : start + _BATCH] for start in range(0, len(uids), _BATCH))

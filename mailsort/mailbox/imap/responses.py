@@ -1,4 +1,4 @@
-"""Read LIST and STATUS responses (RFC 3501 §7.2), as imaplib hands them over. No I/O.
+"""Read LIST, STATUS and ACL responses (RFC 3501 §7.2), as imaplib hands them over. No I/O.
 
 IMAPClient's parser would take a folder called NIL, 2026 or a[b for something else.
 """
@@ -14,6 +14,7 @@ Status = dict[str, str]
 _NAME = rb'("(?:[^"\\]|\\.)*"|[^ "]+)'
 _LIST = re.compile(rb'\(([^)]*)\) +(?:NIL|"\\?(.)") +' + _NAME, re.I | re.S)
 _STATUS = re.compile(_NAME + rb" +\((.*)\)", re.S)
+_ACL = re.compile(_NAME + rb"(.*)", re.S)
 _NO_MAIL = {"\\noselect", "\\nonexistent"}
 
 
@@ -45,6 +46,14 @@ def statuses(lines: Lines) -> dict[str, Status]:
         items = zip(map(str.upper, words[::2]), words[1::2], strict=True)
         merged.setdefault(_name(found[1]), {}).update(items)
     return merged
+
+
+def readers(lines: Lines) -> set[str]:
+    found = set()
+    for line in _matches(_ACL, lines):
+        words = [_name(word) for word in re.findall(_NAME, line[2])]
+        found |= {who for who, rights in zip(words[::2], words[1::2], strict=True) if "r" in rights}
+    return {who for who in found if not who.startswith("-")}  # which takes rights away
 
 
 def quoted(text: bytes) -> bytes:

@@ -1,11 +1,13 @@
 """A connection that is made when it is needed, and made again after it has failed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from mailsort.mailbox.imap.connection import Connection
 from mailsort.mailbox.imap.listing import mailbox_of
 from mailsort.mailbox.imap.login import Login
 from mailsort.mailbox.protocol import Declined
+
+_BATCH = 200  # UIDs in a command (RFC 7162 §4 advises lines under 8,192 bytes)
 
 
 class Session:
@@ -44,3 +46,7 @@ def uids_of(mark: str, refs: Iterable[str]) -> list[int]:
     """Of those references that still hold."""
     parts = (ref.rpartition(":") for ref in refs)
     return [int(uid) for its_mark, _, uid in parts if its_mark == mark]
+
+
+def batches(uids: list[int]) -> Iterator[list[int]]:
+    return (uids[start : start + _BATCH] for start in range(0, len(uids), _BATCH))

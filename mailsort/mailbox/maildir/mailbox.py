@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import IO
 
 from mailsort.config import Folders, Names, Server
 from mailsort.errors import Problem
@@ -20,7 +21,9 @@ from mailsort.mailbox.maildir import (
     delivery,
     moving,
     places,
+    provenance,
     reading,
+    sharing,
     subscriptions,
     trash,
 )
@@ -82,6 +85,7 @@ class Maildir:
                 name, roles.kind(name), places.of_path(self._home, path), births.of(path / "cur")
             )
             for name, path in places.folders(self._home).items()
+            if not sharing.has_more_readers(path, self._home.inbox)
         ]
 
     def has(self, folder: str) -> bool:
@@ -102,7 +106,7 @@ class Maildir:
             self._cursor(folder, settled=False) != current
         ):  # a listing can miss a file being renamed
             entries = entries | self._list(folder)
-        copies = [Copy(ref, "S" in e.flags, "F" in e.flags) for ref, e in sorted(entries.items())]
+        copies = [_copy(entry) for _, entry in sorted(entries.items())]
         if not self.has(folder):
             raise FileNotFoundError(f"{self._path(folder)} has just been renamed or deleted")
         return Changes(current, copies)
@@ -120,35 +124,49 @@ class Maildir:
         self._entries[folder] = {e.name: e for e in reading.entries(self._path(folder))}
         return self._entries[folder]
 
-    def fetch(
-        self, folder: str, refs: Sequence[str], whole: bool = False
-    ) -> Iterator[Fetched | Unfetched]:
+    def current(self, folder: str, refs: Sequence[str]) -> list[Copy]:
+        return list(map(_copy, self._chosen(folder, refs)))
+
+    def fetch(self, folder: str, refs: Sequence[str]) -> Iterator[Fetched | Unfetched]:
         is_fresh = False
         for ref in refs:
-            fetched = self._fetch(folder, ref, whole)
+            fetched = self._fetch(folder, ref)
             if fetched == Unfetched(ref, "") and not is_fresh:  # its flags may have changed
                 self._list(folder)
-                fetched, is_fresh = self._fetch(folder, ref, whole), True
+                fetched, is_fresh = self._fetch(folder, ref), True
             yield fetched
 
-    def headers(self, folder: str, refs: Sequence[str]) -> Iterator[Fetched | Unfetched]:
-        return self.fetch(folder, refs)
+    headers = fetch
 
-    def _fetch(self, folder: str, ref: str, whole: bool) -> Fetched | Unfetched:
+    def _fetch(self, folder: str, ref: str) -> Fetched | Unfetched:
         entry = self._entries.get(folder, {}).get(ref)
         if not entry:
             return Unfetched(ref, "")
         path = entry.path
         try:
-            raw, status = reading.read(path, whole), path.stat()
-        except FileNotFoundError:
-            return Unfetched(ref, "")
+            raw, status = reading.read(path), path.stat()
         except OSError as error:
-            return Unfetched(ref, str(error), isinstance(error, reading.UnreadableFile))
+            return _unfetched(ref, error)
         stored = status.st_mtime
         if named := _TIME_IN_NAME.match(ref):  # a copy may have lost the file's time
             stored = min(stored, int(named[0]) + 1)
-        return Fetched(ref, raw, stored, ref.partition(",")[0], births.of(path), status.st_nlink)
+        origin = provenance.of(ref, births.of(path), status.st_nlink)
+        return Fetched(ref, raw, stored, provenance=origin)
+
+    def download(self, folder: str, ref: str, file: IO[bytes]) -> Unfetched | None:
+        for entry in self._chosen(folder, [ref]):
+            try:
+                file.writelines(reading.pieces(entry.path))
+            except OSError as error:
+                return _unfetched(ref, error)
+            return None
+        return Unfetched(ref, "")
+
+    evidence = staticmethod(provenance.evidence)
+    lineage = staticmethod(provenance.lineage)
+
+    def tag(self, folder: str, refs: Sequence[str], keyword: str, is_set: bool) -> None:
+        """A folder's list of keywords is Dovecot's to write."""
 
     def move(self, source: str, target: str, refs: Sequence[str]) -> None:
         moving.move(self._home, self._doveadm, self._chosen(source, refs), source, target)
@@ -191,3 +209,12 @@ class Maildir:
 
     def _path(self, folder: str) -> Path:
         return places.path(self._home, folder)
+
+
+def _copy(entry: Entry) -> Copy:
+    return Copy(entry.name, "S" in entry.flags, "F" in entry.flags, "R" in entry.flags)
+
+
+def _unfetched(ref: str, error: OSError) -> Unfetched:
+    why = "" if isinstance(error, FileNotFoundError) else str(error)
+    return Unfetched(ref, why, isinstance(error, reading.UnreadableFile))

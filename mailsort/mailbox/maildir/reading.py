@@ -135,10 +135,15 @@ def entries(folder: Path) -> list[Entry]:
     return [entry for entry in found if "T" not in entry.flags]
 
 
-def read(path: Path, whole: bool = False) -> bytes:
-    """A message's bytes, unpacked: as many as are ever parsed, unless the whole is asked for."""
+def read(path: Path) -> bytes:
+    """A message's bytes, unpacked: as many as are ever parsed."""
+    return b"".join(pieces(path, limits.READ_BYTES))
+
+
+def pieces(path: Path, size: int | None = None) -> Iterator[bytes]:
+    """Its first `size` bytes, or all of them."""
     with open(path, "rb", opener=private) as file:
         try:
-            return compression.unpack(file, None if whole else limits.READ_BYTES)
+            yield from compression.unpack(file, size)
         except compression.Undecodable as error:
             raise UnreadableFile(f"{path} is {error}") from error

@@ -37,12 +37,14 @@ class Trace(msgspec.Struct, frozen=True, omit_defaults=True):
     """What tells a user's drag from a second delivery, or from a restore."""
 
     deliveries: tuple[int, ...] = ()  # as mail/wire.py tells them apart
-    guids: tuple[tuple[str, str], ...] = ()  # each after the name that its folder had then
-    instances: tuple[str, ...] = ()  # these and the guids are the mailbox's own
+    guids: tuple[tuple[str, str], ...] = ()  # these and the instances are the mailbox's Lineage
+    instances: tuple[str, ...] = ()
     visited: tuple[int, ...] = ()  # the folders that have held it
     vanished: tuple[int, ...] = ()  # those that lost it, and not by a move
     copied: tuple[int, ...] = ()  # where it was last put while the original stayed
     ambiguous: tuple[int, ...] = ()  # likewise, where that may have been a restore
+    is_lost_to_a_restore: bool = False  # no folder holds it since one was restored without it
+    is_marked: bool = False  # when last seen, it had the keyword of a move by mailsort
 
 
 class KnownMessage(NamedTuple):

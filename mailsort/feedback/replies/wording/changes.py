@@ -1,5 +1,7 @@
 """The words for what a change did."""
 
+from collections import Counter
+
 from mailsort.commands import outcomes
 from mailsort.commands.outcomes import KeywordState
 from mailsort.feedback.language.folder_names import quoted
@@ -8,6 +10,7 @@ from mailsort.feedback.replies.page import Page, count, faint, label_of, strong,
 from mailsort.feedback.replies.wording.general import word
 from mailsort.learn.keywords import Weighed
 from mailsort.learn.preferences import ProfileKind, Vote
+from mailsort.sync import moves
 from mailsort.verdict import percent
 
 _MESSAGES_SHOWN = 10
@@ -281,7 +284,14 @@ def _moves(outcome: outcomes.Moves, page: Page) -> None:
         page.say(f"Put {count(done)} back in {outcome.to}.")
     elif done:
         page.say(f"Moved {count(done)} to {outcome.to}.")
-    if stuck := len(outcome.acts) - done - owed:
+    kept = Counter(act.reason for act in outcome.acts if act.reason in moves.USERS_OWN_REASONS)
+    for reason, number in kept.items():
+        page.say(f"Left alone: {count(number)}, as {reason if number == 1 else _of_many(reason)}.")
+    if stuck := len(outcome.acts) - done - owed - kept.total():
         page.say(f"{count(stuck)} could not be moved.")
     if skipped := outcome.planned - len(outcome.acts):
         page.say(f"Left alone: {count(skipped)}, for which the plan no longer holds.")
+
+
+def _of_many(reason: str) -> str:
+    return reason.replace(" it", " them")

@@ -8,6 +8,7 @@ from mailsort.feedback.language.verbs import FIRST, VERBS
 from mailsort.feedback.replies.page import Page, count, faint, link, strong
 from mailsort.feedback.replies.wording.general import word
 from mailsort.learn.preferences import Vote
+from mailsort.sync import tags
 from mailsort.verdict import percent
 
 
@@ -86,6 +87,8 @@ def _status(status: outcomes.Status, page: Page) -> None:
         page.add("heading", "Your filter")
     elif preferences.paused:
         page.say(strong("Sorting is paused."), link("resume", "resume"))
+    if status.has_rival:
+        page.say(f"Note that {tags.RIVAL}.")
     for folder in status.paused_folders:
         page.say(strong(f"{folder} is paused."), link("resume", f"resume {quoted(folder)}"))
     tidy = "off" if preferences.tidy_after is None else f"after {period(preferences.tidy_after)}"
