@@ -273,7 +273,7 @@ class Applying:
             quiet_seconds=self._now - message.changed,
             visited_names=frozenset(
                 self._folders[id].name for id in trace.visited if id in self._folders
-            ),
+            ).union(trace.names),
             restored=self._restored,
         )
         arrivals = []
@@ -288,6 +288,7 @@ class Applying:
         updated = msgspec.structs.replace(
             causes.next_trace(past, arrivals, held_in, home),
             deliveries=tuple(sorted({*trace.deliveries, *received})),
+            names=tuple(sorted({*trace.names, *(name for name, _ in change.examined)})),
             guids=lineage.guids,
             instances=lineage.instances,
             is_marked=self._is_marked(trace, placed),

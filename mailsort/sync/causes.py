@@ -49,11 +49,12 @@ def of_known_delivery(past: Past, into: Folder, evidence: Evidence) -> Cause:
     trace, folder = past.trace, into.id
     # As Restored/Work is, for a message that was in Work.
     is_named_like_a_restore = any(into.name.endswith(f"/{name}") for name in past.visited_names)
+    was_there = folder in trace.visited or into.name in past.visited_names
     if evidence.is_restored or folder in past.lost:
         return "restored"
     if past.was_absent and (evidence.may_be_restored or not past.is_prompt):
         return "restored"
-    if folder in trace.visited and (folder in past.restored or past.is_lost_to_a_restore):
+    if was_there and (folder in past.restored or past.is_lost_to_a_restore):
         return "restored"
     is_rolling = past.was_wiped and past.is_prompt and not evidence.is_original  # by folders
     if folder in trace.vanished and (is_rolling or not past.lost):
@@ -64,7 +65,7 @@ def of_known_delivery(past: Past, into: Folder, evidence: Evidence) -> Cause:
         return "ambiguous"
     if evidence.is_original:
         return "moved"
-    is_back = folder in trace.visited and not past.was_absent
+    is_back = was_there and not past.was_absent
     return "ambiguous" if is_back or is_named_like_a_restore else "moved"
 
 

@@ -66,6 +66,11 @@ class MaildirWorld(World):
         """Beside the mail that is there or in its place; at once, or a folder at a time."""
         self.sync()
         backup, how = self.rng.choice(self.backups), self.rng.choice(["beside", "over", "afresh"])
+        if (
+            how == "afresh"
+            and 2 * len(list(backup.glob("**/[cn][ue][rw]/*"))) < len(self.mail) + 20
+        ):
+            how = "over"  # with under half of the mail, it would count as a new owner's mailbox
         copy, is_slow = self.rng.choice([shutil.copy, os.link]), self.rng.random() < 0.3
         self.log.append(f"{backup.name} {how} by {copy.__name__}")
         if how == "afresh":

@@ -85,7 +85,7 @@ class World:
         held = (
             (name, subject_of(raw)) for name in self.folders() for raw in self.ana.held_in(name)
         )
-        return Counter(one for one in held if one[1] not in self.new)
+        return Counter(one for one in held if one[1] not in self.new and "mailsort" not in one[1])
 
     def recorded_drags(self, box):
         subjects = {wire.identity(raw): subject_of(raw) for raw in self.mail}

@@ -40,6 +40,7 @@ class Trace(msgspec.Struct, frozen=True, omit_defaults=True):
     guids: tuple[tuple[str, str], ...] = ()  # these and the instances are the mailbox's Lineage
     instances: tuple[str, ...] = ()
     visited: tuple[int, ...] = ()  # the folders that have held it
+    names: tuple[str, ...] = ()  # that those had when it came; a backup knows them by these
     vanished: tuple[int, ...] = ()  # those that lost it, and not by a move
     copied: tuple[int, ...] = ()  # where it was last put while the original stayed
     ambiguous: tuple[int, ...] = ()  # likewise, where that may have been a restore
