@@ -63,6 +63,16 @@ class Lmtp(Listener, frozen=True):
     max_megabytes: Count = 1024
 
 
+class Sieve(Listener, frozen=True):
+    per_user: bool = False  # Sieve runs under each user's own uid
+    overrides_keep: bool = False  # sort even where users' scripts cannot be read
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.per_user and not self.socket_path:
+            raise ValueError('per_user needs listen = "unix:PATH", which tells who is asking')
+
+
 class Sorting(_Section, frozen=True):
     threshold: Share = 0.8
     discard_threshold: Share = 0.93
@@ -208,7 +218,7 @@ class Config(_Section, frozen=True):
     recipient_delimiter: str = "+"
     lmtp: Lmtp | None = None
     milter: Listener | None = None
-    sieve: Listener | None = None
+    sieve: Sieve | None = None
     metrics: Listener | None = None
     sorting: Sorting = Sorting()
     learning: Learning = Learning()

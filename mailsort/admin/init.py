@@ -16,7 +16,7 @@ from mailsort.admin.servers import capacity, route, tools
 from mailsort.admin.servers.dovecot import Dovecot
 from mailsort.admin.servers.postfix import Postfix, items
 from mailsort.admin.servers.storage import Storage
-from mailsort.admin.site import ASK, OWN_ACCOUNT, PASSWORD_FILE, Site
+from mailsort.admin.site import ASK, OWN_ACCOUNT, PASSWORD_FILE, UNSEEN_KEEP, UNSEEN_KEEP_FIX, Site
 from mailsort.admin.wiring import Wiring, files, master_user, postfix
 from mailsort.admin.wiring.files import File
 from mailsort.config import Config
@@ -24,6 +24,8 @@ from mailsort.errors import Problem
 from mailsort.mailbox import users
 from mailsort.state import accounts
 from mailsort.state.accounts import User
+
+_HEADER_ONLY = "milter-header-only"
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,11 @@ class Choices:
 
 
 def init(path: Path, choices: Choices) -> tuple[list[str], str]:
-    """Returns notes for the admin, and the script. A config that exists is kept, and followed."""
+    """Returns notes for the admin, and the script.
+
+    A config that exists is kept, and followed. It only gains a [sieve] section, where it would
+    mean the header-only hook and the admin has not named that.
+    """
     path, written = path.absolute(), {}
     mta = Postfix.read(choices.postfix) or Postfix.unknown()
     dovecot = _dovecot(choices)
@@ -54,7 +60,12 @@ def init(path: Path, choices: Choices) -> tuple[list[str], str]:
         notes.append(f"Wrote {path}.")
     if config.account:
         raise Problem(f"{path} is for single accounts, which need no wiring. Run `mailsort serve`.")
-    site = Site(config, path, mta, dovecot)
+    site, added = Site(config, path, mta, dovecot), ""
+    if site.is_header_only_unasked and choices.hook != _HEADER_ONLY:
+        added = _section("sieve", _sieve(config, choices, dovecot))
+        config = settings.parse(path.read_text("utf-8-sig") + added, path)
+        site = replace(site, config=config)
+        notes.append("Added [sieve] to it, in place of the header-only hook.")
     if dovecot.is_known:
         server = site.storage.server(config.maildir)
         site = replace(site, config=msgspec.structs.replace(config, server=server))
@@ -67,8 +78,15 @@ def init(path: Path, choices: Choices) -> tuple[list[str], str]:
     written |= files.wanted(site)
     written[site.reverse_script] = File(wiring.reverse())
     written[postfix.record_path(site)] = _as_json(wiring.plan.replaced)
+    if site.is_header_only:
+        written[site.header_only_record] = File(f"The admin chose --hook {_HEADER_ONLY}.\n")
+    else:
+        site.header_only_record.unlink(missing_ok=True)
     for place, file in written.items():
         files.write(place, file)
+    if added:
+        with path.open("a", encoding="utf-8") as kept:  # in place, so its owner and mode stay
+            kept.write(added)
     notes.append(f"Wrote what the servers need in {path.parent}, and the way back, unwire.sh.")
     return notes + _cautions(site), script
 
@@ -92,9 +110,23 @@ def _maildir(choices: Choices, dovecot: Dovecot) -> tuple[str, list[str]]:
     if not dovecot.is_known:
         raise Problem("Dovecot's settings were not found. Pass --maildir, --imap or --dovecot.")
     try:
-        return Storage(dovecot).maildir(), []
+        maildir = Storage(dovecot).maildir()
+        if _has_several_owners(choices, dovecot):
+            raise Problem("The mail has several owners.")
     except Problem as why:
         return "", [f"{why} So mailsort will read it over IMAP, as a master user: docs/imap.md."]
+    return maildir, []
+
+
+def _has_several_owners(choices: Choices, dovecot: Dovecot) -> bool:
+    """As far as the Maildirs tell, where there are any."""
+    try:
+        maildir = Storage(dovecot).maildir()
+        domains = () if re.search("{(domain|user)}", maildir) else ("any.invalid",)
+        found = mailbox.store(Config(choices.state_dir, maildir, domains=domains)).owners()
+    except (Problem, ValueError):
+        return False
+    return len({uid for uid, _ in found}) > 1
 
 
 def _config(path: Path, maildir: str, choices: Choices, mta: Postfix, dovecot: Dovecot) -> str:
@@ -126,24 +158,34 @@ def _config(path: Path, maildir: str, choices: Choices, mta: Postfix, dovecot: D
         top["domains"] = list(dict.fromkeys([domain, *hosted]))
     if mta.value("recipient_delimiter") not in ("", "+"):
         top["recipient_delimiter"] = mta.value("recipient_delimiter")
-    # Sieve runs a system user's programs as that user, to whom mailsort's state is closed.
-    hook = "milter-header-only" if has_system_users and choices.hook != "lmtp" else choices.hook
     sockets = f"unix:{mta.value('queue_directory')}/mailsort"
     sections["lmtp"] = {"listen": f"{sockets}/lmtp.sock"}
-    if hook != "lmtp":
+    if choices.hook != "lmtp":
         sections["milter"] = {"listen": f"{sockets}/milter.sock"}
-    if hook in ("milter", "milter-socket"):
-        name = ASK if hook == "milter-socket" else "sieve.sock"
-        sections["sieve"] = {"listen": f"unix:{choices.state_dir}/{name}"}
+    if choices.hook in ("milter", "milter-socket"):
+        sections["sieve"] = _sieve(draft(domain), choices, dovecot)
     return _toml(top, sections)
 
 
+def _sieve(config: Config, choices: Choices, dovecot: Dovecot) -> dict[str, object]:
+    """Sieve runs as whoever owns the user's mail. Only a sole owner may reach into the state."""
+    name, state = ASK if choices.hook == "milter-socket" else "sieve.sock", Path(config.state_dir)
+    is_owner_unknown = not (choices.owner or Storage(dovecot).owner)
+    if config.imap and (
+        config.imap.system_users or is_owner_unknown or _has_several_owners(choices, dovecot)
+    ):
+        return {"listen": f"unix:{state}-sieve/{name}", "socket_mode": "666", "per_user": True}
+    return {"listen": f"unix:{state}/{name}"}
+
+
 def _toml(top: dict[str, object], sections: dict[str, dict[str, object]]) -> str:
-    lines = ["# mailsort's config. config.example.toml, in its source, has every setting."]
-    for section, entries in {"": top, **sections}.items():
-        if section:
-            lines += ["", f"[{section}]"]
-        lines += [f"{key} = {json.dumps(one, ensure_ascii=False)}" for key, one in entries.items()]
+    heading = "# mailsort's config. config.example.toml, in its source, has every setting.\n"
+    return heading + "".join(_section(*one) for one in {"": top, **sections}.items())
+
+
+def _section(name: str, entries: dict[str, object]) -> str:
+    lines = ["", f"[{name}]"] if name else []
+    lines += [f"{key} = {json.dumps(one, ensure_ascii=False)}" for key, one in entries.items()]
     return "\n".join(lines) + "\n"
 
 
@@ -195,13 +237,13 @@ def _owner(choices: Choices, site: Site) -> tuple[str, str]:
     if choices.owner:
         user, _, group = choices.owner.partition(":")
         return user, group or user
-    if site.config.imap and not site.config.sieve:  # no program of Sieve's shares its state
-        return OWN_ACCOUNT, OWN_ACCOUNT
+    if site.config.imap and (site.is_per_user or not site.config.sieve):
+        return OWN_ACCOUNT, OWN_ACCOUNT  # no program of Sieve's shares its state
     found = mailbox.store(site.config).owners()
     if len({uid for uid, _ in found}) > 1:
         raise Problem(
-            "The Maildirs have several owners, and mailsort runs as one. Pass --imap and"
-            " --hook milter-header-only."
+            "The Maildirs have several owners, and mailsort runs as one. Delete any config"
+            " that names them, and pass --imap."
         )
     if site.storage.owner:
         return site.storage.owner
@@ -219,14 +261,12 @@ def _cautions(site: Site) -> list[str]:
         cautions.append("Postfix's settings were not found. Add to any list that you have already.")
     if site.uses_sieve and not site.dovecot.is_known:
         cautions.append("Dovecot's settings were not found. Add to any that you have already.")
-    if site.config.sieve and not site.storage.own_script:
-        cautions.append(
-            "Users' Sieve scripts are not plain files, so their `keep` cannot be seen. Tell them"
-            ' to write `fileinto "INBOX"` for mail that must stay there.'
-        )
+    if site.keeps_all_mail:
+        cautions.append(f"{UNSEEN_KEEP}. {UNSEEN_KEEP_FIX}")
     if site.is_header_only:
         cautions.append(
-            "In the header-only set-up, a local or pipe alias can show a user's folder."
+            "In the header-only set-up, a local or pipe alias can show a user's folder, and"
+            " users' `keep` is overridden."
         )
     if not site.uses_sieve and "sieve" in site.dovecot.delivery.listed("mail_plugins"):
         lost = "Sieve and quota" if site.config.maildir else "Sieve"

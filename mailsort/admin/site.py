@@ -13,6 +13,11 @@ ASK = "mailsort-ask"
 PASSWORD_FILE = "imap-password"
 OWN_ACCOUNT = "mailsort"  # runs the daemon, where no one user owns the mail
 PROGRAMS = ("mailsort-ticket", ASK, "mailsort-keep", "mailsort-hand")
+UNSEEN_KEEP = "Users' Sieve scripts are not plain files, so `keep` is not seen and no mail is moved"
+UNSEEN_KEEP_FIX = (
+    'Tell users to write `fileinto "INBOX"` for `keep`. Then set overrides_keep = true under'
+    " [sieve], and run `mailsort init` again."
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,29 @@ class Site:
         return bool(self.config.milter and not self.config.sieve)
 
     @property
+    def header_only_record(self) -> Path:
+        """It is there if the admin has named that hook."""
+        return self.path.parent / "header-only"
+
+    @property
+    def is_header_only_unasked(self) -> bool:
+        """A site that 0.2.0 wired has no record. It chose that hook itself for system users."""
+        has_system_users = self.config.imap and self.config.imap.system_users
+        was_named_earlier = self.checks("outgoing").exists() and not has_system_users
+        return self.is_header_only and not (self.header_only_record.exists() or was_named_earlier)
+
+    @property
+    def is_per_user(self) -> bool:
+        """Whether Sieve runs under each user's own uid, to which mailsort's state is closed."""
+        return bool(self.config.sieve and self.config.sieve.per_user)
+
+    @property
+    def keeps_all_mail(self) -> bool:
+        """Where a user's script cannot be read, it may keep any message."""
+        sieve = self.config.sieve
+        return bool(sieve and not (sieve.overrides_keep or self.storage.own_script))
+
+    @property
     def scripts(self) -> list[Path]:
         return self.scripts_at("before") + self.scripts_at("after")
 
@@ -87,3 +115,9 @@ class Site:
         listeners = filter(None, (self.config.milter, self.config.lmtp, self.config.sieve))
         paths = {listener.socket_path.parent for listener in listeners if listener.socket_path}
         return sorted(paths - {Path(self.config.state_dir)})
+
+    @property
+    def open_folder(self) -> Path | None:
+        """That of the socket which every user must reach."""
+        path = self.config.sieve.socket_path if self.config.sieve else None
+        return path.parent if path and self.is_per_user else None

@@ -63,7 +63,9 @@ async def _changes(service: Service, mail: protocol.Mail) -> bytes:
     changes = b"".join(map(protocol.delete_recipient, commands))
     # Every recipient gets the same headers, so mail to several is left for Sieve to ask about.
     # Mail for a content filter is sorted when it comes back, with the filter's marks on it.
-    if len(others) == 1 and not (mail.meets_filter and config.sieve):
+    # Sieve that runs under a user's own uid cannot read a ticket, so it always asks.
+    is_left_to_sieve = config.sieve and (mail.meets_filter or config.sieve.per_user)
+    if len(others) == 1 and not is_left_to_sieve:
         with suppress(UnknownUser):
             changes += await _verdict_header(service, others.pop(), mail.raw, envelope)
     return changes + protocol.CONTINUE

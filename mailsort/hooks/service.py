@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from mailsort import limits
 from mailsort.config import Config
 from mailsort.feedback import access
+from mailsort.hooks.peers import Shares
 from mailsort.hooks.stamp import stamp
 from mailsort.hooks.threads import VerdictThreads
 from mailsort.sorter import Sorter
@@ -47,6 +48,7 @@ class Service:
     def __init__(self, config: Config, observer: Observer) -> None:
         self.config = config  # replaced on a reload
         self.connections = 0
+        self.shares = Shares()
         self.unanswered = 0  # messages that have arrived whole and are not yet answered
         self._observer = observer
         self._cache = filters.Cache()

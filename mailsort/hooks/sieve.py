@@ -6,16 +6,18 @@ line, and the message. Whatever goes wrong, the answer is empty, and the mail go
 
 import asyncio
 import logging
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
 
 from mailsort import limits
 from mailsort.errors import Problem
+from mailsort.hooks import peers
 from mailsort.hooks.service import Service
 from mailsort.hooks.stamp import stamp
 from mailsort.mail import wire
 from mailsort.mailbox import users
 from mailsort.state import tickets
+from mailsort.state.accounts import User
 from mailsort.verdict import Envelope
 
 log = logging.getLogger(__name__)
@@ -47,8 +49,17 @@ def parse(data: bytes) -> Question:
 async def serve(
     service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
 ) -> None:
+    uid = peers.limited_uid(service.config, writer.get_extra_info("socket"))
+    with nullcontext() if uid is None else service.shares.taken(uid):
+        await _talk(service, reader, writer, uid)
+
+
+async def _talk(
+    service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, uid: int | None
+) -> None:
+    """With a uid, only that user's own mail is asked about."""
     data, answer = bytearray(), ""
-    async with asyncio.timeout(limits.IDLE_SECONDS):
+    async with asyncio.timeout(limits.IDLE_SECONDS if uid is None else peers.QUESTION_SECONDS):
         while piece := await reader.read(2**18):
             data += piece[: limits.READ_BYTES + limits.FIELD_CHARS - len(data)]
     if not data:  # `mailsort doctor` asks this way
@@ -56,15 +67,23 @@ async def serve(
         return
     with service.handling():
         try:
-            answer = await _answer(service, parse(bytes(data)))
+            answer = await _answer(service, parse(bytes(data)), uid)
         except (Problem, OSError) as error:
             log.warning("Sieve's question is not answered: %s", str(error) or "the deadline passed")
         writer.write(answer.encode() + b"+\n")
 
 
-async def _answer(service: Service, question: Question) -> str:
-    if probe := tickets.answer_probe(service.config, "sieve", question.raw):
+async def _answer(service: Service, question: Question, uid: int | None) -> str:
+    config, login = service.config, question.login
+    allowed = None if uid is None else await service.run(peers.own_user, config, uid, login)
+    if probe := tickets.answer_probe(config, "sieve", question.raw):
         return probe
-    who = partial(users.by_login, service.config, question.login)
+
+    def who() -> User:
+        user = users.by_login(config, login)
+        if allowed and user != allowed:  # a login like ana+x would be taken for ana
+            raise Problem(f"uid {uid} asked about the mail of {user.address}, which is not theirs.")
+        return user
+
     envelope = Envelope("sieve", wire.queue_id(question.raw), question.sender, question.recipient)
     return stamp(*await service.sort(who, question.raw, envelope))

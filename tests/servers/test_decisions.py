@@ -166,3 +166,38 @@ def test_a_plus_address_that_dovecot_files_stays_there_and_is_no_drag(stack, unk
     assert stack.delivered(mail.of_kind("invoice"), "ana+shop@example.org") == [unknown_tag]
     assert stack.delivered(mail.of_kind("invoice")) == ["Invoices"]
     assert "No lessons" in stack.ana.tell("history")
+
+
+def scripts_at_a_hashed_path(stack):
+    sites.global_script(stack, "a.sieve", 'if exists "X-Mine" { keep; }')
+    stack.add_to_dovecot(
+        "plugin {\n  sieve = file:ROOT/site/%n;active=ROOT/site/%1n.sieve\n}",
+        "sieve_script personal {\n  path = ROOT/site/%{user | username}\n"
+        "  active_path = ROOT/site/%{user | substr(0,1)}.sieve\n}",
+    )
+
+
+@pytest.mark.parametrize("site", [scripts_at_a_hashed_path])
+def test_a_keep_that_cannot_be_seen_is_overridden_only_on_the_admins_word(stack):
+    assert stack.delivered(b"X-Mine: 1\n" + mail.of_kind("invoice")) == ["INBOX"]
+    done = stack.doctor()
+    assert done.returncode == 1 and "overrides_keep = true" in done.stdout
+    stack.home.configure(sieve={"overrides_keep": True})
+    assert stack.init().returncode == 0
+    assert stack.delivered(mail.of_kind("invoice")) == ["Invoices"]
+    assert stack.doctor().returncode == 0
+
+
+@pytest.mark.parametrize("hook", ["milter-header-only"])
+def test_a_config_without_sieve_stays_header_only_where_the_admin_named_that(stack):
+    record = stack.home.root / "header-only"
+    record.unlink(missing_ok=True)  # as 0.2.0 left such a site
+    assert stack.doctor().returncode == 0
+    assert stack.init().returncode == 0 and not stack.home.config.sieve
+
+    servers.shell("sh", stack.home.root / "unwire.sh")
+    for path in (record, stack.home.root / "outgoing.regexp"):  # only the config is left
+        path.unlink(missing_ok=True)
+    stack.home.path.chmod(0o640)
+    assert stack.init().returncode == 0 and stack.home.config.sieve
+    assert stack.home.path.stat().st_mode & 0o777 == 0o640

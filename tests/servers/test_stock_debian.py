@@ -14,6 +14,7 @@ from tests.support import mail
 from tests.support.home import wait_until
 from tests.support.machine import booted
 from tests.support.mail import ANA
+from tests.support.servers import DOVECOT_VERSION
 
 CHECKOUT = Path(__file__).parents[2]
 PASSWORD = "her own password"
@@ -151,4 +152,42 @@ def test_system_users_with_mbox_files_are_sorted_and_answered_over_imap(machine)
         wait_until(lambda: folders_with(imap, "In-Reply-To", mail.parsed(command)["Message-ID"]))
         assert delivered_to(machine, imap, "invoice") == ["INBOX"]
     assert machine.shell("stat -c %U /var/lib/mailsort") == "mailsort\n"
+    machine.shell("mailsort doctor")
+
+
+@pytest.mark.parametrize("storage", ["mbox", "maildir"])
+def test_a_system_users_keep_wins_and_their_alias_shows_no_folder(machine, storage):
+    machine.shell("apt install postfix dovecot-imapd dovecot-lmtpd dovecot-sieve")
+    machine.shell("postconf -e 'mydestination = example.org, localhost'")
+    for name in ("ana", "bob"):
+        machine.shell(f"useradd -m -s /bin/sh {name}; echo '{name}:{PASSWORD}' | chpasswd")
+    machine.shell("echo 'ana: ana, bob, /tmp/archive' >> /etc/aliases; newaliases")
+    keep = 'if exists "X-Mine" { keep; stop; }'
+    machine.shell("install -o ana -m 600 /dev/stdin ~ana/.dovecot.sieve", input=keep)
+    if storage == "maildir":
+        settings = "mail_driver = maildir\nmail_path = ~/Maildir\nmail_inbox_path = .\n"
+        if DOVECOT_VERSION == "2.3":
+            settings = "mail_location = maildir:~/Maildir\n"
+        machine.shell("cat > /etc/dovecot/conf.d/91-maildir.conf", input=settings)
+    machine.shell(block_under("System users", page="imap"))
+    with anas_client(machine, "ana") as imap:
+        file_invoices(imap)
+
+    machine.shell(wiring_in_readme())
+    machine.shell(f"mailsort learn {ANA}")
+    with anas_client(machine, "ana") as imap, anas_client(machine, "bob") as bobs:
+        assert delivered_to(machine, imap, "invoice") == ["Invoices"]
+        send(machine, b"X-Mine: 1\n" + mail.of_kind("invoice"), ANA)
+        assert wait_until(lambda: folders_with(imap, "X-Mine", "1")) == ["INBOX"]
+        wait_until(lambda: folders_with(bobs, "X-Mine", "1"))
+        assert bobs.search(["TEXT", "Invoices//"]) == []
+    archive = machine.path("/tmp/archive")
+    wait_until(lambda: b"X-Mine" in archive.read_bytes())
+    assert b"X-Mailsort" not in archive.read_bytes()
+
+    ask = "runuser -u {} -- env USER=ana /etc/mailsort/sieve/mailsort-ask ana '<kim@b.example>'"
+    invoice = mail.of_kind("invoice").decode()
+    assert "//Invoices//" in machine.shell(ask.format("ana"), input=invoice)
+    assert machine.shell(ask.format("bob"), input=invoice) == ""
+    machine.shell("! runuser -u bob -- ls /var/lib/mailsort")
     machine.shell("mailsort doctor")

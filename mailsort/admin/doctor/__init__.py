@@ -22,6 +22,7 @@ def examine(site: Site) -> Iterator[Finding]:
     listeners = list(host.listeners(site.config))
     yield from listeners
     daemon_answers = all(finding.status == "ok" for finding in listeners)
+    yield from wired.hook(site)
     if site.postfix.is_known and (site.uses_sieve or site.config.lmtp):
         yield from wired.in_postfix(site)
         if site.config.lmtp and site.config.feedback_address and daemon_answers:

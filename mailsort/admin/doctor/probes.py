@@ -46,6 +46,8 @@ def delivery(site: Site, everyone: list[User], daemon_answers: bool) -> Finding:
     if not way_in:
         fix = route.advice(site.config)
         return Finding("FAIL", "Postfix does not deliver through Dovecot, so Sieve never runs", fix)
+    if site.is_per_user and not daemon_answers:
+        return Finding("note", "sorting is not tried: the daemon does not answer")
     scripts = {user: _own_script(site, user) for user in everyone[:_USERS_LOOKED_AT]}
     harmless = [user for user in scripts if not _SENDS_MAIL_ON.search(scripts[user])]
     trouble = ""
@@ -136,9 +138,10 @@ def _is_obeyed(site: Site, way_in: route.Lmtp | route.Lda, user: User, ask: bool
     if site.is_header_only:
         header = f"{wire.STAMP_HEADER}: {wire.header_text(verdict)}"
         return _is_discarded(site, way_in, user, header)
-    header = f"{wire.TICKET_HEADER}: {tickets.issue(site.config, verdict)}"
-    if not _is_discarded(site, way_in, user, header):
-        return False
+    if not site.is_per_user:
+        header = f"{wire.TICKET_HEADER}: {tickets.issue(site.config, verdict)}"
+        if not _is_discarded(site, way_in, user, header):
+            return False
     if not ask:
         return True
     with _probe(site, "sieve", verdict) as probe:

@@ -9,9 +9,26 @@ from pathlib import Path
 
 from mailsort.admin.doctor.finding import REWIRE, Finding, expect
 from mailsort.admin.servers.postfix import Service, items
-from mailsort.admin.site import PROGRAMS, Site
+from mailsort.admin.site import PROGRAMS, UNSEEN_KEEP, UNSEEN_KEEP_FIX, Site
 from mailsort.admin.wiring import dovecot, files, postfix
 from mailsort.config import Listener, Lmtp
+
+
+def hook(site: Site) -> Iterator[Finding]:
+    what = (
+        "with the header-only hook, an alias's other recipients can see a user's folder, and users'"
+        " `keep` is overridden"
+    )
+    if site.is_header_only_unasked:
+        fix = (
+            "Run `mailsort init > wire.sh && sh wire.sh`, which replaces that hook. If you want"
+            " it, give `init` --hook milter-header-only."
+        )
+        yield Finding("FAIL", what, fix)
+    elif site.is_header_only:
+        yield Finding("note", what)
+    elif site.keeps_all_mail:
+        yield Finding("FAIL", UNSEEN_KEEP, UNSEEN_KEEP_FIX)
 
 
 def in_postfix(site: Site) -> Iterator[Finding]:

@@ -100,8 +100,12 @@ class Wiring:
             lines.insert(0, f"id {user} >/dev/null 2>&1 || useradd {options} {user}")
         if self._master_user:
             lines.append(join(["chown", user, str(site.password_file)]))
-        shared = ["install", "-d", "-o", user, "-g", site.postfix.value("mail_owner"), "-m", "2750"]
-        return lines + [join([*shared, str(folder)]) for folder in site.socket_folders]
+        for folder in site.socket_folders:
+            access = ["-g", site.postfix.value("mail_owner"), "-m", "2750"]
+            if folder == site.open_folder:
+                access = ["-g", group, "-m", "755"]
+            lines.append(join(["install", "-d", "-o", user, *access, str(folder)]))
+        return lines
 
     def _unwire_dovecot(self) -> list[str]:
         if not self._has_dovecot:

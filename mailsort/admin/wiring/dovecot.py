@@ -38,11 +38,11 @@ def delivery_text(site: Site) -> str:
 def doveadm_text(site: Site, group: str) -> str:
     """The mail user's doveadm is refused, unless the userdb names them or its socket is theirs.
 
-    To list the users, it must be theirs.
+    To list the users, or to look up their uids, it must be theirs.
     """
     auth = site.unwired_dovecot.settings.one("service", "auth")
-    must_list = site.config.imap and site.config.imap.users is None
-    if (site.storage.userdb_names_owner and not must_list) or auth.one(
+    must_own = site.is_per_user or (site.config.imap and site.config.imap.users is None)
+    if (site.storage.userdb_names_owner and not must_own) or auth.one(
         "unix_listener", "auth-userdb"
     ).values:
         return ""

@@ -23,6 +23,10 @@ _OUTGOING = (
     "# A stamp names a user's folder, so it must not leave by an alias or in a bounce.\n"
     "/^X-Mailsort-Stamp: ([^ ]+@[^ ]+\\/\\/|=\\?utf-8\\?)/ IGNORE\n"
 )
+_QUEUED_STAMP = (
+    "\n# Mail that was queued under the header-only hook names a folder.\n"
+    'deleteheader "X-Mailsort-Stamp";\n'
+)
 _SHELL_VARIABLES = {"home": "HOME", "user": "USER", "local": "USER%@*", "domain": "USER#*@"}
 _NOT_FOR_A_TRIAL = re.compile(
     r"sieve_(before|after|trace|user_log|script_bin|\w+_(bin|socket)_dir)"
@@ -91,6 +95,8 @@ def _script(site: Site, name: str) -> str:
     text = _packaged(name)
     if site.dovecot.delivery.get("lda_mailbox_autocreate") == "yes":
         text = text.replace('set "autocreate" "no"', 'set "autocreate" "yes"')
+    if name == "before.sieve" and site.is_per_user:
+        text += _QUEUED_STAMP
     return text
 
 
@@ -99,6 +105,8 @@ def _ticket_program(site: Site) -> File:
     for name, variable in _SHELL_VARIABLES.items():
         script = script.replace(f"{{{name}}}", f"${{{variable}}}")
     text = _with_line(_packaged("mailsort-ticket"), "SCRIPT=", f'"{script}"')
+    if site.keeps_all_mail:  # mailsort-keep finds no script then, which means INBOX
+        text = _with_line(text, "may=", "keep")
     return File(_with_line(text, "TICKETS=", shlex.quote(str(tickets.folder(site.config)))), 0o755)
 
 
