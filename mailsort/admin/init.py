@@ -170,7 +170,7 @@ def _config(path: Path, maildir: str, choices: Choices, mta: Postfix, dovecot: D
 def _sieve(config: Config, choices: Choices, dovecot: Dovecot) -> dict[str, object]:
     """Sieve runs as whoever owns the user's mail. Only a sole owner may reach into the state."""
     name, state = ASK if choices.hook == "milter-socket" else "sieve.sock", Path(config.state_dir)
-    is_owner_unknown = not (choices.owner or Storage(dovecot).owner)
+    is_owner_unknown = dovecot.is_known and not (choices.owner or Storage(dovecot).owner)
     if config.imap and (
         config.imap.system_users or is_owner_unknown or _has_several_owners(choices, dovecot)
     ):

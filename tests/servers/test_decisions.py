@@ -7,6 +7,7 @@ from email.header import decode_header
 import pytest
 
 from mailsort.mail import wire
+from mailsort.state import files
 from tests.servers import sites
 from tests.support import mail, servers
 from tests.support.home import wait_until
@@ -166,6 +167,23 @@ def test_a_plus_address_that_dovecot_files_stays_there_and_is_no_drag(stack, unk
     assert stack.delivered(mail.of_kind("invoice"), "ana+shop@example.org") == [unknown_tag]
     assert stack.delivered(mail.of_kind("invoice")) == ["Invoices"]
     assert "No lessons" in stack.ana.tell("history")
+
+
+def folders_of_scripts_with_the_usual_link(stack):
+    stack.own_script(ANA, "")
+    link = stack.root / "disk/mail/example.org/ana/.dovecot.sieve"
+    files.make_folder(link.with_name("filters"))
+    link.rename(link.with_name("filters") / "own.sieve").write_text('if exists "X-Mine" { keep; }')
+    link.symlink_to("filters/own.sieve")
+    stack.add_to_dovecot(
+        "plugin {\n  sieve = file:~/filters\n}", "sieve_script personal {\n  path = ~/filters\n}"
+    )
+
+
+@pytest.mark.parametrize("site", [folders_of_scripts_with_the_usual_link])
+def test_keep_wins_where_the_settings_name_only_the_folder_of_scripts(stack):
+    assert stack.delivered(b"X-Mine: 1\n" + mail.of_kind("invoice")) == ["INBOX"]
+    assert stack.delivered(mail.of_kind("invoice")) == ["Invoices"]
 
 
 def scripts_at_a_hashed_path(stack):

@@ -80,6 +80,12 @@ def test_an_alias_shows_no_folder_and_keep_wins(hook):
         assert stack.delivered(mail.of_kind("invoice")) == ["INBOX"]
 
 
+def test_init_expects_a_uid_for_each_user_where_nothing_names_one_owner():
+    with servers.running(None, site=own_uids) as stack:
+        stack.add_to_dovecot("mail_location = mdbox:~/m", "mail_driver = mdbox\nmail_path = ~/m")
+        assert "useradd" in stack.init().stdout and stack.home.config.sieve.per_user
+
+
 def test_a_user_is_answered_about_their_own_mail_alone():
     with sorting() as stack:
         assert PRIVATE in asked(stack, UIDS[ANA], ANA)

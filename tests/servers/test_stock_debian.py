@@ -164,6 +164,8 @@ def test_a_system_users_keep_wins_and_their_alias_shows_no_folder(machine, stora
     machine.shell("echo 'ana: ana, bob, /tmp/archive' >> /etc/aliases; newaliases")
     keep = 'if exists "X-Mine" { keep; stop; }'
     machine.shell("install -o ana -m 600 /dev/stdin ~ana/.dovecot.sieve", input=keep)
+    failing = 'require ["reject", "fileinto"]; reject "no"; fileinto "X";'  # the original is stored
+    machine.shell("install -o bob -m 600 /dev/stdin ~bob/.dovecot.sieve", input=failing)
     if storage == "maildir":
         settings = "mail_driver = maildir\nmail_path = ~/Maildir\nmail_inbox_path = .\n"
         if DOVECOT_VERSION == "2.3":

@@ -1,5 +1,6 @@
 """Where and how Dovecot keeps users' mail and Sieve scripts, as its settings tell."""
 
+import glob
 import posixpath
 import re
 
@@ -112,10 +113,16 @@ class Storage:
             active = script.get("active_path") or script.get("path") or "~/.dovecot.sieve"
             if script.get("driver", "file") != "file":
                 return ""
-        if posixpath.splitext(active)[1] == "" and posixpath.basename(active) == "sieve":
+        if posixpath.basename(active) == "sieve" or self._names_folders(active):
             active = "~/.dovecot.sieve"  # that was the folder of scripts, with the usual link
         pattern = _pattern(active)
         return pattern if not pattern or pattern[0] in "/{" else f"{{home}}/{pattern}"
+
+    def _names_folders(self, path: str) -> bool:
+        """Dovecot too looks at the disk, to tell a folder of scripts from a script."""
+        pattern = re.sub(r"\{\w+\}", "*", glob.escape(self._full_pattern(path)))
+        found = glob.glob(pattern) if pattern else []
+        return bool(found) and all(map(posixpath.isdir, found))
 
     def server(self, maildir: str) -> Server:
         if not maildir:  # IMAP tells the rest
