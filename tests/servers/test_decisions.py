@@ -7,6 +7,7 @@ from email.header import decode_header
 import pytest
 
 from mailsort.mail import wire
+from mailsort.state import files
 from tests.servers import sites
 from tests.support import mail, servers
 from tests.support.home import wait_until
@@ -166,3 +167,55 @@ def test_a_plus_address_that_dovecot_files_stays_there_and_is_no_drag(stack, unk
     assert stack.delivered(mail.of_kind("invoice"), "ana+shop@example.org") == [unknown_tag]
     assert stack.delivered(mail.of_kind("invoice")) == ["Invoices"]
     assert "No lessons" in stack.ana.tell("history")
+
+
+def folders_of_scripts_with_the_usual_link(stack):
+    stack.own_script(ANA, "")
+    link = stack.root / "disk/mail/example.org/ana/.dovecot.sieve"
+    files.make_folder(link.with_name("filters"))
+    link.rename(link.with_name("filters") / "own.sieve").write_text('if exists "X-Mine" { keep; }')
+    link.symlink_to("filters/own.sieve")
+    stack.add_to_dovecot(
+        "plugin {\n  sieve = file:~/filters\n}", "sieve_script personal {\n  path = ~/filters\n}"
+    )
+
+
+@pytest.mark.parametrize("site", [folders_of_scripts_with_the_usual_link])
+def test_keep_wins_where_the_settings_name_only_the_folder_of_scripts(stack):
+    assert stack.delivered(b"X-Mine: 1\n" + mail.of_kind("invoice")) == ["INBOX"]
+    assert stack.delivered(mail.of_kind("invoice")) == ["Invoices"]
+
+
+def scripts_at_a_hashed_path(stack):
+    sites.global_script(stack, "a.sieve", 'if exists "X-Mine" { keep; }')
+    stack.add_to_dovecot(
+        "plugin {\n  sieve = file:ROOT/site/%n;active=ROOT/site/%1n.sieve\n}",
+        "sieve_script personal {\n  path = ROOT/site/%{user | username}\n"
+        "  active_path = ROOT/site/%{user | substr(0,1)}.sieve\n}",
+    )
+
+
+@pytest.mark.parametrize("site", [scripts_at_a_hashed_path])
+def test_a_keep_that_cannot_be_seen_is_overridden_only_on_the_admins_word(stack):
+    assert stack.delivered(b"X-Mine: 1\n" + mail.of_kind("invoice")) == ["INBOX"]
+    done = stack.doctor()
+    assert done.returncode == 1 and "overrides_keep = true" in done.stdout
+    stack.home.configure(sieve={"overrides_keep": True})
+    assert stack.init().returncode == 0
+    assert stack.delivered(mail.of_kind("invoice")) == ["Invoices"]
+    assert stack.doctor().returncode == 0
+
+
+@pytest.mark.parametrize("hook", ["milter-header-only"])
+def test_a_config_without_sieve_stays_header_only_where_the_admin_named_that(stack):
+    record = stack.home.root / "header-only"
+    record.unlink(missing_ok=True)  # as 0.2.0 left such a site
+    assert stack.doctor().returncode == 0
+    assert stack.init().returncode == 0 and not stack.home.config.sieve
+
+    servers.shell("sh", stack.home.root / "unwire.sh")
+    for path in (record, stack.home.root / "outgoing.regexp"):  # only the config is left
+        path.unlink(missing_ok=True)
+    stack.home.path.chmod(0o640)
+    assert stack.init().returncode == 0 and stack.home.config.sieve
+    assert stack.home.path.stat().st_mode & 0o777 == 0o640
