@@ -27,6 +27,7 @@ from mailsort.verdict import Envelope, Placement, Verdict, VerdictRecord
 log = logging.getLogger(__name__)
 
 _SIEVE_HOOKS = ("milter", "sieve")
+_POLL_SECONDS = 0.02
 _UNTOUCHED = Placement(Verdict("untouched"))
 _OTHER_MAILBOX = Placement(Verdict("unsorted", "the mailbox is not the one that was learned"))
 
@@ -42,6 +43,15 @@ def _fits_in_a_stamp(placement: Placement) -> bool:
         "//" not in f"{mailbox}/" and wire.one_line(mailbox) == mailbox
         for mailbox in placement.server_names
     )
+
+
+def _wait_for_commands(user: User, seconds: float) -> bool:
+    """One may be `pause`. Mail waits only until the oldest has been queued for so long."""
+    while waiting := spool.commands(user).waiting():
+        if abs(time.time() - spool.time_of(waiting[0])) >= seconds:
+            return False
+        time.sleep(_POLL_SECONDS)
+    return True
 
 
 def _as_delivered(message: Message, envelope: Envelope) -> Message:
@@ -68,8 +78,9 @@ class Sorter:
         """Decide, and record the verdict with its reasons."""
         if self._is_untouched(user):
             return _UNTOUCHED
+        are_commands_run = _wait_for_commands(user, self.config.sorting.deadline_seconds / 2)
         message, placement = self._judge(user, raw, envelope, may_write=True)
-        if placement.verdict.moves and spool.commands(user).waiting():  # it may be `pause`
+        if placement.verdict.moves and not are_commands_run:
             why = "a command of yours had yet to be run"
             placement = Placement(placement.verdict.in_inbox("unsorted", why))
         if envelope.hook in _SIEVE_HOOKS and not _fits_in_a_stamp(placement):

@@ -58,7 +58,8 @@ if anyof (string :is "${own_script}" "flags",
     if allof (string :matches "${kept}" "*//*", not string :is "${2}" "") {
         addheader "X-Mailsort-Flags" "${2}";
     }
-    if not string :matches "${kept}" "implicit//*" {
+    if anyof (not string :matches "${kept}" "implicit//*",
+              string :contains "${kept}" "\\Flagged") {
         set "verdict" "";
     }
 }

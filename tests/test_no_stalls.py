@@ -44,8 +44,8 @@ def test_two_users_who_hold_every_worker_do_not_hold_up_a_third(ana, daemon, sin
     daemon.start(learning={"stall_seconds": 600})
     for box in others:
         wait_until(lambda box=box: box.put("Bills", mail.of_kind("invoice")) and is_in_hand(box))
-    daemon.send(mail.written("status"), ana.secret_address)
     daemon.send(mail.of_kind("invoice"))
+    daemon.send(mail.written("status"), ana.secret_address)
     wait_until(lambda: ana.replies() and sink.mail)
     ana.drag(ana.held_in("Travel")[0], "INBOX")
     wait_until(lambda: drags_learned(ana))

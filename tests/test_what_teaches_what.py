@@ -161,7 +161,7 @@ def test_both_layouts_with_nested_names_and_compressed_files(home, layout):
 def test_unchanged_files_are_not_read_again(ana, monkeypatch):
     opened, read = [], maildir.read
     ana.put("Invoices", mail.of_kind("invoice"))
-    monkeypatch.setattr(maildir, "read", lambda path, _: opened.append(path) or read(path))
+    monkeypatch.setattr(maildir, "read", lambda path: opened.append(path) or read(path))
     ana.learn().learn()
     assert len(opened) == 1
 

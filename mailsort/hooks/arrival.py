@@ -105,13 +105,14 @@ class _Hook:
         account, ledger = self._account, self._ledger
         name, begun = installation.name(account.config), set(ledger.arrivals.claiming)
         unsorted = {self._ref(one): one for one in batch if not ledger.verdicts.about(one)}
-        free, has_rival = {}, False
+        free, kept, has_rival = {}, set(), False
         for copy in account.mailbox.current(INBOX_REF, list(unsorted)):
             identity, claimants = unsorted[copy.ref], tags.claimants(copy.keywords)
             has_rival |= bool(claimants - {name})
-            is_free = not claimants or (claimants == {name} and identity in begun)
-            if is_free and not moves.objection("file", copy):
+            if not claimants or (claimants == {name} and identity in begun):
                 free[copy.ref] = identity
+            if moves.objection("file", copy):  # it is claimed too, since its flags may change
+                kept.add(copy.ref)
         if free and not account.on_trial:  # which changes nothing, and must hinder no other
             ledger.arrivals.claiming = [
                 *begun.intersection(ledger.arrivals.waiting()),
@@ -120,6 +121,7 @@ class _Hook:
             won = tags.claim(account.mailbox, list(free), name)
             has_rival |= not all(won.values())
             free = {ref: identity for ref, identity in free.items() if won.get(ref)}
+        free = {ref: identity for ref, identity in free.items() if ref not in kept}
         with ledger.transaction():
             for identity in set(batch) - set(free.values()):
                 ledger.arrivals.drop(identity)

@@ -102,7 +102,7 @@ def test_a_ticket_is_of_no_use_to_anyone_else_and_one_that_is_lost_is_asked_agai
 
 
 @pytest.mark.parametrize("hook", ["milter", "milter-socket"])
-def test_an_explicit_keep_wins_with_its_flags_and_flags_alone_do_not_stop_sorting(stack):
+def test_an_explicit_keep_wins_with_its_flags_and_so_does_a_flag_but_no_label(stack):
     def outcome(mark, kind="invoice", to=(ANA,)):
         raw = stack.send(f"X-Mine: {mark}\n".encode() + mail.of_kind(kind), *to)
         stack.settle()
@@ -118,12 +118,13 @@ def test_an_explicit_keep_wins_with_its_flags_and_flags_alone_do_not_stop_sortin
         'if allof (header :is "X-Mine" "keep", envelope :is "from" "kim@remote.example",\n'
         f'          envelope :is "to" "{ANA}") {{ keep :flags ["\\\\Flagged", "$Work"]; }}\n'
         'if header :is "X-Mine" "both" { addflag "\\\\Flagged"; KEEP; }\n'
-        'if header :is "X-Mine" "flag" { addflag "\\\\Flagged"; }\n',
+        'if header :is "X-Mine" "flag" { addflag "\\\\Flagged"; }\n'
+        'if header :is "X-Mine" "label" { addflag "$Work"; }\n',
     )
     assert outcome("keep") == outcome("keep", "personal") == {"INBOX": {FLAGGED, "$Work"}}
     assert outcome("both") == {"INBOX": {FLAGGED}}
-    assert outcome("flag") == {"Invoices": {FLAGGED}}
-    assert outcome("flag", "personal") == {"INBOX": {FLAGGED}}
+    assert outcome("label") == {"Invoices": {"$Work"}}
+    assert outcome("flag") == outcome("flag", "personal") == {"INBOX": {FLAGGED}}
     assert "No lessons" in stack.ana.tell("history")
     stack.daemon.stop()
     assert outcome("keep") == {"INBOX": {FLAGGED, "$Work"}}

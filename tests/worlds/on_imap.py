@@ -68,6 +68,7 @@ class ImapWorld(World):
         return self.ana.home.server.root / "homes" / self.ana.login
 
     def back_up(self):
+        self.sync()  # or the second daemon would rightly sort what a restore brings back unsorted
         files = self.ana.home.root / f"backup {len(self.backups)}"
         shutil.copytree(self._files, files)
         held = {name: self.ana.held_in(name) for name in self.folders()}
