@@ -239,6 +239,11 @@ class Config(_Section, frozen=True):
         return bool(self.account or (self.imap and not (self.milter or self.sieve)))
 
     @property
+    def lets_users_start(self) -> bool:
+        """An account's trial is its owner's own."""
+        return self.sorting.opt_in or bool(self.account and not self.sorting.untouched)
+
+    @property
     def takes_command_mail(self) -> bool:
         return bool(self.feedback_address) or self.sorts_after_arrival
 

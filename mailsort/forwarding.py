@@ -18,7 +18,7 @@ from mailsort import relay as relays
 from mailsort.config import Config
 from mailsort.domains import in_ascii
 from mailsort.errors import Problem
-from mailsort.mail import wire
+from mailsort.mail import resending, wire
 from mailsort.state import files, spool
 from mailsort.state.accounts import User
 from mailsort.state.attempts import Attempts
@@ -41,7 +41,7 @@ def owe(
     file.seek(0)
     head = file.read(limits.READ_BYTES)
     mark = hashlib.sha256(user.address.encode()).hexdigest()[:16]
-    marks = _MARK.findall(wire.split(head)[0])
+    marks = set(_MARK.findall(wire.split(head)[0]))
     is_loop = mark.encode() in marks
     if is_loop:
         log.warning("%s: %s stays: it has been forwarded before", user.address, record.identity)
@@ -92,7 +92,7 @@ def send(ledger: Ledger, config: Config, user: User, now: float, wait: float) ->
                 for act in acts:
                     try:
                         with _attempts(user, act.identity).counted():
-                            outbox.send(client, act)
+                            outbox.send(client, act, relay.is_users_own)
                     except BaseException:
                         client.close()  # a QUIT might become part of the message
                         raise
@@ -104,6 +104,15 @@ def send(ledger: Ledger, config: Config, user: User, now: float, wait: float) ->
             _attempts(user, path.name).forget()
             path.unlink()
     return not owed
+
+
+def _header_as_user(copy: IO[bytes], user: str, to: str) -> bytes:
+    """Leaves the file at the end of its own header."""
+    start = copy.tell()
+    header = wire.split(copy.read(limits.READ_BYTES))[0]
+    copy.seek(start + len(header))
+    marks = [f"(mailsort forward) id {mark.decode()}" for mark in _MARK.findall(header)]
+    return resending.as_user(header, user, to, marks)
 
 
 def _attempts(user: User, identity: str) -> Attempts:
@@ -143,13 +152,14 @@ class _Outbox:
             for action in self._ledger.preferences.actions
         )
 
-    def send(self, relay: smtplib.SMTP, act: Act) -> None:
+    def send(self, relay: smtplib.SMTP, act: Act, as_user: bool) -> None:
         """The envelope names the user, so SPF passes and a bounce goes to them."""
         sender, to = in_ascii(self._user.address), in_ascii(act.address)
         try:
             with (self._folder / act.identity).open("rb") as copy:
                 copy.readline()  # the address
-                transfer.send(relay, sender, to, copy)
+                header = _header_as_user(copy, sender, to) if as_user else b""
+                transfer.send(relay, sender, to, header, copy)
         except smtplib.SMTPNotSupportedError:
             self._refuse(act, "the mail server cannot send to or from such an address")
         except smtplib.SMTPResponseException as error:

@@ -1,6 +1,7 @@
 """The log goes to standard error, where systemd's journal adds the time."""
 
 import logging
+import re
 
 
 def start(level: int) -> None:
@@ -10,3 +11,8 @@ def start(level: int) -> None:
         logging.getLogger(name).setLevel(level)
     for talkative in ("mailparser", "mail.log"):  # they quote messages
         logging.getLogger(talkative).setLevel(logging.CRITICAL)
+
+
+def gist(complaint: str) -> str:
+    """To tell whether it has been logged before. Servers put times in their answers."""
+    return re.sub(r"[\d.+ ]+", " ", complaint)

@@ -20,6 +20,7 @@ _SECONDS = 30
 class Relay:
     settings: Forward
     state: Path  # the folder for its lock, and for the record of a refused login
+    is_users_own: bool = False  # their provider's, which sends only mail that is from them
 
     @property
     def lock_path(self) -> Path:
@@ -56,7 +57,9 @@ class Relay:
 def of(config: Config, user: User) -> Relay:
     """An account's own relay takes the account's login."""
     for account in config.account:
-        if account.relay and accounts.plain(account.address) == user.address:
+        if accounts.plain(account.address) != user.address:
+            continue
+        if account.relay:
             own = Forward(
                 relay=account.relay,
                 login=account.login or account.address,
@@ -65,24 +68,28 @@ def of(config: Config, user: User) -> Relay:
                 token_command=account.token_command,
                 ca_file=account.ca_file,
             )
-            return Relay(own, user.state)
+            return Relay(own, user.state, is_users_own=True)
+        if config.forward.login.lower() == (account.login or account.address).lower():
+            return Relay(config.forward, Path(config.state_dir), is_users_own=True)
     return Relay(config.forward, Path(config.state_dir))
 
 
 def _log_in(client: smtplib.SMTP, relay: Forward) -> None:
-    """With one mechanism. smtplib's `login` would try a wrong password once in each, in ASCII."""
+    """smtplib's `login` would try a wrong password once in each mechanism, and in ASCII."""
     client.ehlo_or_helo_if_needed()
     secret, offered = credentials.secret(relay), client.esmtp_features.get("auth", "").upper()
     if relay.token_command:
-        mechanism, answers = "XOAUTH2", [credentials.xoauth2(relay.login, secret), ""]
-    elif "PLAIN" in offered.split():
-        mechanism, answers = "PLAIN", [f"\0{relay.login}\0{secret}"]
+        ways = {"XOAUTH2": [credentials.xoauth2(relay.login, secret), ""]}
     else:
-        mechanism, answers = "LOGIN", [relay.login, secret]
-    code, said = client.docmd("AUTH", mechanism)
-    for answer in answers:
-        if code == 334:  # RFC 4954 §4
-            code, said = client.docmd(b64encode(answer.encode()).decode())
+        ways = {"PLAIN": [f"\0{relay.login}\0{secret}"]} if "PLAIN" in offered.split() else {}
+        ways["LOGIN"] = [relay.login, secret]
+    for mechanism, answers in ways.items():
+        code, said = client.docmd("AUTH", mechanism)
+        for answer in answers:
+            if code == 334:  # RFC 4954 §4
+                code, said = client.docmd(b64encode(answer.encode()).decode())
+        if code not in (500, 502, 504):  # it offers a mechanism that it does not take
+            break
     if code in (534, 535):
         raise refusals.LoginRefused(
             f"The login of {relay.login} at {relay.relay} was refused with {code}. Correct it."

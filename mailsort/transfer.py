@@ -8,11 +8,11 @@ from typing import IO
 from mailsort.state import files
 
 
-def send(client: smtplib.SMTP, sender: str, to: str, message: IO[bytes]) -> None:
-    """The rest of a file. Raises SMTPResponseException for a refusal, and the client can go on."""
+def send(client: smtplib.SMTP, sender: str, to: str, header: bytes, message: IO[bytes]) -> None:
+    """`header`, and the rest of a file. After an SMTPResponseException the client can go on."""
     client.ehlo_or_helo_if_needed()
     start, size, is_ascii = message.tell(), 0, True
-    for chunk in _with_crlf(files.chunks(message)):
+    for chunk in _with_crlf(_pieces(header, message)):
         size, is_ascii = size + len(chunk), is_ascii and chunk.isascii()
     message.seek(start)
     options = [f"SIZE={size}"] if client.has_extn("size") else []  # RFC 1870
@@ -24,11 +24,17 @@ def send(client: smtplib.SMTP, sender: str, to: str, message: IO[bytes]) -> None
     _expect(client, client.rcpt(to), 250, 251)
     _expect(client, client.docmd("DATA"), 354)
     pending = b""  # so that the last dot needs no packet of its own, which TCP would delay
-    for chunk in _with_dots_doubled(_with_crlf(files.chunks(message))):
+    for chunk in _with_dots_doubled(_with_crlf(_pieces(header, message))):
         client.send(pending)
         pending = chunk
     client.send(pending + b".\r\n")
     _expect(client, client.getreply(), 250)
+
+
+def _pieces(header: bytes, message: IO[bytes]) -> Iterator[bytes]:
+    if header:
+        yield header
+    yield from files.chunks(message)
 
 
 def _expect(client: smtplib.SMTP, reply: tuple[int, bytes], *codes: int) -> None:

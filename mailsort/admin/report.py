@@ -4,14 +4,14 @@ It takes no lock, and has nothing from any message. Only the list of forwards na
 """
 
 import sqlite3
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from mailsort.commands import track_record
 from mailsort.commands.outcomes import TrackRecord, Trial
 from mailsort.config import Config
 from mailsort.errors import Problem
-from mailsort.state import enrolment, spool
+from mailsort.state import enrolment, running, spool
 from mailsort.state import ledger as ledgers
 from mailsort.state.accounts import User
 from mailsort.training import Taught
@@ -22,12 +22,13 @@ _WRONG_MOVE = 2  # counts as this many drags, since the user had to find the mes
 @dataclass(frozen=True)
 class Row:
     user: str
-    mode: str  # as in state/enrolment.py, or "paused"
+    mode: str  # as in state/enrolment.py, or "paused" or "stopped"
     record: TrackRecord = field(default_factory=TrackRecord)
     trial: Trial | None = None
     last_lesson: float | None = None
     uncounted: int = 0  # verdicts that no sync has seen yet
     problem: str = ""
+    stopped: str = ""  # why their new mail is not sorted now
 
     @property
     def trouble(self) -> float:
@@ -58,8 +59,14 @@ def forwards(user: User) -> list[Forward]:
 
 def rows(config: Config, users: list[User], since: float) -> list[Row]:
     """Worst first."""
-    found = [_row(config, user, since) for user in users]
-    return sorted(found, key=lambda r: (not r.problem, -r.trouble, -r.record.seen, r.user))
+    found = []
+    for user in users:
+        row, why = _row(config, user, since), running.why_stopped(config, user)
+        has_stopped = why and row.mode != "untouched"
+        found.append(replace(row, mode="stopped", stopped=why) if has_stopped else row)
+    return sorted(
+        found, key=lambda r: (not (r.problem or r.stopped), -r.trouble, -r.record.seen, r.user)
+    )
 
 
 def _row(config: Config, user: User, since: float) -> Row:

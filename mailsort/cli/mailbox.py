@@ -6,6 +6,7 @@ import sys
 import time
 from argparse import Namespace
 from functools import partial
+from math import inf
 from pathlib import Path
 
 from mailsort import config as settings
@@ -18,7 +19,7 @@ from mailsort.feedback.replies.page import count
 from mailsort.mail.wire import one_line
 from mailsort.mailbox import users
 from mailsort.sorter import Sorter
-from mailsort.state import accounts, attempts, filters
+from mailsort.state import accounts, attempts, filters, running
 from mailsort.verdict import IMPORTANCE, Verdict, importance, percent
 
 
@@ -31,6 +32,7 @@ def learn(options: Namespace) -> None:
     config, user = _user(options)
     bar = partial(progress.shown, doing="Reading")
     with sync.synced(config, user, time.time(), afresh=True, progress=bar) as account:
+        sync.read_old_mail(account, inf, bar)
         attempts.forget_all(user)
         upkeep.after_sync(account, wait=120)
         folders = len(account.ledger.folders.destinations())
@@ -83,8 +85,12 @@ def _as_text(name: str, verdict: Verdict) -> str:
 
 def tell(options: Namespace) -> int:
     text = os.fsencode(" ".join(options.text)).decode(errors="replace")  # whatever the locale
-    told = queue.tell(*_user(options), text, time.time())
+    written, user = _user(options)
+    config = running.in_force(written)
+    told = queue.tell(config, user, text, time.time())
     print(render.text(told.page), end="")
+    if config != written:
+        print(f"\nThe daemon has not loaded the change to {options.config}. Reload or restart it.")
     return told.has_refusal
 
 

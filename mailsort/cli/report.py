@@ -13,7 +13,7 @@ from mailsort.feedback.replies.page import count, day
 from mailsort.feedback.replies.wording.trial import what_became_of_them
 from mailsort.mail.wire import one_line
 from mailsort.mailbox import users
-from mailsort.state import accounts
+from mailsort.state import accounts, running
 from mailsort.state.accounts import User
 from mailsort.state.ledger.retention import RECORD_SECONDS
 
@@ -26,7 +26,7 @@ _OF_A_TRIAL = ("would_move", "there", "elsewhere", "left", "deleted", "missed")
 def report(options: Namespace) -> int:
     if not 1 <= options.days <= RECORD_SECONDS // _DAY:
         raise Problem(f"--days is from 1 to {RECORD_SECONDS // _DAY}. No older verdict is kept.")
-    config = settings.load(options.config)
+    config = running.in_force(settings.load(options.config))
     named = list(dict.fromkeys(users.by_login(config, name) for name in options.users))
     if options.forwards:
         return _forwards(named or accounts.with_state(config), options.json)
@@ -40,6 +40,8 @@ def report(options: Namespace) -> int:
     for row in rows:
         if row.problem:
             print(f"mailsort: {row.user}: {row.problem}. Run `mailsort doctor`.", file=sys.stderr)
+        elif row.stopped:
+            print(f"mailsort: {row.user}: new mail is not sorted: {row.stopped}.", file=sys.stderr)
         elif row.uncounted:
             print(
                 f"mailsort: {row.user}: {count(row.uncounted)} not counted yet. Wait for the"
@@ -73,7 +75,7 @@ def _as_json(row: Row) -> dict[str, object]:
         **row.record._asdict(),
         "last_lesson": lesson,
         "trial": row.trial and {key: getattr(row.trial, key) for key in _OF_A_TRIAL},
-        "problem": row.problem or None,
+        "problem": row.problem or row.stopped or None,
     }
 
 

@@ -277,7 +277,7 @@ class Fixes(NamedTuple):
     sender: Keyword | None  # None: it has no address that a rule could name
 
 
-How = Literal["filed", "swept", "tidied", "discarded", "left"]
+How = Literal["filed", "swept", "tidied", "discarded", "left", "tried"]
 Topic = Literal["filed", "forwarded", "discarded", "close"]
 
 
@@ -441,6 +441,8 @@ class Status(Outcome, frozen=True):
     discarded: int
     forwards: Sequence[Act]
     has_rival: bool  # another mailsort sorts the same mailbox
+    why_stopped: str
+    left_to_read: int  # of the old mail
 
 
 class ProfileReport(Outcome, frozen=True):

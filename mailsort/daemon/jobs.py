@@ -21,6 +21,7 @@ class Job(msgspec.Struct, frozen=True):
     config: Config
     address: str
     started: float  # a ledger that has never sorted takes mail from then on as new
+    last_failure: str = ""
 
 
 class Answer(msgspec.Struct, frozen=True):

@@ -159,7 +159,8 @@ class Scheduler:
         self._resting.pop(address, None)
         try:
             started = time.time() if address in self._begun else self.started
-            return await worker.do(Job(config, address, started), patience)
+            job = Job(config, address, started, self._failures.get(address, ""))
+            return await worker.do(job, patience)
         except Lost as why:
             log.error("%s: learning will be tried again: %s", address, why)
             self._crashes[address] = crashes + 1

@@ -22,7 +22,7 @@ from mailsort.hooks import lmtp, milter, sieve
 from mailsort.hooks.milter_protocol import Broken
 from mailsort.hooks.service import Service
 from mailsort.meaning.fetching import Progress
-from mailsort.state import accounts, files, lag, tickets
+from mailsort.state import accounts, files, lag, running, tickets
 from mailsort.state.accounts import User
 from mailsort.state.locks import Busy, locked
 from mailsort.verdict import Verdict
@@ -99,6 +99,7 @@ class Daemon:
         await asyncio.to_thread(provisioning.load, self._service.config)
         await self._listen(self._service.config)
         await self._begin(self._service.config)
+        running.publish(self._service.config)
         async with asyncio.TaskGroup() as group:
             chores = map(_kept_going, (self._watcher.run, self._expire_tickets, self._report_lag))
             jobs = (self._scheduler.run(), *chores, _heartbeat())
@@ -158,6 +159,7 @@ class Daemon:
             return
         await self._begin(config)
         self._service.config = config
+        running.publish(config)
         log.info("reloaded %s", self._path)
 
     async def _drain(self) -> None:

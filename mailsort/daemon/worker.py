@@ -22,9 +22,11 @@ from mailsort.feedback import upkeep
 from mailsort.hooks import arrival
 from mailsort.mailbox import users
 from mailsort.mailbox.protocol import UnknownUser
-from mailsort.state import spool
+from mailsort.state import running, spool
 from mailsort.state.accounts import User
 from mailsort.state.locks import Busy
+from mailsort.state.resting import Resting
+from mailsort.sync import backlog
 
 log = logging.getLogger(__name__)
 
@@ -43,28 +45,40 @@ def attend(config: Config, user: User, now: float, started: float) -> Answer:
         return Answer()
     with sync.synced(config, user, now, _WAIT_SECONDS) as account:
         is_mail_left = config.sorts_after_arrival and arrival.sort(account, started, TURN_SECONDS)
-        is_done = upkeep.after_sync(account, _WAIT_SECONDS, may_welcome=True, turn=TURN_SECONDS)
+        has_read_all = not backlog.left(account.ledger)
+        is_done = upkeep.after_sync(account, _WAIT_SECONDS, has_read_all, TURN_SECONDS)
+        if not (has_read_all or is_mail_left):
+            sync.read_old_mail(account, TURN_SECONDS)
     if not is_done and spool.commands(user).waiting():
         return Answer(0, is_urgent=True)
-    if is_mail_left:
+    if is_mail_left or not has_read_all:
         return Answer(0)
     return Answer() if is_done else Answer(_RETRY_SECONDS)
 
 
 def work(job: Job) -> Answer:
+    """A failure that lasts is logged once."""
+    user = None
     try:
-        return attend(job.config, users.find(job.config, job.address), time.time(), job.started)
+        user = users.find(job.config, job.address)
+        answer = attend(job.config, user, time.time(), job.started)
     except UnknownUser:
         return Answer()
+    except Resting as rest:
+        return Answer(rest.seconds)
     except Busy as error:
         log.info("%s: %s", job.address, error)
         return Answer(_BUSY_SECONDS)
     except (Problem, OSError, sqlite3.OperationalError) as error:
-        log.error("%s: learning waits: %s", job.address, error)
-        return Answer(_RETRY_SECONDS, failure=str(error)[:_FAILURE_CHARS])
+        answer = Answer(_RETRY_SECONDS, failure=str(error)[:_FAILURE_CHARS])
+        if logs.gist(answer.failure) != logs.gist(job.last_failure):
+            log.error("%s: learning waits: %s", job.address, error)
     except Exception as error:
         log.exception("%s: learning failed", job.address)
-        return Answer(_RETRY_SECONDS, failure=f"it failed with {type(error).__name__}")
+        answer = Answer(_RETRY_SECONDS, failure=f"it failed with {type(error).__name__}")
+    if user:
+        running.note_trouble(user.state, "work", answer.failure)
+    return answer
 
 
 def _beat_while_computing() -> None:

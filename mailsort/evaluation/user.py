@@ -55,8 +55,8 @@ class SimulatedUser:
         moved = Arrival(filed.folder.id, "moved")
         seen = Sighting(known.home, frozenset({filed.folder.id}), (moved,), is_read=True)
         teaching = self._teaching(filed.time + DAY)
-        teaching.take(known, name_case(seen, self._kinds))
-        teaching.finish(is_first_start=False)
+        teaching.take(known, name_case(seen, self._kinds), is_first_start=False)
+        teaching.finish()
 
     def _teaching(self, now: float) -> Teaching:
         return Teaching(self._ledger, self._folders, "", now)

@@ -48,6 +48,11 @@ def identity(raw: bytes) -> str:
     return hashlib.sha256(b"\n".join([*fields, content])).hexdigest()[:32]
 
 
+def is_enough_for_identity(start: bytes) -> bool:
+    """Whether no more of the message could change its identity."""
+    return len(split(start)[1].translate(None, _BLANKS)) >= _IDENTIFYING_BYTES
+
+
 def folder_field(raw: bytes) -> str:
     """The value of X-Mailsort-Folder, unfolded and not yet decoded."""
     return first_field(raw, FOLDER_HEADER)

@@ -28,6 +28,10 @@ class Declined(OSError):
     """The server said no, for a reason that will not pass by itself."""
 
 
+class Unavailable(ConnectionError):
+    """The server said no to one command, and may say yes later."""
+
+
 class Listed(NamedTuple):
     """A folder as the back end has it now."""
 
@@ -52,6 +56,7 @@ class Changes(NamedTuple):
     copies: list[Copy] | None  # all that the folder holds, or None if nothing has changed
     is_sure: bool = True  # if not, None may hide that a copy has been flagged as deleted
     is_rolled_back: bool = False  # the folder is again as it was before the cursor
+    left_out: int = 0  # copies up to the floor
 
 
 class Lineage(NamedTuple):
@@ -74,6 +79,7 @@ class Fetched(NamedTuple):
     raw: bytes
     stored: float  # when it arrived, as the back end has it
     keywords: frozenset[str] = frozenset()
+    size: int = 0  # of the whole message, where `headers` leaves out its body
     provenance: str = ""  # for `evidence` and `lineage`
     is_unguarded: bool = False  # a sender may have written its X-Mailsort-* headers
 
@@ -110,14 +116,22 @@ class Mailbox(Outline, Protocol):
     def folders(self) -> list[Listed]:
         """INBOX first."""
 
-    def changes(self, folder: str, cursor: str) -> Changes:
-        """An empty cursor always gets the copies."""
+    def changes(self, folder: str, cursor: str, floor: str = "") -> Changes:
+        """An empty cursor always gets the copies: those after `floor`, which is a reference.
+
+        Raises Declined or Unavailable for a folder that is there, and cannot be opened.
+        """
+
+    def older(self, folder: str, floor: str | None, since: float = 0) -> list[str]:
+        """The references up to and with `floor`, or all, in the order in which they came."""
 
     def current(self, folder: str, refs: Sequence[str]) -> list[Copy]:
         """With the flags that they have at this moment. Those that are gone are left out."""
 
-    def fetch(self, folder: str, refs: Sequence[str]) -> Iterator[Fetched | Unfetched]:
-        """As much of each as is ever parsed. No flag changes."""
+    def fetch(
+        self, folder: str, refs: Sequence[str], is_brief: bool = False
+    ) -> Iterator[Fetched | Unfetched]:
+        """As much of each as is ever parsed; if brief, enough to know it. No flag changes."""
 
     def download(self, folder: str, ref: str, file: IO[bytes]) -> Unfetched | None:
         """Write the whole of a message to a file, a piece at a time."""
@@ -136,6 +150,9 @@ class Mailbox(Outline, Protocol):
 
     def move(self, source: str, target: str, refs: Sequence[str]) -> None:
         """With their flags. One that cannot be moved stays where it is."""
+
+    def moves_in_two_steps(self) -> bool:
+        """If not, an original that is still there after its move may be the only real copy."""
 
     def remove(self, folder: str, refs: Sequence[str]) -> None:
         """Only for a second copy that a move has left, and for mailsort's own test mail."""

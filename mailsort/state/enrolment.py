@@ -23,7 +23,7 @@ def by_config(config: Config, user: User) -> Mode:
 
 
 def mode(config: Config, user: User, preferences: Preferences) -> Mode:
-    return "on" if config.sorting.opt_in and preferences.opted_in else by_config(config, user)
+    return "on" if config.lets_users_start and preferences.opted_in else by_config(config, user)
 
 
 def _is_among(config: Config, user: User, names: Names) -> bool:

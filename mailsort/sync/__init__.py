@@ -4,6 +4,7 @@ Mail is read first, and where it lies is then written in one transaction. If tha
 killed, the next sync finds the same changes.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -14,10 +15,10 @@ from mailsort.state import ledger as ledgers
 from mailsort.state.accounts import User
 from mailsort.state.ledger import retention
 from mailsort.state.locks import locked
-from mailsort.sync import deliveries, folder_acts, folders, moves, ownership
+from mailsort.sync import backlog, deliveries, folder_acts, folders, moves, ownership
 from mailsort.sync.account import Account
 from mailsort.sync.applying import Applying
-from mailsort.sync.scan import Progress, scan
+from mailsort.sync.scan import Progress, Scan
 
 _TRIES = 3
 _MOVE_TRIES = 3  # the later ones find a folder that was renamed, and a copy too many
@@ -42,6 +43,8 @@ def synced(
         with ledgers.under_lock(user, afresh=True, wait=wait) as ledger:
             account = Account(config, user, ledger, mailbox, now)
             has_appeared = sync(account, progress)
+            while not backlog.is_enough(ledger):
+                sync(account, progress, reads_old_mail=True)
             earlier = ownership.returned(user, ledger, mailbox, by_mail=has_appeared)
             if not earlier:
                 finish_moves(account)
@@ -55,11 +58,20 @@ def synced(
             yield account
 
 
-def sync(account: Account, progress: Progress | None = None) -> bool:
+def read_old_mail(account: Account, seconds: float, progress: Progress | None = None) -> None:
+    """No further round begins after that long."""
+    end = time.monotonic() + seconds
+    while backlog.left(account.ledger):
+        sync(account, progress, reads_old_mail=True)
+        if time.monotonic() >= end:
+            return
+
+
+def sync(account: Account, progress: Progress | None = None, reads_old_mail: bool = False) -> bool:
     """Returns whether mail has appeared that mailsort did not see delivered."""
     for _ in range(_TRIES):
         try:
-            return _sync(account, progress)
+            return _sync(account, progress, reads_old_mail)
         except FileNotFoundError as error:  # a folder was renamed or deleted under the scan
             trouble = error
     raise Problem(
@@ -93,13 +105,14 @@ def _follow_store(account: Account) -> None:
         ledger.meta.set("store", kind)
 
 
-def _sync(account: Account, progress: Progress | None) -> bool:
+def _sync(account: Account, progress: Progress | None, reads_old_mail: bool) -> bool:
     ledger, mailbox, now = account.ledger, account.mailbox, account.now
     with ledger.transaction():
         retention.follow_clock(ledger.db, ledger.meta, now)
         _follow_store(account)
     mark, known = mailbox.mark(), ledger.folders.known()
-    found = scan(ledger, mailbox, account.user.address, now, progress)
+    scan = Scan(account)
+    found = scan.run(reads_old_mail, progress)
     matches = folders.match(known, found, ledger.folders.mail_in, now)
     deliveries.collect(account)
     deliveries.owe_unhanded_forwards(account, matches)
@@ -115,5 +128,6 @@ def _sync(account: Account, progress: Progress | None) -> bool:
             applying.teaching.ripen()
             retention.tidy(ledger.db, ledger.meta, now)
             ledger.meta.set("ripened", now)
+        scan.keep_progress()
         ledger.mailbox_mark = mark
     return has_appeared

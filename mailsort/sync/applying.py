@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from mailsort.learn.filter import BINS
+from mailsort.learn.examples import INBOX
+from mailsort.learn.filter import BINS, DESTINATIONS
 from mailsort.mail import arrival
 from mailsort.mailbox.protocol import Copy, Lineage
 from mailsort.state.ledger.folders import Holder, KnownCopy
@@ -17,11 +18,12 @@ from mailsort.sync.account import Account
 from mailsort.sync.causes import Past
 from mailsort.sync.drags import Arrival, Case, Cause, Sighting
 from mailsort.sync.folders import Match
-from mailsort.sync.scan import Examined
+from mailsort.sync.scanned import Examined
 from mailsort.sync.teaching import Teaching
 from mailsort.verdict import Verdict
 
 _RACE_SECONDS = 60
+_OLD_SECONDS = 3600
 
 
 class _NewCopy(NamedTuple):
@@ -33,6 +35,10 @@ class _NewCopy(NamedTuple):
     def folder(self) -> int:
         return self.match.new.folder.id
 
+    @property
+    def is_old(self) -> bool:
+        return self.ref in self.match.scanned.old
+
 
 @dataclass
 class _Change:
@@ -41,6 +47,11 @@ class _Change:
     delivered: list[_NewCopy] = field(default_factory=list)  # those of them that are no copies
     lost: set[int] = field(default_factory=set)
     was_absent: bool = False
+
+    @property
+    def is_old(self) -> bool:
+        """Its new copies were there all along, as at the first start."""
+        return bool(self.new) and all(copy.is_old for copy in self.new)
 
 
 class Applying:
@@ -51,6 +62,11 @@ class Applying:
         self._wiped: set[int] = set()  # the folders that have kept none of their copies
         self._came_again = Counter[int]()  # by folder: new copies of the mail that it held
         self._restored: frozenset[int] = frozenset()
+        self._lost_unseen = {
+            m.new.folder.id
+            for m in matches
+            if m.scanned.has_lost_unseen and m.new.folder.kind in (*DESTINATIONS, "archive")
+        }
         self._new_mail: list[new_mail.Candidate] = []
         self._owed = {act.identity: act for act in self._ledger.journal.owed_moves()}
         self._folders = {old.folder.id: old.folder for old in self._ledger.folders.known()}
@@ -74,7 +90,7 @@ class Applying:
             has_appeared |= bool(seen.arrivals) and not seen.is_just_sorted
         if self._account.config.sorts_after_arrival:
             new_mail.note(self._account, self._new_mail, self._matches[0].scanned.copies or ())
-        self.teaching.finish(self._is_first_start)
+        self.teaching.finish()
         return has_appeared
 
     def _store_copies(self) -> None:
@@ -100,7 +116,7 @@ class Applying:
             if ref not in earlier or earlier[ref].identity != identity:
                 change.new.append(_NewCopy(match, ref, examined))
                 change.was_absent = not self._ledger.folders.holding(identity)
-                if identity in held:
+                if identity in held and ref not in match.scanned.old:
                     self._ledger.messages.add_unparsed(identity, self._now)
                     known = self._ledger.messages.trace(identity).deliveries
                     self._came_again[match.new.folder.id] += examined.delivery in known
@@ -188,9 +204,12 @@ class Applying:
             back = Arrival(act.source, "moved")
             seen = replace(seen, home=frozenset({act.verdict.folder_id}), arrivals=(back,))
             act = None
+        if source := self._unseen_source(message, change, seen):
+            moved = tuple(one._replace(cause="moved") for one in seen.arrivals)
+            seen = replace(seen, home=frozenset({source}), arrivals=moved)
         event = drags.name_case(seen, self._kinds)
         is_drag = event.case in (Case.DRAG, Case.RESCUE)
-        self.teaching.take(message, event)
+        self.teaching.take(message, event, seen.is_first_start)
         is_placed = message.placed or is_drag or self._was_dragged_back_earlier(change)
         if act:
             if act.source in self._renumbered:
@@ -213,6 +232,17 @@ class Applying:
         )
         return seen
 
+    def _unseen_source(self, message: KnownMessage, change: _Change, seen: Sighting) -> int:
+        """Where old mail that was never read has been moved from: the folder that lost such."""
+        if message.changed or seen.is_first_start or not change.new:
+            return 0
+        times, targets = change.new[0].examined.times, {copy.folder for copy in change.new}
+        is_old = (times.received or times.written or times.stored) < self._now - _OLD_SECONDS
+        if not is_old or targets & self._restored or any(one.is_guess for one in seen.arrivals):
+            return 0
+        sources = self._lost_unseen - targets - self._restored
+        return min((f if self._kinds[f] in DESTINATIONS else INBOX for f in sources), default=0)
+
     def _double(self, act: Act, change: _Change) -> _NewCopy | None:
         """mailsort's copy, if a client moved the message at the same moment.
 
@@ -230,7 +260,7 @@ class Applying:
     def _was_dragged_back_earlier(self, change: _Change) -> bool:
         """Before this ledger began."""
         in_inbox = (copy for copy in change.delivered if self._kinds[copy.folder] == "inbox")
-        return self._is_first_start and any(copy.examined.is_marked for copy in in_inbox)
+        return any(c.examined.is_marked and (self._is_first_start or c.is_old) for c in in_inbox)
 
     def _was_taken_back(self, act: Act, change: _Change, seen: Sighting) -> bool:
         """New mail was filed, and the user had it back in INBOX before any sync saw that."""
@@ -248,7 +278,9 @@ class Applying:
             return
         for copy in change.new:
             if copy in change.delivered and self._kinds[copy.folder] == "inbox":
-                self._new_mail.append(new_mail.Candidate(copy.ref, identity, copy.examined.times))
+                self._new_mail.append(
+                    new_mail.Candidate(copy.ref, identity, copy.examined.times, copy.is_old)
+                )
 
     def _sighting(self, message: KnownMessage, change: _Change, holders: list[Holder]) -> Sighting:
         trace = self._ledger.messages.trace(message.identity)
@@ -304,7 +336,7 @@ class Applying:
             is_just_sorted=bool(verdict),
             was_discarded=self._was_discarded(message, verdict),
             was_filed_by_a_rule=is_overruled,
-            is_first_start=self._is_first_start,
+            is_first_start=self._is_first_start or change.is_old,
         )
 
     def _is_guess(self, copy: _NewCopy) -> bool:
@@ -316,7 +348,7 @@ class Applying:
     def _is_marked(self, trace: Trace, new: list[_NewCopy]) -> bool:
         """Mail that is first seen in INBOX with the keyword may be just about to be moved."""
         if not (trace.deliveries or self._is_first_start):
-            new = [copy for copy in new if self._kinds[copy.folder] != "inbox"]
+            new = [copy for copy in new if copy.is_old or self._kinds[copy.folder] != "inbox"]
         return new[-1].examined.is_marked if new else trace.is_marked
 
     def _folder_of(self, verdict: Verdict, holders: frozenset[int]) -> int:
@@ -353,7 +385,7 @@ class Applying:
         examined, act = copy.examined, self._owed.get(message.identity)
         if act and act.target == copy.folder:
             return "journalled"
-        if copy.match.was_rebuilt:
+        if copy.match.was_rebuilt or (copy.is_old and examined.delivery in past.trace.deliveries):
             return "restored"
         if examined.delivery in past.trace.deliveries:
             folder, lineage = copy.match.new.folder, _lineage(past.trace)

@@ -11,7 +11,7 @@ from functools import cache
 from mailsort.learn.examples import INBOX
 from mailsort.learn.filter import Folder
 from mailsort.state.ledger.folders import Doubt, Known
-from mailsort.sync.scan import Scanned
+from mailsort.sync.scanned import Scanned
 
 _RESTORE_SECONDS = 30 * 86400  # after this, a deleted folder's name is free for a new one
 _BLINK_SECONDS = 3600  # an empty folder that is back within this was not deleted by its user
@@ -48,7 +48,7 @@ def match(known: list[Known], found: list[Scanned], mail_of: MailOf, now: float)
             folder = Folder(old.folder.id, listed.name, listed.kind, listed.ref, old.folder.since)
             doubt = _doubt(old, scanned, is_sure, mail_of)
         else:
-            since = 0 if not known and scanned.copies else now
+            since = 0 if not known and (scanned.copies or scanned.has_older) else now
             old, folder, doubt = (
                 None,
                 Folder(next_id, listed.name, listed.kind, listed.ref, since),

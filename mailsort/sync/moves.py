@@ -14,6 +14,7 @@ from mailsort.state.ledger.folders import Holder
 from mailsort.state.ledger.journal import Act, Kind
 from mailsort.state.ledger.messages import Label, Memory
 from mailsort.state.ledger.verdicts import Recorded
+from mailsort.state.ledger.windows import Window
 from mailsort.sync import tags
 from mailsort.sync.account import Account
 from mailsort.sync.teaching import as_dragged
@@ -23,6 +24,7 @@ _BATCH = 200  # messages that move after one look at their flags
 READ, FLAGGED = "you read it first", "you flagged it"
 ANSWERED, UNREAD = "you answered it, and marked it unread", "you marked it unread"
 MOVED = "you moved it first"
+_ONE_TOO_MANY = "it is a second copy"
 USERS_OWN_REASONS = (READ, FLAGGED, ANSWERED, UNREAD, MOVED)
 
 
@@ -45,7 +47,8 @@ def objection(kind: Kind, copy: Copy) -> str:
 def kept_in_inbox(account: Account, kind: Kind) -> set[str | None]:
     """For a preview: the messages whose flags would keep them there now."""
     known = account.ledger.folders.copies(INBOX)
-    copies = account.mailbox.changes(INBOX_REF, "").copies or ()
+    floor = account.ledger.windows.all().get(INBOX_REF, Window()).floor
+    copies = account.mailbox.changes(INBOX_REF, "", floor).copies or ()
     return {known[c.ref].identity for c in copies if c.ref in known and objection(kind, c)}
 
 
@@ -73,7 +76,8 @@ def carry_out(account: Account, acts: list[Act]) -> None:
             continue
         holders = ledger.folders.holding(act.identity)
         if any(one.folder == act.target and not _is_original(one, act) for one in holders):
-            mailbox.remove(refs[act.source], [act.copy])  # the copying is done
+            if act.reason == _ONE_TOO_MANY or mailbox.moves_in_two_steps():
+                mailbox.remove(refs[act.source], [act.copy])  # the copying is done
         else:
             moving[act.source, act.target].append(act)
     for (source, target), group in moving.items():
@@ -131,7 +135,9 @@ def _is_original(holder: Holder, act: Act) -> bool:
 def take_back(ledger: Ledger, act: Act, copy: str, theirs: int, now: float) -> None:
     """The user moved the message at the same moment, to `theirs`. So mailsort's copy must go."""
     _refuse(ledger, act, now, MOVED)
-    ledger.journal.add(Act("return", act.identity, now, act.target, theirs, copy))
+    ledger.journal.add(
+        Act("return", act.identity, now, act.target, theirs, copy, reason=_ONE_TOO_MANY)
+    )
 
 
 def follow_copy(ledger: Ledger, act: Act, holders: list[Holder]) -> Act:

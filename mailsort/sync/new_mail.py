@@ -25,6 +25,7 @@ class Candidate(NamedTuple):
     ref: str
     identity: str
     times: Times
+    is_old: bool  # it was there before the folder was first looked at
 
 
 def note(account: Account, found: list[Candidate], listed: Iterable[str]) -> None:
@@ -39,14 +40,14 @@ def note(account: Account, found: list[Candidate], listed: Iterable[str]) -> Non
         if abs(stored - came) <= _SLACK_SECONDS and stored >= max(since, newest - _SLACK_SECONDS):
             arrivals.add(one.identity, stored)
             newest = max(newest, min(stored, now))
-        else:
+        elif not one.is_old:
             passed_over.append(one)
     if not since:
         return
     if passed_over:
         what = "%s: %d message(s) in INBOX were not just delivered, going by their times, and stay"
         log.info(what, account.user.address, len(passed_over))
-    if found:
+    if newest or passed_over:
         arrivals.passed_over = 0 if newest else arrivals.passed_over + len(passed_over)
     elapsed = now - arrivals.looked
     if 0 < elapsed <= _STEADY_SECONDS:

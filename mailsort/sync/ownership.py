@@ -7,10 +7,11 @@ the same delivery: a list's message to the new owner is not the old owner's copy
 
 import logging
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from mailsort.mail import wire
-from mailsort.mailbox.protocol import Fetched, Mailbox
+from mailsort.mailbox.protocol import Declined, Fetched, Mailbox, Unavailable
 from mailsort.state import files, spool
 from mailsort.state import ledger as ledgers
 from mailsort.state.accounts import User
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 
 ASIDE = "other-mailbox"
 _LEAST_SHARED = 3  # one or two messages in common prove nothing
+# Of a larger account, half of each folder's newest mail must be known.
+_MOST_DOWNLOADED, _SAMPLE = 1000, 50
 
 _Mail = dict[str, set[int]]  # each message's deliveries, where they are known
 
@@ -28,7 +31,9 @@ def is_same(ledger: Ledger, mailbox: Mailbox) -> bool:
     if not ledger.mailbox_mark or mailbox.has_mark(ledger.mailbox_mark):
         return True
     known = _known_mail(ledger)
-    return bool(known) and _is_mostly_in(known, _stored_mail(mailbox))
+    if ledger.windows.all() and len(known) > _MOST_DOWNLOADED:
+        return _is_mostly_in(_stored_mail(mailbox, _SAMPLE), known)
+    return bool(known) and _is_mostly_in(known, _stored_mail(mailbox, 0))
 
 
 def set_aside(user: User) -> None:
@@ -94,11 +99,13 @@ def _known_mail(ledger: Ledger) -> _Mail:
     return {one: set(ledger.messages.trace(one).deliveries) for one in identities}
 
 
-def _stored_mail(mailbox: Mailbox) -> _Mail:
+def _stored_mail(mailbox: Mailbox, newest: int) -> _Mail:
+    """The newest of each folder, or with 0 all."""
     found: _Mail = {}
-    for folder in mailbox.folders():
-        refs = [copy.ref for copy in mailbox.changes(folder.ref, "").copies or ()]
-        for copy in mailbox.fetch(folder.ref, refs):
-            if isinstance(copy, Fetched):
-                found.setdefault(wire.identity(copy.raw), set()).add(wire.delivery(copy.raw))
+    for folder in (one for one in mailbox.folders() if one.kind != "copies"):
+        with suppress(*(Declined, Unavailable) if folder.ref else ()):
+            refs = mailbox.older(folder.ref, None)[-newest:]
+            for copy in mailbox.fetch(folder.ref, refs, is_brief=True):
+                if isinstance(copy, Fetched):
+                    found.setdefault(wire.identity(copy.raw), set()).add(wire.delivery(copy.raw))
     return found

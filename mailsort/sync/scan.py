@@ -1,201 +1,136 @@
 """Look at a mailbox. Only copies that the ledger does not know are fetched, outside transactions.
 
-A copy that cannot be read teaches nothing. The mailbox is never changed.
+A folder that cannot be opened counts as unchanged. The mailbox is never changed.
 """
 
-import logging
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from itertools import chain
 
-from mailsort.learn.filter import DESTINATIONS
-from mailsort.mail import arrival, mime, route, wire
-from mailsort.mail.message import Message, of, read
-from mailsort.mailbox.protocol import Copy, Fetched, Listed, Mailbox, Unfetched
-from mailsort.state.ledger import Ledger
+from msgspec.structs import replace
+
+from mailsort.mailbox.protocol import INBOX_REF, Declined, Listed, Unavailable
 from mailsort.state.ledger.folders import Known
-from mailsort.sync import tags
+from mailsort.state.ledger.windows import Window
+from mailsort.sync import backlog
+from mailsort.sync.account import Account
+from mailsort.sync.failures import FOLDER, Failures
+from mailsort.sync.reading import TEACHING, Reader, needs_text
+from mailsort.sync.scanned import Scanned
 
-log = logging.getLogger(__name__)
-
-_TEACHING = (*DESTINATIONS, "archive", "all")  # of other folders' mail, no text is kept
-_BATCH = 500  # messages a transaction
-
-_Item = tuple["Scanned", Fetched | Unfetched]
-Progress = Callable[[Iterable[_Item], int], Iterable[_Item]]
-
-
-class Examined(NamedTuple):
-    """What a copy that was fetched says about itself."""
-
-    sorted_to: str  # the folder that its header says mailsort chose
-    delivery: int
-    provenance: str
-    is_marked: bool  # some mailsort has moved it
-    is_steered: bool  # its sender's address names its folder
-    times: arrival.Times
+Progress = Callable[[Iterable[None], int], Iterable[None]]
 
 
-@dataclass
-class Scanned:
-    listed: Listed
-    cursor: str
-    copies: dict[str, Copy] | None  # by reference; None if nothing has changed
-    is_sure: bool = True  # that nothing has
-    is_rolled_back: bool = False
-    identities: dict[str, str | None] = field(default_factory=dict)  # by reference
-    examined: dict[str, Examined] = field(default_factory=dict)
-
-    @property
-    def mail(self) -> set[str]:
-        return {identity for identity in self.identities.values() if identity}
-
-    @property
-    def unknown(self) -> list[str]:
-        return [ref for ref in self.copies or () if ref not in self.identities]
-
-
-def scan(
-    ledger: Ledger, mailbox: Mailbox, address: str, now: float, progress: Progress | None
-) -> list[Scanned]:
+class Scan:
     """New messages go into the ledger as they are read. Where they lie is left to the caller."""
-    known = sorted(ledger.folders.known(), key=lambda old: old.gone or float("inf"))
-    by_ref = {old.folder.ref: old for old in known}
-    found = [_list(ledger, mailbox, listed, by_ref.get(listed.ref)) for listed in mailbox.folders()]
-    wanted = [(one, one.unknown) for one in found]
-    fetched: Iterable[_Item] = _fetch(mailbox, wanted)
-    if progress:
-        fetched = progress(fetched, sum(len(refs) for _, refs in wanted))
-    reader = _Reader(ledger, address, now)
-    for scanned, copy in fetched:
-        reader.take(scanned, copy)
-    for index in _may_have_lost_mail(ledger, found, by_ref):
-        listed = found[index].listed
-        again = found[index] = _list(
-            ledger, mailbox, listed, by_ref[listed.ref]._replace(cursor="")
-        )
-        for scanned, copy in _fetch(mailbox, [(again, again.unknown)]):
-            reader.take(scanned, copy)
-    reader.store()
-    if reader.unreadable:
-        log.warning(
-            "%s: %d new file(s) cannot be read, and teach nothing. The first: %s",
-            address,
-            len(reader.unreadable),
-            reader.unreadable[0],
-        )
-    return found
 
+    def __init__(self, account: Account) -> None:
+        self._account, self._ledger, self._mailbox = account, account.ledger, account.mailbox
+        known = sorted(self._ledger.folders.known(), key=lambda old: old.gone or float("inf"))
+        self._known = {old.folder.ref: old for old in known}
+        self._is_remote = bool(account.config.account)
+        self._failures = Failures(self._ledger, account.user.address, account.now)
+        self._listed = self._mailbox.folders()
+        self._widening = backlog.Widening(self._ledger, self._mailbox, self._listed)
+        self._old_bytes = 0
 
-def _list(ledger: Ledger, mailbox: Mailbox, listed: Listed, old: Known | None) -> Scanned:
-    if listed.kind == "copies":
-        return Scanned(listed, "", {})
-    is_same = old and old.present and (old.mark, old.folder.kind) == (listed.mark, listed.kind)
-    changes = mailbox.changes(listed.ref, old.cursor if old and is_same else "")
-    cursor, copies, is_sure, is_rolled_back = changes
-    if copies is None:
-        return Scanned(listed, cursor, None, is_sure)
-    scanned = Scanned(listed, cursor, {copy.ref: copy for copy in copies}, True, is_rolled_back)
-    if not old or old.mark != listed.mark or is_rolled_back:  # an old reference may name other mail
-        return scanned
-    if listed.kind == "sent" and old.folder.kind != "sent":  # its mail has not been read as sent
-        return scanned
-    if old.folder.kind in _TEACHING or listed.kind not in _TEACHING:
-        earlier = ledger.folders.copies(old.folder.id)
-        for copy in copies:
-            if copy.ref in earlier:
-                identity = earlier[copy.ref].identity
-                # The text of a folder's mail is dropped once it has been gone for long.
-                if old.present or not (identity and _needs_text(ledger, listed, identity)):
-                    scanned.identities[copy.ref] = identity
-    return scanned
+    def run(self, reads_old_mail: bool, progress: Progress | None) -> list[Scanned]:
+        for listed in self._listed if self._is_remote else ():
+            self._trying(listed, self._widening.open)
+        if reads_old_mail or self._widening.has_new:
+            self._widening.widen()
+        found = {one.ref: scanned for one in self._listed if (scanned := self._scanned(one))}
+        has_labels = self._is_remote and any(one.kind in ("all", "copies") for one in self._listed)
+        reader = Reader(self._account, self._failures, has_labels)
+        self._read(reader, found.values(), progress)
+        for ref in self._may_have_lost_mail(found):
+            found[ref] = self._scanned(found[ref].listed, is_afresh=True) or found[ref]
+            self._read(reader, [found[ref]], None)
+        reader.finish()
+        self._old_bytes = reader.brief_bytes
+        return list(found.values())
 
+    def keep_progress(self) -> None:
+        """In the transaction that stores what it found."""
+        self._ledger.windows.put(self._widening.windows, self._old_bytes)
+        self._failures.store()
 
-def _may_have_lost_mail(ledger: Ledger, found: list[Scanned], known: dict[str, Known]) -> list[int]:
-    """The indexes of folders that only seem unchanged, and hold mail that has a new copy."""
-    unsure = {known[one.listed.ref].folder.id: i for i, one in enumerate(found) if not one.is_sure}
-    if not unsure:
-        return []
-    copied = {one.identities[ref] or "" for one in found for ref in one.examined}
-    holding = {holder.folder for one in copied for holder in ledger.folders.holding(one)}
-    return [index for folder, index in unsure.items() if folder in holding]
-
-
-def _needs_text(ledger: Ledger, listed: Listed, identity: str) -> bool:
-    return listed.kind in _TEACHING and not ledger.messages.has_text(identity)
-
-
-def _fetch(mailbox: Mailbox, wanted: list[tuple[Scanned, list[str]]]) -> Iterator[_Item]:
-    for scanned, refs in wanted:
-        if refs:
-            yield from ((scanned, copy) for copy in mailbox.fetch(scanned.listed.ref, refs))
-
-
-class _Reader:
-    def __init__(self, ledger: Ledger, address: str, now: float) -> None:
-        self._ledger, self._address, self._now = ledger, address, now
-        self._waiting: dict[str, Message | None] = {}
-        self._sent: list[tuple[Message, float]] = []
-        self.unreadable: list[str] = []
-
-    def take(self, scanned: Scanned, copy: Fetched | Unfetched) -> None:
-        if isinstance(copy, Unfetched):
-            self._miss(scanned, copy)
-            return
-        raw = copy.trusted
-        scanned.identities[copy.ref] = self._identify(scanned.listed, raw)
-        scanned.examined[copy.ref] = Examined(
-            mime.sorted_to(raw),
-            wire.delivery(copy.raw),
-            copy.provenance,
-            tags.is_moved(copy.keywords),
-            scanned.listed.kind != "inbox" and route.names_its_folder(raw, scanned.listed.name),
-            arrival.times_of(copy.raw, copy.stored),
-        )
-        if scanned.listed.kind == "sent" and route.is_own_sent_mail(raw, self._address):
-            self._note_sent(copy)
-        if len(self._waiting) >= _BATCH:
-            self.store()
-
-    def _miss(self, scanned: Scanned, copy: Unfetched) -> None:
-        if copy.is_lasting:  # it is recorded, so it is neither fetched nor logged again
-            self.unreadable.append(copy.why)
-            scanned.identities[copy.ref] = None
-            return
-        if copy.why:
-            log.warning("%s", copy.why)
-        scanned.cursor = ""
-
-    def _identify(self, listed: Listed, raw: bytes) -> str | None:
-        identity = wire.identity(raw)
-        if self._waiting.get(identity) or not _needs_text(self._ledger, listed, identity):
-            self._waiting.setdefault(identity, None)
-            return identity
+    def _trying(self, listed: Listed, work: Callable[[Listed], Scanned | None]) -> Scanned | None:
         try:
-            message = read(raw, identity)
-        except Exception as error:  # one bad message must not stop the user's learning
-            log.warning("message %s teaches nothing: %s", identity, error)
-            return None
-        if message.own:
-            return None
-        self._waiting[identity] = message
-        return identity
+            if not self._failures.waits(listed.ref, FOLDER):
+                return work(listed)
+        except (Declined, Unavailable) as error:
+            if listed.ref == INBOX_REF:
+                raise
+            self._failures.add(listed.ref, FOLDER, f"{listed.name}: {error}")
+        return None
 
-    def _note_sent(self, copy: Fetched) -> None:
-        header, _ = wire.split(copy.raw)
-        with suppress(mime.Unreadable):
-            message = of(mime.parse(header), wire.identity(copy.raw))
-            self._sent.append((message, copy.stored))
+    def _scanned(self, listed: Listed, is_afresh: bool = False) -> Scanned | None:
+        """None for a folder that has never been opened."""
+        old = self._known.get(listed.ref)
+        if scanned := self._trying(listed, lambda _: self._list(listed, old, is_afresh)):
+            return scanned
+        self._widening.give_up(listed.ref)
+        return Scanned(listed._replace(mark=old.mark), "", None) if old and old.present else None
 
-    def store(self) -> None:
-        with self._ledger.transaction():
-            for identity, message in self._waiting.items():
-                if message:
-                    self._ledger.messages.add(message, self._now)
-                else:
-                    self._ledger.messages.add_unparsed(identity, self._now)
-            for message, time in self._sent:
-                self._ledger.sent.add(message, time)
-        self._waiting.clear()
-        self._sent.clear()
+    def _list(self, listed: Listed, old: Known | None, is_afresh: bool) -> Scanned:
+        if listed.kind == "copies":
+            return Scanned(listed, "", {})
+        window = self._widening.windows.get(listed.ref, Window())
+        added = frozenset(self._widening.added.get(listed.ref, ()))
+        is_same = old and old.present and (old.mark, old.folder.kind) == (listed.mark, listed.kind)
+        is_afresh = is_afresh or bool(added) or self._failures.are_due(listed.ref)
+        last = old.cursor if old and is_same and not is_afresh else ""
+        changes = self._mailbox.changes(listed.ref, last, window.floor)
+        if changes.copies is None:
+            return Scanned(listed, changes.cursor, None, changes.is_sure)
+        copies = {copy.ref: copy for copy in changes.copies}
+        scanned = Scanned(listed, changes.cursor, copies, True, changes.is_rolled_back, added)
+        if window.floor:
+            scanned.has_older = True
+            scanned.has_lost_unseen = changes.left_out < window.left_out
+            self._widening.windows[listed.ref] = replace(window, left_out=changes.left_out)
+        # In a folder that is made anew, an old reference may name other mail.
+        if old and old.mark == listed.mark and not changes.is_rolled_back:
+            self._recall(scanned, old)
+        return scanned
+
+    def _recall(self, scanned: Scanned, old: Known) -> None:
+        listed, ledger = scanned.listed, self._ledger
+        if listed.kind == "sent" and old.folder.kind != "sent":  # its mail was not read as sent
+            return
+        if old.folder.kind not in TEACHING and listed.kind in TEACHING:
+            return
+        for ref, (identity, *_) in ledger.folders.copies(old.folder.id).items():
+            if ref not in (scanned.copies or ()):
+                scanned.has_lost_unseen |= self._is_remote and not identity
+            # The text of a folder's mail is dropped once it has been gone for long.
+            elif old.present or not (identity and needs_text(ledger, listed, identity)):
+                scanned.identities[ref] = identity
+
+    def _read(self, reader: Reader, found: Iterable[Scanned], progress: Progress | None) -> None:
+        """New mail first, and All Mail last, by when its messages are known."""
+        parts = []
+        for scanned in found:
+            refs = [r for r in scanned.unknown if not self._failures.waits(scanned.listed.ref, r)]
+            new = [ref for ref in refs if ref not in scanned.old]
+            is_too_many = self._is_remote and len(new) > backlog.MOST_AT_ONCE
+            if is_too_many:
+                scanned.identities |= dict.fromkeys(new[: -backlog.MOST_AT_ONCE])
+                new = new[-backlog.MOST_AT_ONCE :]
+            parts.append((scanned, new, is_too_many))
+            parts.append((scanned, [ref for ref in refs if ref in scanned.old], True))
+        parts.sort(key=lambda part: (part[0].listed.kind == "all", part[2]))
+        steps: Iterable[None] = chain.from_iterable(reader.read(*p) for p in parts if p[1])
+        if progress:
+            steps = progress(steps, sum(len(refs) for _, refs, _ in parts))
+        for _ in steps:
+            pass
+
+    def _may_have_lost_mail(self, found: dict[str, Scanned]) -> list[str]:
+        """The folders that only seem unchanged, and hold mail that has a new copy."""
+        unsure = {self._known[ref].folder.id: ref for ref, one in found.items() if not one.is_sure}
+        if not unsure:
+            return []
+        copied = {one.identities[ref] or "" for one in found.values() for ref in one.examined}
+        holding = {holder.folder for one in copied for holder in self._ledger.folders.holding(one)}
+        return [ref for folder, ref in unsure.items() if folder in holding]

@@ -36,7 +36,7 @@ class Teaching:
         self._drags: list[tuple[KnownMessage, Event]] = []
         self._read_in_inbox: list[KnownMessage] = []
 
-    def take(self, message: KnownMessage, event: Event) -> None:
+    def take(self, message: KnownMessage, event: Event, is_first_start: bool) -> None:
         """`message` is as it was before the event."""
         if event.home and not message.home:
             self._drop_labels_from_all_mail(message)
@@ -53,11 +53,13 @@ class Teaching:
                 self._label_if_none(message, event.folders, Origin.FOUND)
             case Case.MARKED_READ if self._messages.memory(message.identity) == Memory():
                 self._messages.remember(message.identity, Memory(muted=True))
+            case Case.FOUND_IN_INBOX if is_first_start:
+                self._label_if_none(message, event.folders, Origin.FOUND)
             case Case.FOUND_IN_INBOX:
                 self._read_in_inbox.append(message)
 
-    def finish(self, is_first_start: bool) -> None:
-        if is_first_start or len(self._read_in_inbox) >= BULK:
+    def finish(self) -> None:
+        if len(self._read_in_inbox) >= BULK:
             for message in self._read_in_inbox:
                 self._label_if_none(message, frozenset({INBOX}), Origin.FOUND)
         crowded = self._crowded()

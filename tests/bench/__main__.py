@@ -19,6 +19,7 @@ NAMES = (
     "speed",
     "limits",
     "imap",
+    "first_sync",
 )
 ON_REQUEST = ("prior", "meaning_weights")  # they rewrite the shipped weights
 

@@ -68,10 +68,8 @@ def test_a_connection_that_is_cut_at_each_command_in_turn_moves_each_message_onc
     assert not proxy.sent("EXPUNGE|CLOSE")
 
 
-@pytest.mark.parametrize(
-    "answer", ["NO [LIMIT] Slow down", "NO [UNAVAILABLE] Later", "BAD Request is throttled."]
-)
-def test_throttling_only_delays(ana, proxy, answer):
+@pytest.mark.parametrize("answer", ["NO [LIMIT] Not now", "NO [UNAVAILABLE] Later"])
+def test_a_refusal_that_passes_only_delays(ana, proxy, answer):
     for command in ("LIST", "EXAMINE", "UID FETCH", TRANSFER, "AUTHENTICATE|LOGIN"):
         raw = ana.arrive(mail.of_kind("invoice"))
         proxy.once(command, answer)

@@ -17,7 +17,11 @@ class Proxy(socketserver.ThreadingTCPServer):
 
     "before"   to hang up instead;
     "after"    to hang up once the server has done it, and pass on no answer;
-    "NO ..."   to answer so, in the server's place.
+    "NO ..."   to answer so, in the server's place;
+    "* BYE..." to say so, and hang up;
+    bytes      to pass that command on instead.
+
+    `rewrite` gets what the server sends, and returns what mailsort gets. `own` is each session's.
     """
 
     daemon_threads = allow_reuse_address = True
@@ -26,9 +30,13 @@ class Proxy(socketserver.ThreadingTCPServer):
         super().__init__(("127.0.0.1", free_port()), _Session)
         self.target, self.url = target, f"imap://127.0.0.1:{self.server_address[1]}"
         self.meddle = lambda command: None
+        self.rewrite, self.own = lambda data: data, threading.local()
         self.commands, self.received = [], bytearray()
         self.sessions, self.most_sessions = set(), 0
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def count(self, data):
+        self.received += data
 
     def sent(self, pattern):
         return [command for command in self.commands if re.match(pattern, command)]
@@ -73,8 +81,8 @@ class _Session(socketserver.BaseRequestHandler):
         """Returns whether the session goes on. mailsort sends one command at a time."""
         proxy, client, data = self.server, self.request, ready.recv(2**20)
         if ready is server:
-            proxy.received += data
-            client.sendall(data)
+            proxy.count(data)
+            client.sendall(proxy.rewrite(data))
             return data
         answer = None
         if found := _COMMAND.fullmatch(data):
@@ -83,11 +91,16 @@ class _Session(socketserver.BaseRequestHandler):
             answer = proxy.meddle(command)
             if command == "LOGOUT":
                 proxy.sessions.discard(client)
+        if isinstance(answer, bytes):
+            data, answer = tag + b" " + answer + b"\r\n", None
         if answer in (None, "after"):
             server.sendall(data)
         if answer == "after":
             with server.makefile("rb") as lines:
                 next(line for line in lines if line.startswith((tag, b"+")))
+        elif answer and answer.startswith("* BYE"):
+            client.sendall(f"{answer}\r\n".encode())
+            return False
         elif answer not in (None, "before"):
             client.sendall(tag + f" {answer}\r\n".encode())
         return data and answer not in ("before", "after")

@@ -45,7 +45,7 @@ def next_like_it(context: Context, command: Belongs, filter_: Filter) -> list[Ou
 def _obstacle(context: Context, message: Named, folder: Folder) -> Refusal | None:
     ledger = context.ledger
     places = fixes.places(ledger, message.identity)
-    if context.account.on_trial:
+    if context.account.on_trial and folder not in places:
         return Because.ON_TRIAL
     if any(act.state == "owed" and act.target for act in ledger.journal.about(message.identity)):
         return Because.MESSAGE_IS_MOVING
@@ -62,6 +62,9 @@ def _moving(context: Context, message: Named, folder: Folder, change: Change) ->
     corrected = source.id
     if source.kind not in DESTINATIONS:  # from Trash or an archive, it corrects where it lay before
         corrected = min(messages.known(identity).home - {folder.id}, default=0)
+    elif source == folder:  # in a trial, it corrects where the message would have gone
+        tried = (one.record.verdict.would_id for one in context.ledger.verdicts.about(identity))
+        corrected = next(filter(None, tried), corrected)
     memory = as_dragged(messages.memory(identity), corrected, folder.id, staying, context.now)
     return replace(
         change,

@@ -4,6 +4,7 @@ import re
 
 from mailsort.commands.context import Context
 from mailsort.commands.outcomes import Fixes, Named
+from mailsort.learn.examples import INBOX
 from mailsort.learn.filter import DESTINATIONS, Folder
 from mailsort.mail.keyword import Keyword, keyword
 from mailsort.state.ledger import Ledger
@@ -35,10 +36,13 @@ def of(context: Context, message: Named, verdict: Verdict) -> Fixes:
     lies_in = places(ledger, message.identity)
     here = [folder.name for folder in lies_in]
     others = {folder.name for folder in ledger.folders.destinations()} - {*here}
+    sender = from_sender(message.sender)
+    if context.account.on_trial and here == ["INBOX"] and verdict.would_id > INBOX:
+        return Fixes(message.identity, here, here, True, sender)  # it only needs to be told
     if here == ["INBOX"]:
         wanted = [verdict.best, verdict.runner_up]
     else:
         wanted = ["INBOX", verdict.runner_up]
     folders = [name for name in dict.fromkeys(wanted) if name in others][:_FOLDERS_OFFERED]
     moves = can_move(lies_in) and not context.account.on_trial
-    return Fixes(message.identity, here, folders, moves, from_sender(message.sender))
+    return Fixes(message.identity, here, folders, moves, sender)

@@ -1,7 +1,7 @@
 """`recent` and the digest's content. Both list only what really happened."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mailsort.commands import outcomes, track_record
 from mailsort.commands.command import ShowDigest, ShowRecent
@@ -17,7 +17,7 @@ from mailsort.verdict import Verdict
 PERIOD_SECONDS = {"daily": 86400, "weekly": 7 * 86400}
 
 _DAYS = 30
-_LISTED = 20
+_LISTED, _LISTED_ON_TRIAL = 20, 500
 _LISTED_IN_A_SECTION = 10
 _CLOSE_BELOW, _CLOSE_ABOVE = 0.15, 0.05  # how near the threshold a call is close
 _TOPICS: tuple[Topic, ...] = ("filed", "forwarded", "discarded", "close")
@@ -25,18 +25,22 @@ _TOPICS: tuple[Topic, ...] = ("filed", "forwarded", "discarded", "close")
 
 def recent(context: Context, command: ShowRecent) -> list[Outcome]:
     found = _deeds(context.ledger, context.now - _DAYS * 86400)
+    most = _LISTED_ON_TRIAL if context.account.on_trial else _LISTED
+    if context.account.on_trial:
+        names = context.ledger.folders.names()
+        found = [_as_tried(deed, names) for deed in found]
     folder = context.folder(command.folder) if command.folder else None
     if folder:
-        found = [deed for deed in found if deed.verdict.folder_id == folder.id]
+        found = [deed for deed in found if deed.folder == folder.name]
     else:
         found = [deed for deed in found if deed.how != "left" or deed.forwarded_to]
     present = {one.id: one.name for one in context.ledger.folders.destinations()}
-    unlisted = Counter(deed.verdict.folder_id for deed in found[_LISTED:] if not folder)
+    unlisted = Counter(deed.verdict.folder_id for deed in found[most:] if not folder)
     said = outcomes.Recent(
         folder=folder.name if folder else "",
         days=_DAYS,
         total=len(found),
-        listed=_with_fixes(context, found[:_LISTED]),
+        listed=_with_fixes(context, found[:most]),
         more_in=[present[id] for id, _ in unlisted.most_common() if id in present],
         on_trial=context.account.on_trial,
     )
@@ -98,6 +102,13 @@ def _deeds(ledger: Ledger, since: float) -> list[Deed]:
             address = forwarded.get(act.identity, "")
             deeds[act.identity] = Deed(message, how, names[act.target], act.verdict, address)
     return sorted(deeds.values(), key=lambda deed: deed.message, reverse=True)
+
+
+def _as_tried(deed: Deed, names: Mapping[int, str]) -> Deed:
+    would = deed.verdict.would_id
+    if would == INBOX or would not in names:
+        return deed
+    return deed._replace(how="tried", folder=names[would])
 
 
 def _how(verdict: Verdict) -> outcomes.How:

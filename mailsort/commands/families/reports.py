@@ -11,7 +11,8 @@ from mailsort.learn import vocabulary
 from mailsort.learn.filter import DESTINATIONS, Folder
 from mailsort.learn.keywords import still_counted
 from mailsort.mail.keyword import Keyword
-from mailsort.state import accounts
+from mailsort.state import accounts, running
+from mailsort.sync import backlog
 from mailsort.training import Training
 
 _WEEK = 7 * 86400
@@ -66,7 +67,7 @@ def status(context: Context, _: ShowStatus) -> list[Outcome]:
     said = outcomes.Status(
         on_trial=context.account.on_trial,
         trial=track_record.of_trial(ledger) if context.account.on_trial else None,
-        may_start=context.config.sorting.opt_in,
+        may_start=context.config.lets_users_start,
         preferences=preview.filter.setup.preferences,
         profile=preview.filter.profile.kind if preview.filter.profile else None,
         paused_folders=paused_folders(context, ledger.preferences),
@@ -77,6 +78,8 @@ def status(context: Context, _: ShowStatus) -> list[Outcome]:
         discarded=sum(verdict.action == "discard" for verdict in obeyed),
         forwards=ledger.journal.forwards_since(context.now - _WEEK),
         has_rival=ledger.arrivals.has_rival(context.now),
+        why_stopped=running.why_stopped(context.config, user),
+        left_to_read=backlog.left(ledger),
     )
     sample = panel.Sample.of(preview)
     return [*context.model_faults(), said, panel.compare(sample, sample)]

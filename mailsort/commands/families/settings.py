@@ -56,7 +56,7 @@ def start(context: Context, command: commands.Start) -> Change:
     preferences = context.ledger.preferences
     if not context.account.on_trial:
         return _pausing(context, command, _resumed(preferences, 0))
-    if not context.config.sorting.opt_in:
+    if not context.config.lets_users_start:
         raise Refused(Because.ONLY_THE_ADMIN_STARTS)
     return Change(command, [outcomes.Started()], replace(preferences, opted_in=True, paused=False))
 
@@ -79,7 +79,7 @@ def _pausing(context: Context, command: Changing, preferences: Preferences) -> C
         preferences.paused,
         paused_folders(context, preferences),
         context.account.on_trial,
-        may_start=context.config.sorting.opt_in,
+        may_start=context.config.lets_users_start,
     )
     return Change(command, [said], preferences)
 

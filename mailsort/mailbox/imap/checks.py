@@ -44,7 +44,7 @@ def _of_login(address: str, login: Login) -> Fault | None:
     except Problem as problem:
         return Fault(f"{address}: {problem}", "")
     except OSError as error:
-        return Fault(f"{address}: {error}", "Check server in the config, and the server's log.")
+        return Fault(f"{address}: {error}", "Check server in the config, and what the server says.")
     return Fault(
         f"{address}: {login.endpoint} has neither MOVE nor UIDPLUS, so no mail is moved there",
         "Without them, a move would also expunge what other clients have flagged. Enable either.",

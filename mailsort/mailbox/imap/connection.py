@@ -16,28 +16,28 @@ from typing import Any, Literal, NamedTuple
 from imapclient import IMAPClient
 from imapclient.exceptions import LoginError
 
-from mailsort import credentials, limits
+from mailsort import __version__, credentials, limits
 from mailsort.errors import Problem
 from mailsort.mail import wire
-from mailsort.mailbox.imap import idling, responses
+from mailsort.mailbox.imap import complaints, idling, responses
 from mailsort.mailbox.imap.login import Login
 from mailsort.mailbox.imap.responses import Entry, Status
-from mailsort.mailbox.protocol import Declined
+from mailsort.mailbox.protocol import Declined, Unavailable
+from mailsort.state import resting
 from mailsort.state.refusals import LoginRefused
 
 TIMEOUT_SECONDS = 60  # of silence from the server
+OPENING_BYTES = 230_000  # nearly always enough for a message's identity and its text
 
-Part = Literal["header", "start"]
+Part = Literal["header", "opening", "start"]
 _SECTIONS = {  # as each part is asked for, and as the answer names it
     "header": ("[HEADER]", b"BODY[HEADER]"),
+    "opening": (f"[]<0.{OPENING_BYTES}>", b"BODY[]<0>"),
     "start": (f"[]<0.{limits.READ_BYTES}>", b"BODY[]<0>"),
 }
 _EVENTS = "(MessageNew MessageExpunge FlagChange)"
 _FOLDER_EVENTS = "(MessageNew MessageExpunge FlagChange MailboxName)"
-# RFC 5530's codes, Gmail's, and the words of servers that give none.
-_PASSING_CODE = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT|THROTTLED)\]", re.I)
-_PASSING = re.compile(rf"{_PASSING_CODE.pattern}|too many|try again|throttl", re.I)
-_WRONG_LOGIN = re.compile(r"(authentication|authorization|login) ?fail|password|credential", re.I)
+_NEWS = {"EXISTS", "EXPUNGE", "FETCH", "VANISHED"}
 
 imaplib._MAXLINE = 2**26  # type: ignore[attr-defined]  # a search lists a folder on one line
 
@@ -46,6 +46,7 @@ class Message(NamedTuple):
     raw: bytes
     stored: float
     flags: frozenset[str]
+    size: int
 
 
 class Namespaces(NamedTuple):
@@ -58,6 +59,10 @@ class Connection:
         self._login, self.is_open = login, False
         self.selected: tuple[str, bool] | None = None  # a mailbox, and whether it can be changed
         self._validity, self.keeps_keywords = "", False  # of the selected mailbox
+        self.size = 0  # how many messages that holds
+        self.has_news = False  # the server has told of a change there, during some command
+        self._validities: dict[str, str] = {}
+        self.require_no_rest()
         with login.guard.attempt() if login.guard else nullcontext():
             secret = login.secret()
             try:
@@ -66,6 +71,10 @@ class Connection:
             except BaseException:
                 self.abandon()
                 raise
+
+    def require_no_rest(self) -> None:
+        if self._login.state and (rest := resting.current(self._login.state)):
+            raise rest
 
     def _connect(self) -> None:
         endpoint, ca_file = self._login.endpoint, self._login.credentials.ca_file
@@ -97,7 +106,8 @@ class Connection:
                 self._authenticate(secret)
             except LoginError as error:
                 said = _said(error).replace(secret, "...")
-                if _may_pass(said, has_hung_up=isinstance(error.__context__, imaplib.IMAP4.abort)):
+                has_hung_up = isinstance(error.__context__, imaplib.IMAP4.abort)
+                if complaints.login_may_pass(said, has_hung_up):
                     raise ConnectionError(said) from None
                 what = "token" if login.credentials.token_command else "password"
                 raise LoginRefused(
@@ -106,6 +116,9 @@ class Connection:
             self._imap.untagged_responses.clear()  # capabilities from before the login
             [offered, *_] = self._run("CAPABILITY")["CAPABILITY"]
             self._capabilities = set(offered.decode(errors="replace").upper().split())
+        if self.offers("ID"):  # RFC 2971; NetEase opens no folder without it
+            with suppress(Declined, Unavailable), self._failures():
+                self._run("ID", f'("name" "mailsort" "version" "{__version__}")')
 
     def _authenticate(self, secret: str) -> None:
         client, login = self._client, self._login
@@ -114,16 +127,28 @@ class Connection:
             client.sasl_login("XOAUTH2", lambda _: next(answers, ""))
         elif login.master_user:
             client.plain_login(login.master_user, secret, login.name)
-        elif "AUTH=PLAIN" in self._imap.capabilities:
-            client.plain_login(login.name, secret)
-        elif (login.name + secret).isascii() and (login.name + secret).isprintable():
-            client.login(responses.quoted(login.name.encode()).decode(), secret)
         else:
-            raise Problem(f"{login.endpoint} takes only logins and passwords in plain ASCII.")
+            self._give_password(secret)
+
+    def _give_password(self, secret: str) -> None:
+        """LOGIN comes first, since some servers offer AUTH=PLAIN and then refuse it."""
+        name, offered = self._login.name, self._imap.capabilities
+        is_plain_text = (name + secret).isascii() and (name + secret).isprintable()
+        has_plain = "AUTH=PLAIN" in offered
+        if is_plain_text and not (has_plain and "LOGINDISABLED" in offered):
+            try:
+                self._client.login(responses.quoted(name.encode()).decode(), secret)
+                return
+            except LoginError as error:
+                if not (has_plain and complaints.refuses_the_mechanism(_said(error))):
+                    raise
+        if not has_plain:
+            raise Problem(f"{self._login.endpoint} takes only logins and passwords in plain ASCII.")
+        self._client.plain_login(name, secret)
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
-        """After any failure but a plain NO, the connection is given up."""
+        """After any failure but a plain NO or BAD, the connection is given up."""
         try:
             yield
         except ssl.SSLCertVerificationError as error:
@@ -134,16 +159,24 @@ class Connection:
                 f" Check the server's name, or name its issuer's PEM file in {setting}."
             ) from None
         except (OSError, ValueError, LookupError, imaplib.IMAP4.error) as error:
-            said = f"IMAP for {self._login}: {_said(error)}"
-            is_no = type(error) is imaplib.IMAP4.error and re.match(r"\w+ failed: ", str(error))
-            if is_no and self.is_open and not _PASSING.search(said):
-                raise Declined(said) from None
+            said = f"IMAP for {self._login}: {self._farewell() or _said(error)}"
+            if (rest := complaints.rest_asked_for(said)) and self._login.state:
+                self.abandon()
+                raise resting.begin(self._login.state, said, *rest) from None
+            if type(error) is imaplib.IMAP4.error and self.is_open and not rest:
+                if re.match(r"\w+ failed: ", str(error)) and not complaints.may_pass(said):
+                    raise Declined(said) from None
+                raise Unavailable(said) from None
             self.abandon()
             if isinstance(error, ssl.SSLError) and error.reason == "WRONG_VERSION_NUMBER":
                 said += ". That port may not start with TLS: try imap://, which uses STARTTLS."
             if isinstance(error, TimeoutError):
                 raise TimeoutError(said) from None
             raise ConnectionError(said) from None
+
+    def _farewell(self) -> str:
+        said = self._imap.untagged_responses.get("BYE") if self.is_open else None
+        return wire.one_line(f"BYE {said[-1].decode(errors='replace')}")[:300] if said else ""
 
     def _run(self, verb: str, *arguments: str | bytes) -> dict[str, Any]:
         """Returns the untagged responses that have come since they were last taken."""
@@ -153,6 +186,8 @@ class Connection:
             raise imaplib.IMAP4.error(f"{verb} failed: {text.decode(errors='replace')}")
         found = dict(self._imap.untagged_responses)
         self._imap.untagged_responses.clear()
+        self.has_news |= not _NEWS.isdisjoint(found)
+        self.size = int(found.get("EXISTS", [self.size])[-1])
         return found
 
     def offers(self, capability: str) -> bool:
@@ -184,13 +219,24 @@ class Connection:
         returning = [f"RETURN ({' '.join(options)})"] if options else []
         with self._failures():
             found = self._run("LIST", '""', '"*"', *returning)
-            return responses.entries(found["LIST"]), responses.statuses(found.get("STATUS", ()))
+            statuses = responses.statuses(found.get("STATUS", ()))
+            for mailbox, status in statuses.items():
+                self._note_validity(mailbox, status.get("UIDVALIDITY"))
+            return responses.entries(found["LIST"]), statuses
+
+    def _note_validity(self, mailbox: str, validity: object) -> str:
+        """Some servers leave it out of some answers. Of one that never tells it, it is 0."""
+        if validity:
+            self._validities[mailbox] = str(validity)
+        return self._validities.get(mailbox, "0")
 
     def status(self, mailbox: str) -> Status:
         with self._failures():
             found = self._run("STATUS", _quoted(mailbox), self._status_items)
-            statuses = responses.statuses(found["STATUS"])
-            return statuses.get(mailbox) or statuses.popitem()[1]
+            statuses = responses.statuses(found.get("STATUS", ()))
+        status = statuses.get(mailbox) or next(iter(statuses.values()), {})
+        self._note_validity(mailbox, status.get("UIDVALIDITY"))
+        return status
 
     def inbox_guid(self) -> str:
         """Empty where the server does not know the item."""
@@ -213,8 +259,11 @@ class Connection:
                 self._imap.untagged_responses.clear()
                 raise imaplib.IMAP4.error("SELECT failed: the folder is read-only") from None
             self._imap.untagged_responses.clear()
-            self.selected, self._validity = (mailbox, to_change), str(found[b"UIDVALIDITY"])
+            self.selected, self.size = (mailbox, to_change), found.get(b"EXISTS", 0)
             self.keeps_keywords = b"\\*" in found.get(b"PERMANENTFLAGS", ())
+        if not (found.get(b"UIDVALIDITY") or mailbox in self._validities):
+            self.status(mailbox)
+        self._validity = self._note_validity(mailbox, found.get(b"UIDVALIDITY"))
         return self._validity
 
     def keep_selected(self, mailbox: str, to_change: bool = False) -> str:
@@ -230,29 +279,34 @@ class Connection:
 
     def unselect(self) -> None:
         """The status of a selected mailbox may be out of date (RFC 3501 §6.3.10)."""
-        with self._failures():
-            if self.selected and self.offers("UNSELECT"):
+        if self.selected and self.offers("UNSELECT"):
+            with self._failures():
                 self._client.unselect_folder()
-            elif self.selected:
-                self._run("NOOP")
+        elif self.selected:
+            with suppress(Declined, Unavailable):  # a SELECT that fails leaves none selected
+                self.select("mailsort-no-such-folder")
         self.selected = None
 
-    def search(self, flag: str) -> set[int]:
+    def search(self, *keys: str) -> set[int]:
         with self._failures():
-            lines = self._run("UID", "SEARCH", flag).get("SEARCH", ())
-            return {int(uid) for line in lines for uid in line.partition(b"(")[0].split()}
+            lines = self._run("UID", "SEARCH", *keys).get("SEARCH", ())
+            return {int(uid) for line in lines for uid in (line or b"").partition(b"(")[0].split()}
 
     def fetch(self, uids: Sequence[int], part: Part) -> dict[int, Message]:
         """Those that are gone are left out."""
         (asked, answered), messages = _SECTIONS[part], {}
         with self._failures():
-            found = self._client.fetch(uids, ["FLAGS", "INTERNALDATE", f"BODY.PEEK{asked}"])
+            found = self._client.fetch(
+                uids, ["FLAGS", "INTERNALDATE", "RFC822.SIZE", f"BODY.PEEK{asked}"]
+            )
             for uid, items in found.items():
                 raw, stored = items.get(answered) or items.get(b"BODY[]"), 0.0
                 if items.get(b"INTERNALDATE"):
                     stored = items[b"INTERNALDATE"].timestamp()
                 if raw:  # one that another client has just expunged may come back empty
-                    messages[uid] = Message(raw, stored, _flags(items))
+                    messages[uid] = Message(
+                        raw, stored, _flags(items), items.get(b"RFC822.SIZE", 0)
+                    )
         return messages
 
     def piece(self, uid: int, start: int, size: int) -> tuple[bytes, int] | None:
@@ -274,11 +328,7 @@ class Connection:
         """MOVE or COPY. Returns the target's UIDVALIDITY and each new UID, if the server tells."""
         with self._failures():
             found = self._run("UID", verb, _joined(uids), _quoted(mailbox))
-            validity, new_uids = "", dict[int, int]()
-            for line in found.get("COPYUID", ()):  # RFC 4315 §3
-                validity, old, new = line.decode().split()
-                new_uids.update(zip(_members(old), _members(new), strict=True))
-            return validity, new_uids
+        return responses.new_uids(found.get("COPYUID", ()))
 
     def store(self, uids: Sequence[int], flag: str, is_set: bool = True) -> None:
         with self._failures():
@@ -351,13 +401,6 @@ class Connection:
         self.abandon()
 
 
-def _may_pass(said: str, has_hung_up: bool) -> bool:
-    """Of a login that has failed. In doubt it was refused, and so is not tried again soon."""
-    if _PASSING_CODE.search(said):
-        return True
-    return not _WRONG_LOGIN.search(said) and bool(has_hung_up or _PASSING.search(said))
-
-
 def _quoted(mailbox: str) -> bytes:
     if not mailbox.isprintable():
         raise ValueError("a folder's name has a control character")
@@ -373,12 +416,6 @@ def _joined(uids: Sequence[int]) -> str:
     if not uids:
         raise ValueError("no message is named")
     return ",".join(map(str, uids))
-
-
-def _members(uid_set: str) -> Iterator[int]:
-    for part in uid_set.split(","):
-        ends = [int(end) for end in part.split(":")]
-        yield from range(min(ends), max(ends) + 1)
 
 
 def _said(error: Exception) -> str:

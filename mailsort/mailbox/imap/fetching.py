@@ -7,21 +7,23 @@ from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from typing import IO
 
-from mailsort.mailbox.imap.connection import Message, Part
+from mailsort.mail import wire
+from mailsort.mailbox.imap.connection import OPENING_BYTES, Message, Part
 from mailsort.mailbox.imap.session import Session, ref_of, uids_of
-from mailsort.mailbox.protocol import Fetched, Unfetched
+from mailsort.mailbox.protocol import Declined, Fetched, Unavailable, Unfetched
 
 _BATCH = 50  # messages; each may take READ_BYTES of memory
 _KEPT_BYTES = 16 * 2**20
 _PIECE_BYTES = 2**21
 _MOST_FAILURES = 20  # each may cost a login
+_REFUSAL = 0.05  # of a failure, since the connection stays
 
 
 class Fetcher:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._kept: OrderedDict[tuple[str, str], Message] = OrderedDict()
-        self._kept_bytes = self._failures = 0
+        self._kept_bytes, self._failures = 0, 0.0
 
     def fetch(self, folder: str, refs: Sequence[str], part: Part) -> Iterator[Fetched | Unfetched]:
         for start in range(0, len(refs), _BATCH):
@@ -32,6 +34,10 @@ class Fetcher:
                     found[ref] = kept
             if wanted := [ref for ref in batch if ref not in found]:
                 found |= self._download(folder, wanted, part)
+            if part == "opening" and (
+                more := [r for r in wanted if _is_too_short(found.get(r, ""))]
+            ):
+                found |= self._download(folder, more, "start")
             for ref in batch:
                 one = found.get(ref, "")
                 yield Unfetched(ref, one) if isinstance(one, str) else Fetched(ref, *one)
@@ -65,12 +71,14 @@ class Fetcher:
             mark = self._session.enter(folder)
         except FileNotFoundError:
             return {}
+        except (Declined, Unavailable) as error:
+            return dict.fromkeys(refs, str(error))
         try:
             messages = self._session.connection().fetch(uids_of(mark, refs), part)
         except TimeoutError:
             raise
         except OSError as error:  # Dovecot hangs up at a message that it cannot read
-            self._failures += 1
+            self._failures += _REFUSAL if isinstance(error, Declined | Unavailable) else 1
             if len(refs) == 1 or self._failures > _MOST_FAILURES:
                 return dict.fromkeys(refs, str(error))
             half = len(refs) // 2
@@ -86,3 +94,9 @@ class Fetcher:
         self._kept_bytes += len(message.raw)
         while self._kept and self._kept_bytes > _KEPT_BYTES:
             self._kept_bytes -= len(self._kept.popitem(last=False)[1].raw)
+
+
+def _is_too_short(opening: Message | str) -> bool:
+    if isinstance(opening, str) or len(opening.raw) < OPENING_BYTES:
+        return False
+    return not wire.is_enough_for_identity(opening.raw)

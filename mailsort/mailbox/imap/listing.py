@@ -12,9 +12,10 @@ import msgspec
 
 from mailsort.config import Folders, Server
 from mailsort.mailbox import spelling
+from mailsort.mailbox.imap import layouts
 from mailsort.mailbox.imap.connection import Connection, Namespaces
 from mailsort.mailbox.imap.responses import Entry, Status
-from mailsort.mailbox.protocol import INBOX_REF, Declined, Listed
+from mailsort.mailbox.protocol import INBOX_REF, Declined, Listed, Unavailable
 from mailsort.mailbox.roles import Roles
 from mailsort.state import files
 
@@ -42,12 +43,15 @@ def ask(connection: Connection, spaces: Namespaces) -> tuple[Server, dict[str, S
     """How the server names folders, and the status of each that is the user's own."""
     entries, statuses = connection.mailboxes()
     own = {entry.mailbox: entry for entry in entries if entry.holds_mail and _is_own(entry, spaces)}
+    separator = next((entry.separator for entry in own.values() if entry.separator), "/")
+    every = [entry.mailbox for entry in entries]
+    no_mail = layouts.without_mail(every, separator)
     found = {}
-    for mailbox in dict.fromkeys(["INBOX", *own]):
+    for mailbox in dict.fromkeys(["INBOX", *(one for one in own if one not in no_mail)]):
         status = statuses.get(mailbox, {})
         try:
             found[mailbox] = status if "UIDVALIDITY" in status else connection.status(mailbox)
-        except Declined as error:  # it was renamed just now, or the user may not read it
+        except (Declined, Unavailable) as error:  # it was just renamed, or cannot be opened
             if mailbox == "INBOX":
                 raise
             log.debug("a folder is left out: %s", error)
@@ -57,8 +61,8 @@ def ask(connection: Connection, spaces: Namespaces) -> tuple[Server, dict[str, S
         for attribute in entry.attributes
         if attribute[1:] in _USES
     ]
-    separator = next((entry.separator for entry in own.values() if entry.separator), "/")
-    return Server(separator, spelling.decoded(spaces.own), special_use=tuple(uses)), found
+    prefix = spaces.own or layouts.prefix(every, separator)
+    return Server(separator, spelling.decoded(prefix), special_use=tuple(uses)), found
 
 
 def _is_own(entry: Entry, spaces: Namespaces) -> bool:

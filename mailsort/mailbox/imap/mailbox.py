@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from email.utils import formatdate
 from functools import cache, partial
 from typing import IO
 from urllib.parse import unquote
@@ -30,6 +31,7 @@ from mailsort.mailbox.protocol import (
     Fetched,
     Lineage,
     Listed,
+    Unavailable,
     Unfetched,
 )
 
@@ -72,10 +74,12 @@ class ImapMailbox:
         connection.unselect()
         self._spaces = self._spaces or connection.namespaces()
         server, self._statuses = listing.ask(connection, self._spaces)
-        marks = {
-            INBOX_REF if mailbox == "INBOX" else mailbox: self._session.mark(status["UIDVALIDITY"])
-            for mailbox, status in self._statuses.items()
-        }
+        marks = {}
+        for mailbox, status in self._statuses.items():
+            with suppress(*() if mailbox == "INBOX" else (Declined, Unavailable)):
+                status["UIDVALIDITY"] = status.get("UIDVALIDITY") or connection.select(mailbox)
+                ref = INBOX_REF if mailbox == "INBOX" else mailbox
+                marks[ref] = self._session.mark(status["UIDVALIDITY"])
         stored = Stored(
             msgspec.structs.replace(server, expunged=self._expunged), marks, self._guid()
         )
@@ -131,7 +135,7 @@ class ImapMailbox:
     def server_names(self, folder: str) -> tuple[str, ...]:
         return self._listed().server_names(folder)
 
-    def changes(self, folder: str, cursor: str) -> Changes:
+    def changes(self, folder: str, cursor: str, floor: str = "") -> Changes:
         """The status is from before the search, so whatever the search misses changes it."""
         connection, mailbox = self._session.connection(), mailbox_of(folder)
         status = self._statuses.pop(mailbox, None)
@@ -142,13 +146,29 @@ class ImapMailbox:
         mark = self._session.enter(folder)
         if status and mark != self._session.mark(status["UIDVALIDITY"]):
             raise FileNotFoundError("a folder has just been made anew")
-        uids = sorted(connection.search("UNDELETED"))
+        lowest = max(uids_of(mark, [floor]), default=0) + 1
+        within = ("UID", f"{lowest}:*") if lowest > 1 else ()  # which also names the last message
+        uids = sorted(uid for uid in connection.search(*within, "UNDELETED") if uid >= lowest)
         read, flagged, answered = (
-            connection.search(flag) if uids else () for flag in ("SEEN", "FLAGGED", "ANSWERED")
+            connection.search(*within, flag) if uids else ()
+            for flag in ("SEEN", "FLAGGED", "ANSWERED")
         )
-        copies = [Copy(ref_of(mark, u), u in read, u in flagged, u in answered) for u in uids]
+        left_out = connection.size - len(uids) - len(connection.search("DELETED")) if within else 0
         self._used_below[folder] = last.used_below
-        return Changes(now.text(len(uids)), copies, is_rolled_back=now.is_before(last))
+        return Changes(
+            now.text(len(uids) + left_out),
+            [Copy(ref_of(mark, u), u in read, u in flagged, u in answered) for u in uids],
+            is_rolled_back=now.is_before(last),
+            left_out=max(left_out, 0),
+        )
+
+    def older(self, folder: str, floor: str | None, since: float = 0) -> list[str]:
+        mark, keys = self._session.enter(folder), ["UNDELETED"]
+        if floor is not None:
+            keys += ["UID", f"1:{max(uids_of(mark, [floor]), default=1)}"]
+        if since:
+            keys += ["SINCE", "-".join(formatdate(since).split()[1:4])]
+        return [ref_of(mark, uid) for uid in sorted(self._session.connection().search(*keys))]
 
     def current(self, folder: str, refs: Sequence[str]) -> list[Copy]:
         mark, connection = self._session.enter(folder), self._session.connection()
@@ -166,8 +186,10 @@ class ImapMailbox:
             if "\\deleted" not in flags
         ]
 
-    def fetch(self, folder: str, refs: Sequence[str]) -> Iterator[Fetched | Unfetched]:
-        return self._fetch(folder, refs, "start")
+    def fetch(
+        self, folder: str, refs: Sequence[str], is_brief: bool = False
+    ) -> Iterator[Fetched | Unfetched]:
+        return self._fetch(folder, refs, "opening" if is_brief else "start")
 
     def headers(self, folder: str, refs: Sequence[str]) -> Iterator[Fetched | Unfetched]:
         return self._fetch(folder, refs, "header")
@@ -195,7 +217,7 @@ class ImapMailbox:
 
     def tag(self, folder: str, refs: Sequence[str], keyword: str, is_set: bool) -> None:
         connection = self._session.connection()
-        with suppress(Declined):  # a Maildir has room for 26 keywords
+        with suppress(Declined, Unavailable):  # a Maildir has room for 26 keywords
             mark = self._session.mark(connection.keep_selected(mailbox_of(folder), to_change=True))
             for uids in batches(uids_of(mark, refs)) if connection.keeps_keywords else ():
                 connection.store(uids, keyword, is_set)
@@ -208,6 +230,9 @@ class ImapMailbox:
             return
         for old, new in moving.move(self._session, source, target, refs).items():
             self._fetcher.follow((source, old), (target, new))
+
+    def moves_in_two_steps(self) -> bool:
+        return not self._session.connection().offers("MOVE")
 
     def remove(self, folder: str, refs: Sequence[str]) -> None:
         moving.remove(self._session, folder, refs)

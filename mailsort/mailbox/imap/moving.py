@@ -6,6 +6,7 @@ original is flagged, no sync would see that any more, so a note in the user's st
 """
 
 import logging
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +21,8 @@ from mailsort.state import files
 
 log = logging.getLogger(__name__)
 
+_ABOUT_THE_TARGET = re.compile(r"\[(TRYCREATE|OVERQUOTA|NOPERM)\]")
+
 
 def is_possible(connection: Connection) -> bool:
     return connection.offers("MOVE") or connection.offers("UIDPLUS")
@@ -27,21 +30,35 @@ def is_possible(connection: Connection) -> bool:
 
 def move(session: Session, source: str, target: str, refs: Sequence[str]) -> dict[str, str]:
     """Returns the new reference of each that has moved, where the server tells it."""
-    connection, moved = session.connection(), {}
+    connection, moved = session.connection(), dict[str, str]()
     try:
         if not is_possible(connection):
             raise Declined("the server has neither MOVE nor UIDPLUS")
         mark = session.mark(connection.keep_selected(mailbox_of(source), to_change=True))
-        verb = "MOVE" if connection.offers("MOVE") else "COPY"
         for uids in batches(uids_of(mark, refs)):
-            validity, new_uids = connection.transfer(verb, uids, mailbox_of(target))
-            if verb == "COPY":
-                _delete(session, source, mark, [u for u in uids if u in new_uids or not new_uids])
-            for old, new in new_uids.items():
-                moved[ref_of(mark, old)] = ref_of(session.mark(validity), new)
+            moved |= _transfer(session, source, mark, target, uids)
     except Declined as error:
         log.warning("%s: mail stays where it is: %s", session.login.name, error)
     return moved
+
+
+def _transfer(
+    session: Session, source: str, mark: str, target: str, uids: list[int]
+) -> dict[str, str]:
+    """A message that the server will not move holds up no other."""
+    verb = "MOVE" if session.connection().offers("MOVE") else "COPY"
+    try:
+        validity, new_uids = session.connection().transfer(verb, uids, mailbox_of(target))
+    except Declined as error:
+        if len(uids) == 1 or _ABOUT_THE_TARGET.search(str(error)):
+            log.warning("%s: mail stays where it is: %s", session.login.name, error)
+            return {}
+        half = len(uids) // 2
+        first = _transfer(session, source, mark, target, uids[:half])
+        return first | _transfer(session, source, mark, target, uids[half:])
+    if verb == "COPY":
+        _delete(session, source, mark, [u for u in uids if u in new_uids or not new_uids])
+    return {ref_of(mark, old): ref_of(session.mark(validity), new) for old, new in new_uids.items()}
 
 
 def remove(session: Session, folder: str, refs: Sequence[str]) -> None:

@@ -1,4 +1,4 @@
-"""Read LIST, STATUS and ACL responses (RFC 3501 §7.2), as imaplib hands them over. No I/O.
+"""Read LIST, STATUS, ACL and COPYUID responses (RFC 3501 §7.2), as imaplib hands them over. No I/O.
 
 IMAPClient's parser would take a folder called NIL, 2026 or a[b for something else.
 """
@@ -13,7 +13,7 @@ Status = dict[str, str]
 
 _NAME = rb'("(?:[^"\\]|\\.)*"|[^ "]+)'
 _LIST = re.compile(rb'\(([^)]*)\) +(?:NIL|"\\?(.)") +' + _NAME, re.I | re.S)
-_STATUS = re.compile(_NAME + rb" +\((.*)\)", re.S)
+_STATUS = re.compile(_NAME + rb" *\((.*)\)", re.S)
 _ACL = re.compile(_NAME + rb"(.*)", re.S)
 _NO_MAIL = {"\\noselect", "\\nonexistent"}
 
@@ -31,7 +31,6 @@ class Entry(NamedTuple):
 
 
 def entries(lines: Lines) -> list[Entry]:
-    """Raises ValueError, since a folder that is passed over would seem to be deleted."""
     return [
         Entry(_name(found[3]), _text(found[2] or b""), tuple(_text(found[1]).lower().split()))
         for found in _matches(_LIST, lines)
@@ -43,7 +42,7 @@ def statuses(lines: Lines) -> dict[str, Status]:
     merged: dict[str, Status] = {}
     for found in _matches(_STATUS, lines):
         words = _text(found[2]).split()
-        items = zip(map(str.upper, words[::2]), words[1::2], strict=True)
+        items = zip(map(str.upper, words[::2]), words[1::2], strict=False)
         merged.setdefault(_name(found[1]), {}).update(items)
     return merged
 
@@ -56,6 +55,24 @@ def readers(lines: Lines) -> set[str]:
     return {who for who in found if not who.startswith("-")}  # which takes rights away
 
 
+def new_uids(lines: Sequence[bytes]) -> tuple[str, dict[int, int]]:
+    """The target's UIDVALIDITY and each new UID (RFC 4315 §3). Nothing, if they are malformed."""
+    validity, found = "", dict[int, int]()
+    try:
+        for line in lines:
+            validity, old, new = line.decode().split()
+            found.update(zip(_members(old), _members(new), strict=True))
+    except (ValueError, AttributeError):
+        return "", {}
+    return validity, found
+
+
+def _members(uid_set: str) -> Iterator[int]:
+    for part in uid_set.split(","):
+        ends = [int(end) for end in part.split(":")]
+        yield from range(min(ends), max(ends) + 1)
+
+
 def quoted(text: bytes) -> bytes:
     return b'"' + re.sub(rb'[\\"]', rb"\\\g<0>", text) + b'"'
 
@@ -66,9 +83,8 @@ def _matches(pattern: re.Pattern[bytes], lines: Lines) -> Iterator[re.Match[byte
         if isinstance(line, tuple):
             start += line[0].rpartition(b"{")[0] + quoted(line[1])
         elif start or line:
-            if not (found := pattern.match(start + (line or b""))):
-                raise ValueError("a response about a folder cannot be read")
-            yield found
+            if found := pattern.match(start + (line or b"")):  # a bad line costs only its folder
+                yield found
             start = b""
 
 

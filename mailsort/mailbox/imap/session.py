@@ -28,9 +28,12 @@ class Session:
 
     def enter(self, folder: str) -> str:
         """Select it for reading. Returns its mark."""
+        connection, mailbox = self.connection(), mailbox_of(folder)
         try:
-            return self.mark(self.connection().keep_selected(mailbox_of(folder)))
+            return self.mark(connection.keep_selected(mailbox))
         except Declined as error:
+            if not folder or any(one.mailbox == mailbox for one in connection.mailboxes()[0]):
+                raise
             raise FileNotFoundError(f"a folder has just been renamed or deleted: {error}") from None
 
     def close(self) -> None:

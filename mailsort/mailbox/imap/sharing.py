@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Collection
 
 from mailsort.mailbox.imap.connection import Connection
-from mailsort.mailbox.protocol import Declined
+from mailsort.mailbox.protocol import Declined, Unavailable
 
 
 def shared(
@@ -40,7 +40,7 @@ def _readers(connection: Connection, mailbox: str) -> set[str] | None:
     """None where the user does not administer it."""
     try:
         return connection.readers(mailbox)
-    except Declined:
+    except (Declined, Unavailable):
         return None
 
 
@@ -54,6 +54,6 @@ def _cannot_rename(connection: Connection, source: str, target: str) -> bool:
     old, new = (f"{prefix}mailsort-{secrets.token_hex(6)}" for prefix in (source, target))
     try:
         connection.rename(old, new)
-    except Declined as refusal:
+    except (Declined, Unavailable) as refusal:
         return "[CANNOT]" in str(refusal).upper()  # RFC 5530 §3
     return False

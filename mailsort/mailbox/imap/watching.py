@@ -5,13 +5,13 @@ slow or down holds up its own threads and no others.
 """
 
 import logging
-import re
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 
+from mailsort import logs
 from mailsort.config import Config
 from mailsort.endpoint import Endpoint
 from mailsort.errors import Problem
@@ -19,6 +19,8 @@ from mailsort.mailbox.imap import listing
 from mailsort.mailbox.imap.connection import Connection
 from mailsort.mailbox.imap.login import Login
 from mailsort.mailbox.protocol import OnChange, Sign
+from mailsort.state import running
+from mailsort.state.resting import Resting
 
 log = logging.getLogger(__name__)
 
@@ -95,6 +97,10 @@ class _Watcher(threading.Thread):
                     self._connection = Connection(self._login)
                 with closing(self._connection):
                     self._watch(self._connection)
+            except Resting as rest:
+                self.is_connected = False
+                self._ended.wait(min(rest.seconds, _LONGEST_RETRY_SECONDS))
+                continue
             except Exception as error:  # nothing may end the watch
                 self._complain(error)
             if self.is_connected and time.monotonic() - start > _LONGEST_RETRY_SECONDS:
@@ -104,12 +110,18 @@ class _Watcher(threading.Thread):
             wait = min(2 * wait, _LONGEST_RETRY_SECONDS)
 
     def _complain(self, error: Exception) -> None:
-        trouble = re.sub(r"[\d.+ ]+", " ", str(error))  # servers put times in their answers
+        trouble = logs.gist(str(error))
+        if not self.is_connected:
+            self._note_trouble(str(error))
         if not self._ended.is_set() and trouble != self._trouble:
             self._trouble = trouble
             level = logging.INFO if self.is_connected else logging.ERROR  # servers end sessions
             surprise = None if isinstance(error, OSError | Problem) else error
             log.log(level, "%s: not connected: %s", self._address, error, exc_info=surprise)
+
+    def _note_trouble(self, why: str) -> None:
+        if self._login.state and not self._ended.is_set():
+            running.note_trouble(self._login.state, "connection", why)
 
     def _watch(self, connection: Connection) -> None:
         spaces, poll_seconds = connection.namespaces(), self._config.learning.poll_seconds
@@ -121,14 +133,17 @@ class _Watcher(threading.Thread):
         if self._trouble:
             log.info("%s: connected", self._address)
         self.is_connected, self._trouble = True, ""
+        self._note_trouble("")
         self._report("missed")
         while not self._ended.is_set():
             if can_idle:
                 connection.idle(_NOTIFIED_SECONDS if is_notified else poll_seconds, self._on_news)
             else:
                 self._ended.wait(poll_seconds)
-            if (now := listing.ask(connection, spaces)) != last:
-                last = now
+            connection.require_no_rest()
+            # INBOX's status may be stale while it is selected. Its news comes with any command.
+            if (now := listing.ask(connection, spaces)) != last or connection.has_news:
+                last, connection.has_news = now, False
                 self._report("urgent")
 
     def _on_news(self, line: bytes) -> None:

@@ -97,7 +97,8 @@ class Maildir:
     def server_names(self, folder: str) -> tuple[str, ...]:
         return places.mailboxes(self._home, folder)
 
-    def changes(self, folder: str, cursor: str) -> Changes:
+    def changes(self, folder: str, cursor: str, floor: str = "") -> Changes:
+        """Files cost no download, so no floor is ever set."""
         current = self._cursor(folder)
         if current and current == cursor:
             return Changes(cursor, None)
@@ -110,6 +111,9 @@ class Maildir:
         if not self.has(folder):
             raise FileNotFoundError(f"{self._path(folder)} has just been renamed or deleted")
         return Changes(current, copies)
+
+    def older(self, folder: str, floor: str | None, since: float = 0) -> list[str]:
+        return sorted(self._list(folder))
 
     def _cursor(self, folder: str, settled: bool = True) -> str:
         """Empty while a change could still hide in the clock's grain."""
@@ -127,7 +131,9 @@ class Maildir:
     def current(self, folder: str, refs: Sequence[str]) -> list[Copy]:
         return list(map(_copy, self._chosen(folder, refs)))
 
-    def fetch(self, folder: str, refs: Sequence[str]) -> Iterator[Fetched | Unfetched]:
+    def fetch(
+        self, folder: str, refs: Sequence[str], is_brief: bool = False
+    ) -> Iterator[Fetched | Unfetched]:
         is_fresh = False
         for ref in refs:
             fetched = self._fetch(folder, ref)
@@ -170,6 +176,9 @@ class Maildir:
 
     def move(self, source: str, target: str, refs: Sequence[str]) -> None:
         moving.move(self._home, self._doveadm, self._chosen(source, refs), source, target)
+
+    def moves_in_two_steps(self) -> bool:
+        return True  # doveadm copies, and then expunges
 
     def remove(self, folder: str, refs: Sequence[str]) -> None:
         for entry in self._chosen(folder, refs):

@@ -110,6 +110,15 @@ class Folders:
         query = "SELECT identity FROM copies WHERE folder = ? AND identity NOT NULL"
         return {identity for (identity,) in self._db.execute(query, (folder,))}
 
+    def arrival_times(self, ref: str) -> list[float]:
+        """Of a folder's mail, oldest first."""
+        rows = self._db.execute(
+            "SELECT arrived FROM copies JOIN messages USING (identity) JOIN folders ON id = folder"
+            " WHERE folders.ref = ? AND gone IS NULL ORDER BY arrived",
+            (ref,),
+        )
+        return [time for (time,) in rows]
+
     def all_mail(self) -> set[str]:
         return set().union(*(self.mail_in(folder.id) for folder in self.present()))
 

@@ -85,6 +85,13 @@ class Messages:
         query = "SELECT 1 FROM contents WHERE identity = ? AND message NOT NULL"
         return bool(self._db.execute(query, (identity,)).fetchone())
 
+    def add_print(self, print_: str, identity: str) -> None:
+        self._db.execute("REPLACE INTO prints VALUES (?, ?)", (print_, identity))
+
+    def with_print(self, print_: str) -> str | None:
+        row = self._db.execute("SELECT identity FROM prints WHERE print = ?", (print_,)).fetchone()
+        return row[0] if row else None
+
     def known(self, identity: str) -> KnownMessage:
         return self._select("identity = ?", identity)[0]
 

@@ -43,7 +43,8 @@ def tidy(db: sqlite3.Connection, meta: Meta, now: float) -> None:
         " AND identity NOT IN (SELECT identity FROM copies WHERE identity NOT NULL)",
         (old,),
     )
-    db.execute("DELETE FROM contents WHERE identity NOT IN (SELECT identity FROM messages)")
+    for table in ("contents", "prints"):
+        db.execute(f"DELETE FROM {table} WHERE identity NOT IN (SELECT identity FROM messages)")
     db.execute(
         "DELETE FROM meanings WHERE identity NOT IN (SELECT identity FROM messages)"
         " AND identity NOT IN (SELECT identity FROM verdicts)"

@@ -41,6 +41,9 @@ CREATE TABLE messages (
     trace BLOB NOT NULL DEFAULT '{}'  -- Trace
 ) WITHOUT ROWID;
 
+-- A hash of each header and size, where a server shows one message in several folders.
+CREATE TABLE prints (print TEXT PRIMARY KEY, identity TEXT NOT NULL) WITHOUT ROWID;
+
 -- Mail that has only been seen in Trash, Drafts and the like has no row here.
 CREATE TABLE contents (
     identity TEXT PRIMARY KEY,

@@ -18,6 +18,7 @@ from mailsort.state.ledger.meta import Meta
 from mailsort.state.ledger.requests import Requests
 from mailsort.state.ledger.sent import SentMail
 from mailsort.state.ledger.verdicts import Verdicts
+from mailsort.state.ledger.windows import Windows
 
 
 class Ledger:
@@ -34,6 +35,7 @@ class Ledger:
         self.folder_acts = FolderActs(db)
         self.arrivals = Arrivals(db, self.meta)
         self.requests = Requests(db)
+        self.windows = Windows(self.meta)
         self.held = Held(db)
 
     @contextmanager

@@ -17,6 +17,7 @@ _DID: dict[How, str] = {
     "tidied": "Tidied into",
     "discarded": "Discarded, as mail for",
     "left": "Left in",
+    "tried": "Would have gone to",
 }
 _HEADINGS: dict[Topic, str] = {
     "filed": "Filed in {}",
@@ -51,6 +52,8 @@ def _recent(outcome: outcomes.Recent, page: Page) -> None:
         did = "left" if outcome.folder == "INBOX" else "sorted"
     where = f" {'in' if did == 'left' else 'into'} {outcome.folder}" if outcome.folder else ""
     number = count(outcome.total) if outcome.total else "nothing"
+    if outcome.on_trial and did != "left":
+        did = f"would have {did}"
     page.say(f"In the last {outcome.days} days, mailsort {did} {number}{where}.")
     if outcome.on_trial:
         page.say("It is on trial here, and moves nothing.")
@@ -87,6 +90,7 @@ def _deed(page: Page, deed: Deed, fixes: Fixes, note: str = "") -> None:
     message = deed.message
     page.add("message", strong(title(message.subject)), f" from {message.sender or 'nobody'}")
     forwarded = f", and forwarded to {deed.forwarded_to}" if deed.forwarded_to else ""
-    did = f"{_DID[deed.how]} {deed.folder}{forwarded}, {day(message.time)}."
-    page.add("detail", f"{did}{note}{whereabouts(fixes, deed.folder)}")
+    place, expected = (deed.verdict.detail, "INBOX") if deed.how == "tried" else (deed.folder,) * 2
+    did = f"{_DID[deed.how]} {place}{forwarded}, {day(message.time)}."
+    page.add("detail", f"{did}{note}{whereabouts(fixes, expected)}")
     page.add("fixes", *fix_links(fixes), link("why", f"why {reference(message.identity)}"))

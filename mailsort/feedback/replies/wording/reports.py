@@ -77,6 +77,10 @@ def _folders(outcome: outcomes.FolderList, page: Page) -> None:
 @word.register
 def _status(status: outcomes.Status, page: Page) -> None:
     preferences = status.preferences
+    if status.why_stopped:
+        page.say(strong("New mail is not being sorted:"), f" {status.why_stopped}.")
+    if status.left_to_read:
+        page.say(f"It has yet to read up to {count(status.left_to_read)} of your older mail.")
     if status.on_trial:
         page.say(strong("mailsort is on trial: it records verdicts, and moves nothing."))
         if status.trial:
