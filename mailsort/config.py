@@ -8,6 +8,7 @@ import typing
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -71,6 +72,35 @@ class Sieve(Listener, frozen=True):
         super().__post_init__()
         if self.per_user and not self.socket_path:
             raise ValueError('per_user needs listen = "unix:PATH", which tells who is asking')
+
+
+class Web(_Section, frozen=True):
+    listen: str
+    url: str = ""  # where users reach it, behind a proxy
+
+    def __post_init__(self) -> None:
+        host, _ = host_and_port("listen", self.listen)
+        if self.url and not re.fullmatch(r"(?i)https?://[\w.:\[\]-]+(/[\w.~/-]*)?", self.url, re.A):
+            raise ValueError(
+                'url is not a plain URL. Write it like "https://mail.example.org/sort"'
+            )
+        is_local = endpoint.is_loopback(host) and endpoint.is_loopback(
+            urlsplit(self.address).hostname or ""
+        )
+        if not (is_local or self.is_https):
+            raise ValueError(
+                "can be reached from other hosts, and sign-ins must not travel in clear. Put it"
+                ' behind a proxy with TLS, and add url = "https://mail.example.org/sort"'
+            )
+
+    @property
+    def address(self) -> str:
+        """Of the home screen, without its last slash."""
+        return self.url.rstrip("/") or f"http://{self.listen}"
+
+    @property
+    def is_https(self) -> bool:
+        return self.url.lower().startswith("https:")
 
 
 class Sorting(_Section, frozen=True):
@@ -220,6 +250,7 @@ class Config(_Section, frozen=True):
     milter: Listener | None = None
     sieve: Sieve | None = None
     metrics: Listener | None = None
+    web: Web | None = None
     sorting: Sorting = Sorting()
     learning: Learning = Learning()
     forward: Forward = Forward()

@@ -1,9 +1,10 @@
 """From what a user has taught to a filter. The same teaching always gives the same filter."""
 
 import hashlib
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
 
@@ -18,8 +19,9 @@ from mailsort.learn.fit import fit
 from mailsort.learn.preferences import Preferences, ProfileKind, Vote
 from mailsort.learn.profiles import learning
 from mailsort.learn.profiles.profile import Profile
-from mailsort.mail.keyword import Searchable
+from mailsort.mail.keyword import Keyword, Searchable
 from mailsort.mail.message import Message
+from mailsort.mail.words import words
 from mailsort.meaning import model, weights
 from mailsort.meaning.kept import Meanings
 from mailsort.state import filters
@@ -38,8 +40,10 @@ class Texts(dict[str, Searchable]):
         self.messages = messages
 
     def __missing__(self, identity: str) -> Searchable:
-        self[identity] = Searchable(self.messages.content(identity))
-        return self[identity]
+        text = Searchable(self.messages.content(identity))
+        if not text.message.is_dropped:  # its text may come, as out of Trash
+            self[identity] = text
+        return text
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class Taught:
         return cls(
             folders={folder.id: folder for folder in ledger.folders.destinations()},
             preferences=ledger.preferences,
-            doubted=frozenset(known.folder.id for known in ledger.folders.known() if known.doubt),
+            doubted=_doubted(ledger),
             examples=ledger.messages.examples(),
             texts=Texts(ledger.messages) if texts is None else texts,
             meanings=ledger.meanings.all(),
@@ -72,7 +76,18 @@ class Taught:
             revision=ledger.meta.revision,
         )
 
+    def with_settings_of(self, ledger: Ledger) -> "Taught | None":
+        """The same examples, so that no fit is needed. None if the folders are others now."""
+        if self.folders != {folder.id: folder for folder in ledger.folders.destinations()}:
+            return None
+        return replace(self, preferences=ledger.preferences, doubted=_doubted(ledger))
+
+    def decided_by(self, kind: ProfileKind) -> "Taught":
+        return replace(self, preferences=msgspec.structs.replace(self.preferences, profile=kind))
+
     def remembering(self, memories: Mapping[str, Memory]) -> "Taught":
+        if not memories:
+            return self
         examples = [example for example in self.examples if example.identity not in memories]
         for identity, memory in memories.items():
             examples += self.texts.messages.as_examples(identity, memory)
@@ -93,6 +108,10 @@ class Taught:
         return msgspec.structs.replace(preferences, actions=actions)
 
 
+def _doubted(ledger: Ledger) -> frozenset[int]:
+    return frozenset(known.folder.id for known in ledger.folders.known() if known.doubt)
+
+
 @dataclass(frozen=True)
 class Training:
     """A filter, beside what it was fitted on."""
@@ -101,6 +120,8 @@ class Training:
     taught: Taught
     examples: list[Example]  # in the model's order
     guessed: frozenset[Example]  # by co-training
+    profiles: dict[ProfileKind, Profile] = field(default_factory=dict)  # as they are asked for
+    counted: dict[Keyword, Counter[int]] = field(default_factory=dict)  # likewise
 
     @cached_property
     def filed(self) -> list[tuple[Example, Searchable]]:
@@ -109,6 +130,19 @@ class Training:
         with_texts = [(example, self.taught.texts[example.identity]) for example in own]
         return [pair for pair in with_texts if not pair[1].message.is_dropped]
 
+    def holders(self, terms: set[Keyword]) -> dict[Keyword, Counter[int]]:
+        """How many of each folder's examples have each term."""
+        by_first_word = defaultdict(list)
+        for term in terms - self.counted.keys():
+            self.counted[term] = Counter()
+            by_first_word["" if term.field else term.text.partition(" ")[0]].append(term)
+        for example, text in self.filed if by_first_word else ():
+            has = f"{words(text.message.subject)} {text.message.body}".split()
+            for word in by_first_word.keys() & {"", *has}:
+                for term in filter(text.has, by_first_word[word]):
+                    self.counted[term][example.folder] += 1
+        return {term: self.counted[term] for term in terms}
+
     def since(self, folder: int) -> float:
         """From when on mail filed elsewhere speaks against a folder's keywords."""
         is_in_use = self.filter.model.sizes[self.filter.position[folder]]
@@ -116,9 +150,12 @@ class Training:
 
     def learn_profile(self, kind: ProfileKind) -> Profile:
         """As it would decide, with the user's edits."""
-        if self.filter.profile and self.filter.profile.kind == kind:
-            return self.filter.profile
-        return learning.learn(kind, self.filed).edited(self.filter.edits)
+        return self.unedited(kind).edited(self.filter.edits)
+
+    def unedited(self, kind: ProfileKind) -> Profile:
+        if kind not in self.profiles:
+            self.profiles[kind] = learning.learn(kind, self.filed)
+        return self.profiles[kind]
 
 
 def train(taught: Taught, config: Config, previous: Filter | None) -> Training:
@@ -136,32 +173,57 @@ def train(taught: Taught, config: Config, previous: Filter | None) -> Training:
     else:
         terms = [taught.texts.messages.terms(example.identity) for example in examples]
         fitted, profile = fit(names, examples, terms), None
-    setup = Setup(
+    setup = Setup((), read=_read(taught, examples, config), fingerprint=fingerprint)
+    profiles = {profile.kind: profile} if profile else {}
+    return _set_up(
+        Training(Filter(setup, fitted), taught, examples, frozenset(guessed), profiles), config
+    )
+
+
+def vary(earlier: Training, taught: Taught, config: Config) -> Training:
+    """The same as `train`, and quick where only keywords, rules or settings differ."""
+    old = earlier.taught
+    is_alike = old.examples is taught.examples and old.in_force.actions == taught.in_force.actions
+    if not is_alike or config.learning.keywords == "cotraining":
+        return train(taught, config, earlier.filter)
+    return _set_up(replace(earlier, taught=taught), config)
+
+
+def _set_up(fitted: Training, config: Config) -> Training:
+    """Give a fitted model what the user has said."""
+    taught, preferences = fitted.taught, fitted.taught.in_force
+    setup = msgspec.structs.replace(
+        fitted.filter.setup,
         folders=tuple(taught.folders.values()),
         preferences=preferences,
-        read=_read(taught, examples, config),
         sent=taught.sent,
         secret=taught.secret,
         mailbox=taught.mailbox,
         learns_junk=_learns_junk(config, taught, preferences),
         revision=_revision(taught.revision, config),
-        fingerprint=fingerprint,
     )
-    plain = Training(Filter(setup, fitted), taught, examples, frozenset(guessed))
-
-    weighed = []
-    for vote in () if is_cotrained else added:
-        weighed.append(keywords.weighed(vote, plain.filed, plain.since(vote.folder)))
-    profile = _profile(plain, preferences.profile, profile)
+    plain = replace(fitted, filter=Filter(setup, fitted.filter.model))
+    known, weighed = {one.vote: one for one in setup.keywords}, []
+    for vote in preferences.votes if config.learning.keywords == "weighed" else ():
+        if vote.weight:
+            since = plain.since(vote.folder)
+            weighed.append(known.get(vote) or keywords.weighed(vote, plain.filed, since))
+    kind = preferences.profile
+    has_profile = kind and not learning.shortage([example for example, _ in plain.filed])
+    profile = plain.unedited(kind) if kind and has_profile else None
     setup = msgspec.structs.replace(setup, keywords=tuple(weighed), profile=profile)
-    return replace(plain, filter=Filter(setup, fitted))
+    return replace(plain, filter=Filter(setup, plain.filter.model))
+
+
+def is_published(ledger: Ledger, config: Config, stored: Filter | None) -> bool:
+    revision = _revision(ledger.meta.revision, config)
+    return bool(stored and revision and stored.setup.revision == revision)
 
 
 def publish(ledger: Ledger, config: Config, user: User, fitted: Filter | None = None) -> Filter:
     """Bring the stored filter up to date. It is swapped in whole. `fitted` may save a fit."""
     stored = filters.load_or_set_aside(user)
-    revision = _revision(ledger.meta.revision, config)
-    if stored and revision and stored.setup.revision == revision:
+    if stored and is_published(ledger, config, stored):
         return stored
     taught = _with_a_sample_read(ledger, config, Taught.read(ledger))
     filter_ = train(taught, config, fitted or stored).filter
@@ -196,16 +258,6 @@ def _learns_junk(config: Config, taught: Taught, preferences: Preferences) -> bo
     if any(taught.folders[action.folder].kind == "junk" for action in preferences.actions):
         return True
     return config.learning.junk if preferences.junk is None else preferences.junk
-
-
-def _profile(
-    training: Training, kind: ProfileKind | None, earlier: Profile | None
-) -> Profile | None:
-    if not kind or learning.shortage([example for example, _ in training.filed]):
-        return None
-    if earlier and earlier.kind == kind:
-        return earlier
-    return learning.learn(kind, training.filed)
 
 
 def _cotrained(taught: Taught, added: list[Vote], labelled: list[Example]) -> list[Example]:

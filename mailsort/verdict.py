@@ -97,6 +97,7 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
     forward_to: str = ""
     drag: str = ""  # the identity of the dragged message that a drag rule rests on
     would_id: int = 0  # in a trial, the folder that it would have gone to
+    guesses: tuple[str, ...] = ()  # the folders that are worth a button, the likeliest first
     meaning: Meaning | None = None  # if the language model was asked
 
     @property
@@ -130,6 +131,7 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
             reasons=self.reasons,
             rest=self.rest,
             drag=self.drag,
+            guesses=self.guesses,
             meaning=self.meaning,
         )
 

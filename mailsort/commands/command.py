@@ -61,6 +61,34 @@ class WhyUnseen(Report, frozen=True):
     message: Message
 
 
+class Find(Report, frozen=True):
+    words: str
+
+
+class ShowPageLink(Report, frozen=True):
+    pass
+
+
+# These are the page's own.
+
+
+class ShowToFile(Report, frozen=True):
+    skipped: int = 0
+
+
+class ShowMoved(Report, frozen=True):
+    skipped: int = 0
+
+
+class ShowMessage(Report, frozen=True):
+    message: str
+    folder: int = 0  # 0: its likeliest
+
+
+class ShowProfileTerms(Report, frozen=True):
+    kind: ProfileKind
+
+
 # Changes
 
 
@@ -105,6 +133,7 @@ class Unblock(Command, frozen=True):
 class Belongs(Command, frozen=True):
     folder: int
     message: str
+    seen_in: int = 0  # where it lay when the user chose; it stays if they have moved it since
 
 
 class Forget(Command, frozen=True):
@@ -186,6 +215,7 @@ Changing = (
 
 class Try(Command, frozen=True):
     command: Changing
+    under: ProfileKind | None = None  # as if that profile decided
 
 
 class Confirm(Command, frozen=True):
@@ -198,6 +228,7 @@ class Cancel(Command, frozen=True):
 
 class DropProposals(Command, frozen=True):
     names: tuple[str, ...]  # of proposals, or of sources in them
+    are_folders: bool = False  # so no source that is named alike goes
 
 
 class RenameProposal(Command, frozen=True):

@@ -6,27 +6,47 @@ from mailsort.commands.refusals import Because, Refused
 from mailsort.errors import NoLanguageModel
 from mailsort.learn.decide import decide
 from mailsort.learn.filter import Filter, Folder
-from mailsort.mail.keyword import Searchable
+from mailsort.mail.keyword import Keyword, Searchable
 from mailsort.meaning import model
 from mailsort.meaning.kept import Meanings
 from mailsort.sorter import thresholds
 from mailsort.state import filters
 from mailsort.sync.account import Account
-from mailsort.training import Taught, Texts, train
+from mailsort.training import Taught, Texts, train, vary
 from mailsort.verdict import Verdict
 
 
 class Context:
-    def __init__(self, account: Account) -> None:
+    def __init__(self, account: Account, earlier: "Context | None" = None) -> None:
+        """With `earlier`, which must not be used again, previews go by the examples that it had.
+
+        So a front end that stays open never waits for a fit.
+        """
         self.account = account
         self.config, self.ledger, self.now = account.config, account.ledger, account.now
-        self.texts = Texts(account.ledger.messages)
-        self.fitted: Filter | None = filters.load_if_sound(account.user)  # may save a fit
+        self.texts: Texts = earlier.texts if earlier else Texts(account.ledger.messages)
+        self.texts.messages = account.ledger.messages
+        self._kept_scores: KeptScores = earlier._kept_scores if earlier else {}
+        self._current: tuple[str, Preview] | None = earlier._current if earlier else None
+        self._may_lag = bool(earlier)
+        self.fitted: Filter | None  # may save a fit
         self.meanings: Meanings | None = None
+        if earlier:
+            self.fitted, self.meanings = earlier.fitted, earlier.meanings
+            return
+        self.fitted = filters.load_if_sound(account.user)
         if language_model := model.of(account.config):
             self.meanings = Meanings(language_model.read, self.ledger.meanings.all())
-        self._kept_scores: KeptScores = {}
-        self._current: tuple[str, Preview] | None = None
+
+    def take_up(self, other: "Context") -> None:
+        """Copy its texts and scores, as far as they may still hold."""
+        self.texts.update(other.texts)
+        self._kept_scores.update(other._kept_scores)
+
+    def read_examples(self) -> None:
+        """Now, so that the first new keyword need not."""
+        for _, text in self.preview().training.filed:
+            text.has(Keyword("", ""))
 
     def folder(self, id: int) -> Folder:
         """Raises Refused, unless mail can be filed there."""
@@ -53,14 +73,22 @@ class Context:
         """Of the ledger as it is at this moment. The first one may need a fit."""
         revision = self.ledger.meta.revision
         if not self._current or self._current[0] != revision:
-            self._current = revision, self.preview_of(Taught.read(self.ledger, self.texts))
+            last = self._current[1].training.taught if self._current and self._may_lag else None
+            taught = last and last.with_settings_of(self.ledger)
+            self._current = (
+                revision,
+                self.preview_of(taught or Taught.read(self.ledger, self.texts)),
+            )
         return self._current[1]
 
-    def preview_of(self, taught: Taught) -> Preview:
-        training = train(taught, self.config, self.fitted)
+    def preview_of(self, taught: Taught, like: Preview | None = None) -> Preview:
+        last = like or (self._current[1] if self._current else None)
+        if last and last.training.taught.examples is taught.examples:
+            training = vary(last.training, taught, self.config)
+        else:
+            training = train(taught, self.config, self.fitted)
         self.fitted = training.filter
-        inbox = self.ledger.messages.in_inbox()
-        return Preview(training, self.config, inbox, self._kept_scores, self.meanings)
+        return Preview(training, self.config, self._kept_scores, self.meanings, last)
 
     def verdict_on_new(self, filter_: Filter, message: Searchable) -> Verdict:
         """As if it came now."""

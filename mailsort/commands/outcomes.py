@@ -384,7 +384,7 @@ class FolderKeywords(Outcome, frozen=True):
     folder: str
     rules: Sequence[Rule]
     votes: Sequence[tuple[Vote, float]]  # each with its trust
-    learned: Sequence[Keyword]
+    learned: Sequence[tuple[Keyword, int]]  # each with its importance, as in verdict.IMPORTANCE
 
 
 class ProfileDecides(Outcome, frozen=True):
@@ -392,6 +392,7 @@ class ProfileDecides(Outcome, frozen=True):
 
 
 class FolderRow(NamedTuple):
+    id: int
     name: str
     examples: int
     action: Action | None
@@ -483,6 +484,24 @@ class Comparison(Outcome, frozen=True):
     reasons: Reasons
     text: str
     fixes: Fixes
+
+
+class Match(NamedTuple):
+    message: Named
+    verdict: Verdict | None  # None: mailsort did not sort it
+    is_placed: bool
+    fixes: Fixes
+
+
+class Found(Outcome, frozen=True):
+    words: str
+    total: int
+    listed: Sequence[Match]  # newest first
+
+
+class PageLink(Outcome, frozen=True):
+    url: str
+    minutes: int
 
 
 # What a change does, whatever the filter makes of it.

@@ -18,7 +18,7 @@ class Sample:
     @classmethod
     def of(cls, preview: Preview) -> "Sample":
         tried = [example.identity for example in preview.sample]
-        tried += [message.identity for message in preview.inbox[:INBOX_TRIED]]
+        tried += [message.identity for message in preview.inbox]
         return cls(preview, {identity: preview.verdict(identity) for identity in tried})
 
 
@@ -32,7 +32,8 @@ def compare(before: Sample, after: Sample) -> Panel:
             subject = taught.texts[example.identity].message.subject
             rerouted.append(Rerouted(subject, taught.folders[example.folder].name, old, new))
     changed = []
-    for message in after.preview.inbox[:INBOX_TRIED]:
+    inbox = [one for one in after.preview.inbox if one.identity in after.verdicts]
+    for message in inbox:
         was, now = before.verdicts.get(message.identity), after.verdicts[message.identity]
         if was and (was.folder, was.best) != (now.folder, now.best):
             changed.append(Rerouted(message.subject, "INBOX", was, now))
@@ -41,7 +42,7 @@ def compare(before: Sample, after: Sample) -> Panel:
         after=_tally(after, filed),
         rerouted=rerouted,
         in_inbox=None if before is after else changed,
-        inbox_tried=INBOX_TRIED if len(after.preview.inbox) >= INBOX_TRIED else None,
+        inbox_tried=INBOX_TRIED if len(inbox) >= INBOX_TRIED else None,
     )
 
 

@@ -13,6 +13,7 @@ from mailsort.commands.families import (
     actions,
     belongs,
     blocking,
+    finding,
     history,
     keywords,
     recent,
@@ -21,6 +22,7 @@ from mailsort.commands.families import (
     suggest,
     sweep,
     tidy,
+    to_file,
     undo,
     why,
 )
@@ -36,6 +38,12 @@ _REPORTS: dict[type[Report], Callable[[Context, Any], Sequence[Outcome]]] = {
     commands.ShowStatus: reports.status,
     commands.ShowProfile: reports.profile,
     commands.ShowHistory: history.listing,
+    commands.Find: finding.find,
+    commands.ShowPageLink: reports.page_link,
+    commands.ShowToFile: to_file.to_file,
+    commands.ShowMoved: recent.moved,
+    commands.ShowMessage: why.message_view,
+    commands.ShowProfileTerms: reports.profile_terms,
     commands.Why: why.why,
     commands.WhyUnseen: why.unseen,
 }

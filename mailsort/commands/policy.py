@@ -15,6 +15,7 @@ from mailsort.mail.keyword import Keyword
 # What an asker has proved.
 ADMIN = "admin"  # they have a shell on the server
 SECRET = "secret"  # they know the secret address, or answer a message from mailsort
+PAGE = "page"  # they have signed in with a link from their own INBOX
 LOGIN = "login"  # the user sent it, but a stranger may have chosen its words
 
 _ORDINARY = (
@@ -27,6 +28,7 @@ _ORDINARY = (
 _MADE_AT_ONCE: dict[str, tuple[type[Changing], ...]] = {
     ADMIN: (*_ORDINARY, commands.Forward),
     SECRET: _ORDINARY,
+    PAGE: _ORDINARY,
 }
 _WHY_HELD: dict[type[Changing], Hold] = {
     commands.Forward: "forward",

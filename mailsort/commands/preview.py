@@ -17,9 +17,10 @@ from mailsort.config import Config
 from mailsort.learn.case import Reader
 from mailsort.learn.decide import decide
 from mailsort.learn.examples import Example
-from mailsort.learn.filter import Filter
+from mailsort.learn.filter import Filter, Setup
 from mailsort.learn.profiles import learning
 from mailsort.learn.scores import Scores
+from mailsort.mail.keyword import Keyword
 from mailsort.mail.words import holds, words
 from mailsort.meaning.kept import Meanings
 from mailsort.sorter import thresholds
@@ -39,17 +40,29 @@ class Preview:
         self,
         training: Training,
         config: Config,
-        inbox: list[KnownMessage],
         kept: KeptScores,
         meanings: Meanings | None,
+        earlier: "Preview | None" = None,
     ) -> None:
+        """Of `earlier`'s verdicts, it takes those that its own filter cannot change."""
         self._meanings = meanings
-        self.training, self.filter, self.inbox = training, training.filter, inbox
+        self.training, self.filter = training, training.filter
         self._texts, self._thresholds, self._kept = training.taught.texts, thresholds(config), kept
         self._rows = {example.identity: row for row, example in enumerate(training.examples)}
         self._verdicts: dict[str, Verdict] = {}
         for stale in [key for key in kept if key[0] != self.filter.setup.fingerprint]:
             del kept[stale]
+        if earlier and (altered := _altered_keywords(earlier.filter, self.filter)) is not None:
+            self._verdicts = {
+                identity: verdict
+                for identity, verdict in earlier._verdicts.items()
+                if not any(map(self._texts[identity].has, altered))
+            }
+
+    @property
+    def inbox(self) -> list[KnownMessage]:
+        """Its newest messages."""
+        return self._texts.messages.in_inbox(INBOX_TRIED)
 
     @cached_property
     def testable(self) -> list[Example]:
@@ -116,3 +129,21 @@ class Preview:
             self._kept[key] = self.filter.scores(message, self._rows.get(identity))
             self._kept[key].shed_reasons()
         return self._kept[key]
+
+
+def _altered_keywords(old: Filter, new: Filter) -> set[Keyword] | None:
+    """Mail that has none of these gets the same verdict from both. None if more differs."""
+
+    def rest(setup: Setup) -> Setup:
+        said = msgspec.structs.replace(setup.preferences, votes=(), rules=())
+        return msgspec.structs.replace(setup, preferences=said, keywords=(), revision="")
+
+    before, after = old.setup.preferences, new.setup.preferences
+    votes, rules = {*before.votes} ^ {*after.votes}, {*before.rules} ^ {*after.rules}
+    is_reordered = [r for r in before.rules if r not in rules] != [
+        r for r in after.rules if r not in rules
+    ]
+    lowers_a_field = any(vote.keyword.field and vote.learned < 1 for vote in votes)
+    if is_reordered or lowers_a_field or rest(old.setup) != rest(new.setup):
+        return None
+    return {vote.keyword for vote in votes}.union(*(rule.keywords for rule in rules))

@@ -108,7 +108,7 @@ def _movable(context: Context) -> list[KnownMessage]:
     kept = moves.kept_in_inbox(context.account, "suggest")
     return [
         one
-        for one in context.ledger.messages.in_inbox()[:MOST]
+        for one in context.ledger.messages.in_inbox(MOST)
         if not one.placed and len(one.home) == 1 and one.identity not in kept
     ]
 

@@ -1,4 +1,4 @@
-"""Why a command changes nothing, as values. feedback/replies/wording/refusals.py words them."""
+"""Why a command changes nothing, as values. feedback/language/refusals.py words them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ class Because(Enum):
     TEXT_IS_GONE = auto()
     MESSAGE_IS_MOVING = auto()
     MESSAGE_IS_GONE = auto()
+    MESSAGE_HAS_MOVED = auto()
+    NO_PAGE = auto()
     ON_TRIAL = auto()
     ONLY_THE_ADMIN_STARTS = auto()
     NO_FEEDBACK_ADDRESS = auto()

@@ -4,9 +4,9 @@ A command that is refused changes nothing. Moves are only owed when a session en
 `results.current` tells what became of them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 
 from msgspec.structs import replace
 
@@ -29,12 +29,17 @@ from mailsort.commands.outcomes import Outcome
 from mailsort.commands.panel import Sample
 from mailsort.commands.preview import Preview
 from mailsort.commands.refusals import Because, Outdated, Refused
+from mailsort.learn.preferences import ProfileKind
 from mailsort.state.ledger.held import new_code
 
 
 class Session:
-    def __init__(self, context: Context, asker: str) -> None:
-        """`asker` is what the front end has seen proved: see policy.py."""
+    def __init__(self, context: Context, asker: str, is_brief: bool = False) -> None:
+        """`asker` is what the front end has seen proved: see policy.py.
+
+        A brief session does not tell how the filter takes a change, which may need a fit.
+        """
+        self._is_brief = is_brief
         self._context, self._ledger, self._asker = context, context.ledger, asker
         self._first: Sample | None = None  # from before the first change that was made
         self._entries = 0  # that it has added to history
@@ -74,7 +79,7 @@ class Session:
         if isinstance(command, commands.Report):
             return planning.report(self._context, command)
         if isinstance(command, commands.Try):
-            return self._try(command.command)
+            return self._try(command.command, command.under)
         if isinstance(command, commands.Confirm):
             return self._confirm(command.code)
         if isinstance(command, commands.Cancel):
@@ -89,27 +94,27 @@ class Session:
         context, is_trusted = self._context, policy.is_trusted(self._asker)
         with self._as_if_confirmed():
             change = planning.plan(context, command)
-            before, after = self._previews(change)
+            previews = cache(lambda: self._previews(change))
             if change.is_empty or (change.proposals and context.account.on_trial):
-                return forecast.details(context, change, after)
-            compared = cache(lambda: panel.compare(Sample.of(before), Sample.of(after)))
+                return forecast.details(context, change, previews()[1])
+            compared = cache(lambda: panel.compare(*map(Sample.of, previews())))
             hold = policy.hold(change, self._asker, compared)
-            would = self._would(change, before, after) if hold else []
+            would = self._would(change, *previews()) if hold else []
             if hold and is_trusted and not change.moves_mail_only:
                 would.append(compared())
         if not hold:
-            return self._make(change, before, after)
+            return self._make(change, previews)
         if is_trusted:
             return [outcomes.NotMade(change.command, would, hold, self._hold_alone(change))]
         holding.put(context, self._code, [*self._held(), change])
         return [outcomes.NotMade(change.command, would, hold)]
 
-    def _try(self, command: Changing) -> Sequence[Outcome]:
+    def _try(self, command: Changing, under: ProfileKind | None) -> Sequence[Outcome]:
         if not policy.is_trusted(self._asker):  # a yes would make it, so it needs the same warning
             return self._change(command)
         context = self._context
         change = planning.plan(context, command)
-        before, after = self._previews(change)
+        before, after = self._previews(change, under)
         if change.is_empty or (change.proposals and context.account.on_trial):
             return forecast.details(context, change, after)
         would = self._would(change, before, after)
@@ -132,7 +137,7 @@ class Session:
                 if change.proposals:
                     self._context.require_no_trial()
                 said.append(outcomes.Confirmed(change.command))
-                said += self._make(change, *self._previews(change))
+                said += self._make(change, partial(self._previews, change))
         except Refused:
             self._first, self._entries = earlier
             raise
@@ -162,21 +167,34 @@ class Session:
         proposals = suggest.edited(self._context, change.proposals, edit)
         return planning.plan(self._context, commands.Suggest(proposals))
 
-    def _make(self, change: Change, before: Preview, after: Preview) -> list[Outcome]:
-        said = [*change.outcomes, *forecast.consequences(self._context, change, before, after)]
-        if not change.waits_for_folders and not change.renews_secret:
-            self._first = self._first or Sample.of(before)
+    def _make(
+        self, change: Change, previews: Callable[[], tuple[Preview, Preview]]
+    ) -> list[Outcome]:
+        said: list[Outcome] = [*change.outcomes]
+        if not self._is_brief:
+            before, after = previews()
+            said += forecast.consequences(self._context, change, before, after)
+            if not change.waits_for_folders and not change.renews_secret:
+                self._first = self._first or Sample.of(before)
         if change.undoes:
             self._entries = max(self._entries - len(change.undoes.entries), 0)
         self._entries += change.is_in_history
         return [*making.make(self._context, change), *said]
 
-    def _previews(self, change: Change) -> tuple[Preview, Preview]:
+    def _previews(
+        self, change: Change, under: ProfileKind | None = None
+    ) -> tuple[Preview, Preview]:
         """Before and after it."""
-        before = self._context.preview()
+        context = self._context
+        before = context.preview()
         if change.moves_mail_only:
             return before, before
-        return before, self._context.preview_of(change.applied_to(before.training.taught))
+        taught = change.applied_to(before.training.taught)
+        if under:
+            before = context.preview_of(before.training.taught.decided_by(under))
+            taught = taught.decided_by(under)
+        Sample.of(before)  # so that most of its verdicts carry over
+        return before, context.preview_of(taught, before)
 
     def _would(self, change: Change, before: Preview, after: Preview) -> list[Outcome]:
         consequences = forecast.consequences(self._context, change, before, after)

@@ -1,4 +1,4 @@
-"""Run the configured hooks, the watcher and the workers until SIGTERM. SIGHUP reloads."""
+"""Run the configured hooks, the watcher, the workers and the page until SIGTERM. SIGHUP reloads."""
 
 import asyncio
 import logging
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from mailsort import config as settings
 from mailsort.config import Config, Listener, Lmtp
-from mailsort.daemon import provisioning, sockets
+from mailsort.daemon import page, provisioning, sockets
 from mailsort.daemon.metrics import Metrics
 from mailsort.daemon.scheduler import Scheduler
 from mailsort.daemon.watcher import DELIVERY_SECONDS, Watcher
@@ -101,7 +101,9 @@ class Daemon:
         await self._begin(self._service.config)
         running.publish(self._service.config)
         async with asyncio.TaskGroup() as group:
-            chores = map(_kept_going, (self._watcher.run, self._expire_tickets, self._report_lag))
+            chores = map(
+                _kept_going, (self._watcher.run, self._expire_tickets, self._report_lag, self._page)
+            )
             jobs = (self._scheduler.run(), *chores, _heartbeat())
             tasks = [group.create_task(job) for job in jobs]
             log.info("ready")
@@ -118,6 +120,9 @@ class Daemon:
         if config.sorts_after_arrival:
             self._scheduler.started = math.ceil(time.time())
             await asyncio.sleep(self._scheduler.started - time.time() + _CLOCK_GRAIN_SECONDS)
+
+    async def _page(self) -> None:
+        await page.keep_running(lambda: self._service.config, lambda one: self._wake(one, 0, True))
 
     async def _expire_tickets(self) -> None:
         while True:

@@ -41,6 +41,7 @@ GUARDS: tuple[Guard, ...] = (  # an always rule outranks these
 
 REASONS = 10  # the most that are recorded with a verdict
 _CAUTION_ODDS = {"low": 0.4, "high": 4.0}  # round figures: 84% becomes 68% and 95%
+_MOST_GUESSES, _LEAST_GUESS = 3, 0.02  # round figures
 _LEAST_REASON = 0.001  # any smaller weight is lost in the rounding
 
 
@@ -110,8 +111,20 @@ def _verdict(case: Case, choice: Choice, explain: bool) -> Verdict:
         reasons=reasons.named,
         rest=reasons.rest,
         drag=choice.drag,
+        guesses=_guesses(case, choice),
         meaning=case.meaning_read,
     )
+
+
+def _guesses(case: Case, choice: Choice) -> tuple[str, ...]:
+    """Other than INBOX. None is far-fetched, or one that a rule forbids."""
+    scores, found = case.scores, [choice.best] if choice.moves else []
+    for one in case.ranking[: _MOST_GUESSES + 2]:
+        is_likely = scores.chance[one] >= _LEAST_GUESS and not scores.is_strange(one)
+        if one not in (INBOX_POSITION, *found) and (is_likely or case.boosts[one]):
+            found.append(one)
+    folders = map(case.folder, found)
+    return tuple(folder.name for folder in folders if folder.id not in case.never)[:_MOST_GUESSES]
 
 
 def _with_action(case: Case, choice: Choice, verdict: Verdict, sure_to_discard: float) -> Verdict:

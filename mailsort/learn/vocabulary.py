@@ -17,21 +17,22 @@ _CANDIDATES_PER_TERM = 3  # one word can be a term in several views
 
 def learned(
     model: Model, folder: int, most: int, example: Callable[[int], Message]
-) -> list[Keyword]:
-    """Those that add most to the scores of the folder's own mail, and are rare elsewhere.
+) -> dict[Keyword, float]:
+    """Those that add most to the scores of the folder's own mail, and are rare elsewhere,
+    each with its worth.
 
     The model holds only hashes, so each term is read from an example that has it.
     """
     inside = model.label[model.rows] == folder
     if not inside.any():
-        return []
+        return {}
     starts, values = model.starts[:-1], model.values.astype(np.float32)
     pull = np.add.reduceat(values * model.pull[folder][model.rows], starts)
     weight_inside = np.add.reduceat(values * inside, starts)
     share_inside = np.add.reduceat(inside, starts, dtype=np.float32) / np.diff(model.starts)
     worth = (pull * weight_inside * share_inside).astype(pull.dtype)
     worth[np.isin(model.keys & VIEW_MASK, _UNREADABLE)] = 0
-    terms: dict[str, Keyword] = {}
+    terms: dict[str, tuple[Keyword, float]] = {}
     for index in np.argsort(-worth, kind="stable")[: _CANDIDATES_PER_TERM * most]:
         if worth[index] <= 0 or len(terms) == most:
             break
@@ -43,8 +44,9 @@ def learned(
             continue
         text = _text_of(int(model.keys[index]), message)
         if text.strip("@"):
-            terms.setdefault(text, as_keyword(int(model.keys[index]), text, message.sender))
-    return list(terms.values())
+            term = as_keyword(int(model.keys[index]), text, message.sender)
+            terms.setdefault(text, (term, float(worth[index])))
+    return dict(terms.values())
 
 
 def _text_of(key: int, message: Message) -> str:

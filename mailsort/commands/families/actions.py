@@ -7,7 +7,7 @@ from mailsort.commands.command import Discard, Forward, Keep
 from mailsort.commands.context import Context
 from mailsort.commands.families.fixes import ADDRESS
 from mailsort.commands.outcomes import ActionSet, WouldDiscard
-from mailsort.commands.preview import INBOX_TRIED, Preview
+from mailsort.commands.preview import Preview
 from mailsort.commands.refusals import (
     Because,
     ForbiddenDomain,
@@ -63,7 +63,7 @@ def would_discard(context: Context, command: Discard, preview: Preview) -> Would
     folder = context.folder(command.folder)
     inside = [e.identity for e in preview.testable if e.folder == folder.id][:_OWN_TRIED]
     names = context.ledger.folders.names()
-    outside = {message.identity: "INBOX" for message in preview.inbox[:INBOX_TRIED]}
+    outside = {message.identity: "INBOX" for message in preview.inbox}
     outside |= {e.identity: names[e.folder] for e in preview.sample if e.folder != folder.id}
 
     def is_discarded(identity: str) -> bool:

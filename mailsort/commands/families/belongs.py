@@ -18,6 +18,9 @@ def belongs(context: Context, command: Belongs) -> Change:
     folder, message = context.folder(command.folder), context.message(command.message)
     if obstacle := _obstacle(context, message, folder):
         raise Refused(obstacle)
+    places = {place.id for place in fixes.places(context.ledger, command.message)}
+    if command.seen_in and places.isdisjoint({command.seen_in, folder.id}):
+        raise Refused(Because.MESSAGE_HAS_MOVED)
     return _moving(context, message, folder, Change(command))
 
 

@@ -39,10 +39,7 @@ def of(context: Context, message: Named, verdict: Verdict) -> Fixes:
     sender = from_sender(message.sender)
     if context.account.on_trial and here == ["INBOX"] and verdict.would_id > INBOX:
         return Fixes(message.identity, here, here, True, sender)  # it only needs to be told
-    if here == ["INBOX"]:
-        wanted = [verdict.best, verdict.runner_up]
-    else:
-        wanted = ["INBOX", verdict.runner_up]
+    wanted = ["INBOX", *verdict.guesses]
     folders = [name for name in dict.fromkeys(wanted) if name in others][:_FOLDERS_OFFERED]
     moves = can_move(lies_in) and not context.account.on_trial
     return Fixes(message.identity, here, folders, moves, sender)

@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from mailsort.commands import outcomes, track_record
-from mailsort.commands.command import ShowDigest, ShowRecent
+from mailsort.commands.command import ShowDigest, ShowMoved, ShowRecent
 from mailsort.commands.context import Context
 from mailsort.commands.families import fixes
 from mailsort.commands.families.history import step_of
 from mailsort.commands.outcomes import Deed, Named, Outcome, Section, Topic
+from mailsort.commands.screens import Moved, Week
 from mailsort.learn.examples import INBOX
 from mailsort.sorter import thresholds
 from mailsort.state.ledger import Ledger
@@ -16,7 +17,10 @@ from mailsort.verdict import Verdict
 
 PERIOD_SECONDS = {"daily": 86400, "weekly": 7 * 86400}
 
+LISTED_ON_THE_PAGE = 50
+
 _DAYS = 30
+_WEEKS, _WEEK = 8, 7 * 86400
 _LISTED, _LISTED_ON_TRIAL = 20, 500
 _LISTED_IN_A_SECTION = 10
 _CLOSE_BELOW, _CLOSE_ABOVE = 0.15, 0.05  # how near the threshold a call is close
@@ -45,6 +49,27 @@ def recent(context: Context, command: ShowRecent) -> list[Outcome]:
         on_trial=context.account.on_trial,
     )
     return [said]
+
+
+def moved(context: Context, command: ShowMoved) -> list[Outcome]:
+    ledger, names = context.ledger, context.ledger.folders.names()
+    start = context.now - _WEEKS * _WEEK
+    found = _deeds(ledger, start)
+    if context.account.on_trial:
+        found = [_as_tried(deed, names) for deed in found]
+    found = [deed for deed in found if deed.how != "left" or deed.forwarded_to]
+    unread, placed = ledger.folders.unread_outside_inbox(), ledger.messages.placed_since(start)
+    moves, corrections = Counter[int](), Counter[int]()
+    for deed in found:
+        week = min(int((deed.message.time - start) // _WEEK), _WEEKS - 1)
+        home = placed.get(deed.message.identity)
+        moves[week] += 1
+        corrections[week] += home is not None and deed.verdict.folder_id not in home
+    found.sort(key=lambda deed: deed.message.identity not in unread)
+    shown = _with_fixes(context, found[command.skipped :][:LISTED_ON_THE_PAGE])
+    listed = [(deed, offered, deed.message.identity in unread) for deed, offered in shown]
+    weeks = [Week(start + week * _WEEK, moves[week], corrections[week]) for week in range(_WEEKS)]
+    return [Moved(len(found), listed, weeks)]
 
 
 def digest_now(context: Context, _: ShowDigest) -> list[Outcome]:

@@ -3,17 +3,28 @@
 from collections import Counter
 
 from mailsort.commands import outcomes, panel, track_record
-from mailsort.commands.command import ShowFolders, ShowKeywords, ShowProfile, ShowStatus
+from mailsort.commands.command import (
+    ShowFolders,
+    ShowKeywords,
+    ShowPageLink,
+    ShowProfile,
+    ShowProfileTerms,
+    ShowStatus,
+)
 from mailsort.commands.context import Context
 from mailsort.commands.families.settings import paused_folders, require_enough_for_a_profile
 from mailsort.commands.outcomes import Outcome
+from mailsort.commands.refusals import Because, Refused
+from mailsort.commands.screens import ProfileTerms
 from mailsort.learn import vocabulary
 from mailsort.learn.filter import DESTINATIONS, Folder
 from mailsort.learn.keywords import still_counted
+from mailsort.learn.preferences import ProfileKind
 from mailsort.mail.keyword import Keyword
-from mailsort.state import accounts, running
+from mailsort.state import accounts, passes, running
 from mailsort.sync import backlog
 from mailsort.training import Training
+from mailsort.verdict import Reason, importance
 
 _WEEK = 7 * 86400
 _LEARNED_OF_ONE, _LEARNED_OF_EACH = 25, 8  # terms that are listed
@@ -34,26 +45,31 @@ def keywords(context: Context, command: ShowKeywords) -> list[Outcome]:
     return said
 
 
-def _learned(training: Training, folder: Folder, most: int) -> list[Keyword]:
+def _learned(training: Training, folder: Folder, most: int) -> list[tuple[Keyword, int]]:
     filter_, texts = training.filter, training.taught.texts
     position = filter_.position[folder.id]
     terms = vocabulary.learned(
         filter_.model, position, most, lambda row: texts[training.examples[row].identity].message
     )
-    counted = still_counted(filter_.lowered.get(position, []), terms)
-    return [term for term, share in zip(terms, counted, strict=True) if share]
+    counted = still_counted(filter_.lowered.get(position, []), list(terms))
+    worth = {term: terms[term] * share for term, share in zip(terms, counted, strict=True) if share}
+    # By the root, since a sender is often worth ten times any word.
+    reasons = tuple(Reason(str(term), weight**0.5) for term, weight in worth.items())
+    return [(term, importance(one, reasons)) for term, one in zip(worth, reasons, strict=True)]
 
 
 def folders(context: Context, _: ShowFolders) -> list[Outcome]:
     ledger = context.ledger
-    sizes = Counter(example.folder for example in ledger.messages.examples())
+    sizes = Counter(ledger.messages.example_counts())
     preferences, rows, others = ledger.preferences, [], []
     for known in ledger.folders.known():
         folder = known.folder
         if known.present and folder.kind in DESTINATIONS:
             action = preferences.action(folder.id)
             rows.append(
-                outcomes.FolderRow(folder.name, sizes[folder.id], action, bool(known.doubt))
+                outcomes.FolderRow(
+                    folder.id, folder.name, sizes[folder.id], action, bool(known.doubt)
+                )
             )
         elif known.present:
             others.append(folder.name)
@@ -85,13 +101,30 @@ def status(context: Context, _: ShowStatus) -> list[Outcome]:
     return [*context.model_faults(), said, panel.compare(sample, sample)]
 
 
+def page_link(context: Context, _: ShowPageLink) -> list[Outcome]:
+    if not (web := context.config.web):
+        raise Refused(Because.NO_PAGE)
+    token = passes.issue(context.account.user, context.ledger.secret, "link", context.now)
+    return [outcomes.PageLink(f"{web.address}/sign-in/{token}", passes.SECONDS["link"] // 60)]
+
+
 def profile(context: Context, command: ShowProfile) -> list[Outcome]:
+    return [_profile_report(context, command.kind)]
+
+
+def profile_terms(context: Context, command: ShowProfileTerms) -> list[Outcome]:
+    report = _profile_report(context, command.kind)
+    terms = {term for clause in report.profile.clauses for term, _ in clause.terms}
+    return [ProfileTerms(report, context.preview().training.holders(terms))]
+
+
+def _profile_report(context: Context, kind: ProfileKind | None) -> outcomes.ProfileReport:
     require_enough_for_a_profile(context)
     preview = context.preview()
     in_use = preview.filter.profile.kind if preview.filter.profile else None
-    learned = preview.training.learn_profile(command.kind or in_use or "prototype")
+    learned = preview.training.learn_profile(kind or in_use or "prototype")
     tests = preview.held_back
-    said = outcomes.ProfileReport(
+    return outcomes.ProfileReport(
         learned,
         names=context.ledger.folders.names(),
         preferences=preview.filter.setup.preferences,
@@ -100,4 +133,3 @@ def profile(context: Context, command: ShowProfile) -> list[Outcome]:
         right=sum(learned.folder(context.texts[e.identity]) == e.folder for e in tests),
         model_right=sum(preview.model_guess(e.identity) == e.folder for e in tests),
     )
-    return [said]

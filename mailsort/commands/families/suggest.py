@@ -8,6 +8,7 @@ from mailsort.commands import outcomes, proposing
 from mailsort.commands.change import Change
 from mailsort.commands.command import DropProposals, Suggest, SuggestionEdit
 from mailsort.commands.context import Context
+from mailsort.learn.examples import INBOX
 from mailsort.learn.suggestions.proposal import Proposal
 from mailsort.mail.words import fold
 from mailsort.state.ledger.messages import Memory
@@ -30,7 +31,7 @@ def suggest(context: Context, command: Suggest) -> Change:
 
 
 def overview(context: Context, proposed: Sequence[Proposal]) -> outcomes.Suggestion:
-    in_inbox = len(context.ledger.messages.in_inbox())
+    in_inbox = context.ledger.folders.size(INBOX)
     return outcomes.Suggestion(
         proposing.shown(context, proposed),
         looked_at=min(in_inbox, proposing.MOST),
@@ -43,6 +44,8 @@ def edited(
     context: Context, proposed: Sequence[Proposal], edit: SuggestionEdit
 ) -> tuple[Proposal, ...]:
     if isinstance(edit, DropProposals):
+        if edit.are_folders:
+            return tuple(one for one in proposed if one.folder not in edit.names)
         return _without(proposed, {fold(name) for name in edit.names})
     return _renamed(proposed, edit.old, proposing.folder_name(context, edit.new))
 

@@ -42,5 +42,5 @@ def _chosen(context: Context, only: int) -> dict[str, int]:
 
 def _unplaced(context: Context) -> list[KnownMessage]:
     kept = moves.kept_in_inbox(context.account, "sweep")
-    inbox = (one for one in context.preview().inbox if one.identity not in kept)
+    inbox = (one for one in context.ledger.messages.in_inbox() if one.identity not in kept)
     return [one for one in inbox if not one.placed and len(one.home) == 1]

@@ -4,11 +4,13 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from mailsort.commands.command import Why, WhyUnseen
+from mailsort.commands.command import ShowMessage, Why, WhyUnseen
 from mailsort.commands.context import Context
 from mailsort.commands.families import fixes
 from mailsort.commands.outcomes import Comparison, Explanation, Fate, Named, Outcome
 from mailsort.commands.refusals import Because, Refused
+from mailsort.commands.screens import MessageView
+from mailsort.learn.case import Case
 from mailsort.learn.decide import reasons_for
 from mailsort.learn.filter import Folder
 from mailsort.learn.preferences import ruling
@@ -25,6 +27,28 @@ def why(context: Context, command: Why) -> list[Outcome]:
     return [_with_its_drag(context, _explanation(context, message))]
 
 
+def message_view(context: Context, command: ShowMessage) -> list[Outcome]:
+    """The reasons are today's, so that a vote shows at once."""
+    identity = command.message
+    explanation = _explanation(context, context.message(identity), may_read=False)
+    if not explanation.can_compare:
+        return [MessageView(explanation, None)]
+    preview, text = context.preview(), context.texts[identity]
+    filter_, (verdict, scores) = preview.without(identity), preview.explain(identity, False)
+    likeliest = next(iter(verdict.guesses), verdict.best)
+    folder = next(one for one in filter_.setup.folders if one.name == likeliest)
+    folder = context.folder(command.folder) if command.folder else folder
+    case = Case(filter_, text, scores, 0, None)
+    confidence = verdict.confidence
+    if verdict.best != folder.name:
+        confidence = case.lifted(filter_.position[folder.id])
+    reasons = reasons_for(filter_, text, scores, folder.id).named
+    votes = [
+        v for v in filter_.setup.preferences.votes if v.folder == folder.id and text.has(v.keyword)
+    ]
+    return [MessageView(explanation, folder, confidence, reasons, votes)]
+
+
 def unseen(context: Context, command: WhyUnseen) -> list[Outcome]:
     mail = command.message
     verdict = context.verdict_on_new(context.preview().filter, Searchable(mail))
@@ -33,7 +57,7 @@ def unseen(context: Context, command: WhyUnseen) -> list[Outcome]:
     return [_with_its_drag(context, said)]
 
 
-def _explanation(context: Context, message: Named) -> Explanation:
+def _explanation(context: Context, message: Named, may_read: bool = True) -> Explanation:
     ledger, identity = context.ledger, message.identity
     acts = ledger.journal.about(identity)
     forward = next((act for act in acts if act.kind == "forward"), None)
@@ -45,7 +69,7 @@ def _explanation(context: Context, message: Named) -> Explanation:
         found = next((one for one in recorded if one.outcome != "unknown"), recorded[0])
         verdict, fate = found.record.verdict, found.outcome
     else:
-        verdict, fate = context.preview().explain(identity)[0], "today"
+        verdict, fate = context.preview().explain(identity, may_read)[0], "today"
     return Explanation(
         message,
         verdict,

@@ -12,7 +12,7 @@ from mailsort.feedback.language.typed import Mistake, Typed
 from mailsort.learn.filter import Folder
 from mailsort.mail import wire
 from mailsort.mail.keyword import ANY_VALUE, FIELDS, Keyword, keyword
-from mailsort.mail.words import fold
+from mailsort.mail.words import fold, words
 
 WEIGHT_WORDS = {
     "none": 0.0, "not at all": 0.0, "a bit": 0.4, "a little": 0.4, "very low": 0.2, "low": 0.6,
@@ -86,6 +86,12 @@ def code(form: Form, rest: str) -> Typed:
 
 def subject(form: Form, rest: str) -> Typed:
     return Typed(form.verb, rest, text=rest)
+
+
+def words_to_find(form: Form, rest: str) -> Typed:
+    if not words(rest):
+        raise form.mistake()
+    return subject(form, rest.strip('"'))
 
 
 def subject_after_any_folder(form: Form, rest: str) -> Typed:
@@ -258,7 +264,7 @@ def _weighted(form: Form, text: str, is_rule: bool, may_weigh: bool) -> Weighted
                 raise form.mistake(f"{form.verb} takes no weight.")
             typed, given = equals[1], _weight(equals[2])
         if typed:
-            weighted[_keyword(typed)] = given
+            weighted[one_keyword(typed)] = given
         if given is not None:  # "a, b = 2" sets both
             weighted = {word: given if w is None else w for word, w in weighted.items()}
     if not weighted:
@@ -266,7 +272,7 @@ def _weighted(form: Form, text: str, is_rule: bool, may_weigh: bool) -> Weighted
     return weighted
 
 
-def _keyword(typed: str) -> Keyword:
+def one_keyword(typed: str) -> Keyword:
     found = keyword(typed)
     if found.field.startswith(wire.OWN_PREFIX):
         raise Mistake("Any sender can write X-Mailsort headers, so they count for nothing.")

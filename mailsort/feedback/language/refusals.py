@@ -18,6 +18,8 @@ _WORDS: dict[Because, str] = {
     Because.MESSAGE_IS_MOVING: "That message is being moved just now. Send this again in another"
     " mail.",
     Because.MESSAGE_IS_GONE: "That message is in none of your folders any more.",
+    Because.MESSAGE_HAS_MOVED: "That message has been moved meanwhile, and stays where it is now.",
+    Because.NO_PAGE: "The page is not switched on here. It needs [web] in the config.",
     Because.ON_TRIAL: "mailsort is on trial here, and moves nothing. Drag the mail yourself.",
     Because.ONLY_THE_ADMIN_STARTS: "Here, only the admin can switch mailsort on.",
     Because.NO_FEEDBACK_ADDRESS: "That needs a feedback_address in the server's config.",

@@ -60,6 +60,10 @@ def _report(typed: Typed) -> Report | None:
             return commands.ShowDigest()
         case "keywords":
             return commands.ShowKeywords(typed.folder_id)
+        case "find":
+            return commands.Find(typed.text)
+        case "page":
+            return commands.ShowPageLink()
         case "folders":
             return commands.ShowFolders()
         case "status":

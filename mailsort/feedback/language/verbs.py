@@ -27,7 +27,19 @@ _FOLDER = 5  # words in a folder's name; a longer one goes in quotes
 FIRST = ("recent", "belongs", "always", "why", "undo")
 
 # These write nothing, so `tell` answers them beside another writer.
-REPORTS = ("recent", "why", "history", "keywords", "folders", "status", "profile", "help", "try")
+REPORTS = (
+    "recent",
+    "why",
+    "history",
+    "keywords",
+    "folders",
+    "status",
+    "profile",
+    "help",
+    "try",
+    "find",
+    "page",
+)
 
 _ROWS = (
     Verb(
@@ -93,6 +105,13 @@ _ROWS = (
         takes.subject_after_any_folder,
         "Explain a message. You can also forward it with why. forget unlearns it.",
     ),
+    Verb(
+        "find words of the sender or subject",
+        takes.words_to_find,
+        "List that mail, with where each message went and why.",
+        most_words=_FOLDER,
+    ),
+    Verb("page", takes.nothing, "Get a link to your page, where one tap files.", most_words=0),
     Verb("forget words of the subject", takes.subject),
     Verb(
         "keywords Folder",

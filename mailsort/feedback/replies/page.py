@@ -10,7 +10,7 @@ from mailsort.mail import wire
 
 _TITLE_CHARS = 70
 
-Style = Literal["plain", "strong", "faint", "mark", "for", "against", "link"]
+Style = Literal["plain", "strong", "faint", "mark", "for", "against", "link", "url"]
 # A message in a list has three lines: message, detail and fixes.
 Kind = Literal[
     "command", "heading", "text", "item", "quote", "problem", "offer", "message", "detail", "fixes"

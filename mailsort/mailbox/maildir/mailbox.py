@@ -145,7 +145,7 @@ class Maildir:
     headers = fetch
 
     def _fetch(self, folder: str, ref: str) -> Fetched | Unfetched:
-        entry = self._entries.get(folder, {}).get(ref)
+        entry = self._entries.get(folder, {}).get(ref) or reading.entry(self._path(folder), ref)
         if not entry:
             return Unfetched(ref, "")
         path = entry.path
@@ -185,8 +185,13 @@ class Maildir:
             entry.path.unlink(missing_ok=True)
 
     def _chosen(self, folder: str, refs: Sequence[str]) -> list[Entry]:
-        entries = self._list(folder)
-        return [entries[ref] for ref in refs if ref in entries]
+        """A large folder is listed only if a file has other flags than the usual ones."""
+        known = self._entries.setdefault(folder, {})
+        found = [reading.entry(self._path(folder), ref, known.get(ref)) for ref in refs]
+        if None in found:
+            entries = self._list(folder)
+            return [entries[ref] for ref in refs if ref in entries]
+        return [entry for entry in found if entry]
 
     def create(self, name: str) -> str:
         on_disk = places.folders(self._home)

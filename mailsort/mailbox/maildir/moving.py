@@ -33,10 +33,10 @@ def move(home: Home, doveadm: Names, entries: Sequence[Entry], source: str, targ
         return
     except (OSError, LookupError, subprocess.SubprocessError) as error:
         log.info("%s: moving mail without doveadm: %s", home.address, type(error).__name__)
-    names, target_path = {entry.name for entry in entries}, places.path(home, target)
-    for entry in reading.entries(places.path(home, source)):
+    target_path = places.path(home, target)
+    for entry in entries:  # one whose flags have changed just now is looked at again by the caller
         try:
-            if entry.name in names:
+            if entry.path.exists():
                 _rename(home, entry, target_path)
         except OSError as error:
             log.warning("%s: a message stays where it is: %s", home.address, error)

@@ -6,6 +6,7 @@ Nothing here writes, and no symbolic link inside the Maildir is followed.
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -133,6 +134,23 @@ def entries(folder: Path) -> list[Entry]:
                     if file.is_file(follow_symlinks=False) and not file.name.startswith(".")
                 ]
     return [entry for entry in found if "T" not in entry.flags]
+
+
+def entry(folder: Path, name: str, last: Entry | None = None) -> Entry | None:
+    """Its file, if that is as it was last seen or has the usual flags."""
+    usual = [
+        Entry(folder, "new", name),
+        *(Entry(folder, "cur", f"{name}:2,{f}") for f in ("S", "")),
+    ]
+    for one in [last] if last else usual:
+        with suppress(FileNotFoundError):
+            if (
+                one.name == name
+                and _is_real(folder / one.box)
+                and stat.S_ISREG(os.lstat(one.path).st_mode)
+            ):
+                return one
+    return None
 
 
 def read(path: Path) -> bytes:

@@ -110,6 +110,14 @@ class Folders:
         query = "SELECT identity FROM copies WHERE folder = ? AND identity NOT NULL"
         return {identity for (identity,) in self._db.execute(query, (folder,))}
 
+    def unread_outside_inbox(self) -> set[str]:
+        query = "SELECT identity FROM copies WHERE read_since IS NULL AND folder != ?"
+        return {identity for (identity,) in self._db.execute(query, (INBOX,))}
+
+    def size(self, folder: int) -> int:
+        query = "SELECT count(identity) FROM copies WHERE folder = ?"
+        return int(self._db.execute(query, (folder,)).fetchone()[0])
+
     def arrival_times(self, ref: str) -> list[float]:
         """Of a folder's mail, oldest first."""
         rows = self._db.execute(

@@ -106,10 +106,26 @@ class Messages:
     def with_verdicts(self) -> list[KnownMessage]:
         return self._select("identity IN (SELECT identity FROM verdicts)")
 
-    def in_inbox(self) -> list[KnownMessage]:
+    def in_inbox(self, most: int = -1, skipped: int = 0) -> list[KnownMessage]:
         """Newest first."""
-        copies = "SELECT identity FROM copies WHERE folder = ?"
-        return self._select(f"identity IN ({copies}) ORDER BY arrived DESC", INBOX)
+        held = "SELECT 1 FROM copies WHERE identity = messages.identity AND folder = ?"
+        where = f"EXISTS ({held}) ORDER BY arrived DESC LIMIT ? OFFSET ?"
+        return self._select(where, INBOX, most, skipped)
+
+    def placed_since(self, time: float) -> dict[str, frozenset[int]]:
+        """Where the user has put each message that came after that."""
+        return {one.identity: one.home for one in self._select("arrived >= ? AND placed", time)}
+
+    def like(self, words: list[str]) -> list[KnownMessage]:
+        """Newest first: at least all whose subject or sender has these folded words.
+
+        SQLite ignores the case only of ASCII.
+        """
+        text = "subject || ' ' || sender"
+        has_all = " AND ".join([f"instr(lower({text}), ?)"] * len(words)) or "1"
+        is_ascii = f"length(CAST({text} AS BLOB)) = length({text})"
+        where = f"subject || sender != '' AND ({has_all} OR NOT {is_ascii}) ORDER BY +arrived DESC"
+        return self._select(where, *words)
 
     def _select(self, where: str, *values: object) -> list[KnownMessage]:
         query = f"SELECT {', '.join(KnownMessage._fields)} FROM messages WHERE {where}"
@@ -174,6 +190,10 @@ class Messages:
         columns = "time, origin, identity, folder, sender, source"
         rows = self._db.execute(f"SELECT {columns} FROM labels JOIN messages USING (identity)")
         return list(map(Example._make, rows))
+
+    def example_counts(self) -> dict[int, int]:
+        """By folder."""
+        return dict(self._db.execute("SELECT folder, count(*) FROM labels GROUP BY folder"))
 
     def as_examples(self, identity: str, memory: Memory) -> list[Example]:
         """What `examples` would give for a message, if it had this memory."""

@@ -40,6 +40,7 @@ CREATE TABLE messages (
     muted INTEGER NOT NULL DEFAULT 0,  -- it teaches nothing until it is dragged again
     trace BLOB NOT NULL DEFAULT '{}'  -- Trace
 ) WITHOUT ROWID;
+CREATE INDEX messages_by_arrival ON messages (arrived);
 
 -- A hash of each header and size, where a server shows one message in several folders.
 CREATE TABLE prints (print TEXT PRIMARY KEY, identity TEXT NOT NULL) WITHOUT ROWID;

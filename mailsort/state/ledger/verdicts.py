@@ -44,6 +44,10 @@ class Verdicts:
                 chosen[found.record.identity] = found
         return list(chosen.values())
 
+    def without_text(self) -> list[Recorded]:
+        """Newest first: those on mail that went straight to Trash, or was never stored."""
+        return self._select("time >= ? AND identity NOT IN (SELECT identity FROM contents)", 0)
+
     def awaited_forwards(self) -> set[str]:
         """The messages that are to be forwarded, if they turn up."""
         waiting = self._select("outcome = 'unknown' AND instr(record, ?)", b'"forward_to"')

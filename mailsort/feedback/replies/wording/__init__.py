@@ -32,8 +32,10 @@ __all__ = [
 ]
 
 
-def page_of(outcomes: Sequence[Outcome], names: Mapping[int, str]) -> Page:
-    page = Page(names)
+def page_of(
+    outcomes: Sequence[Outcome], names: Mapping[int, str], is_preview: bool = False
+) -> Page:
+    page = Page(names, is_preview=is_preview)
     for outcome in outcomes:
         word(outcome, page)
     return page

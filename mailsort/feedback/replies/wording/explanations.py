@@ -40,7 +40,7 @@ def _explanation(outcome: outcomes.Explanation, page: Page) -> None:
     page.say(
         f"It {_TENSES[fate]} {_deed(outcome)} ",
         strong(verdict.folder),
-        f"{' after you had read it' if outcome.is_tidied else ''}. {_because(outcome)}",
+        f"{' after you had read it' if outcome.is_tidied else ''}. {because(outcome)}",
     )
     _fixes(page, outcome.fixes)
     if outcome.drag:
@@ -71,13 +71,17 @@ def _headline(page: Page, message: outcomes.Named) -> None:
     page.say(strong(title(message.subject)), faint(details))
 
 
-def _because(outcome: outcomes.Explanation) -> str:
-    because = outcome.verdict.past_explanation if outcome.is_past else outcome.verdict.explanation
+def because(outcome: outcomes.Explanation) -> str:
+    said = outcome.verdict.past_explanation if outcome.is_past else outcome.verdict.explanation
     if outcome.is_tidied and outcome.verdict.basis in ("urgent", "new", "answer"):
-        because = f"Until then it stayed in INBOX. {because}"
+        said = f"Until then it stayed in INBOX. {said}"
     if outcome.fixes and outcome.fate != "unknown":
-        because += whereabouts(outcome.fixes, outcome.verdict.folder)
-    return because
+        said += whereabouts(outcome.fixes, outcome.verdict.folder)
+    return said
+
+
+def name_of(term: str) -> str:
+    return _PHRASES.get(term, term)
 
 
 def _fixes(page: Page, fixes: outcomes.Fixes | None) -> None:
@@ -145,7 +149,7 @@ def _reasons(page: Page, folder: str, reasons: Reasons, may_edit: bool) -> None:
         verbs = ("more", "less") if may_edit and can_be_typed(reason.term) else ()
         links = (link(verb, f"{verb} {folder}: {reason.term}") for verb in verbs)
         page.item(
-            strong(_PHRASES.get(reason.term, reason.term)),
+            strong(name_of(reason.term)),
             _evidence(reason, folder),
             faint(f" {level}"),
             *links,

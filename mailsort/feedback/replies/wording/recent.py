@@ -66,6 +66,41 @@ def _recent(outcome: outcomes.Recent, page: Page) -> None:
         page.offer(*(f"recent {quoted(folder)}" for folder in folders))
 
 
+def fate(match: outcomes.Match) -> str:
+    """Where a message is, and why."""
+    verdict, lies_in = match.verdict, " and ".join(match.fixes.lies_in)
+    if match.is_placed or not verdict:
+        if not lies_in:
+            return "It is no longer in your mailbox."
+        return (
+            f"You put it in {lies_in}."
+            if match.is_placed
+            else f"In {lies_in}. mailsort did not move it."
+        )
+    if verdict.action == "discard":
+        return f"Discarded, as mail for {verdict.folder}. {verdict.explanation}"
+    did = _DID["left" if verdict.folder == "INBOX" else "filed"]
+    return (
+        f"{did} {verdict.folder}. {verdict.explanation}{whereabouts(match.fixes, verdict.folder)}"
+    )
+
+
+@word.register
+def _found(outcome: outcomes.Found, page: Page) -> None:
+    has = "has" if outcome.total <= 1 else "have"
+    number = count(outcome.total) if outcome.total else "No message"
+    page.say(f'{number} {has} "{outcome.words}" in the sender or subject.')
+    for match in outcome.listed:
+        message = match.message
+        sender = f" from {message.sender or 'nobody'}, {day(message.time)}"
+        page.add("message", strong(title(message.subject)), sender)
+        page.add("detail", fate(match))
+        fixes = fix_links(match.fixes) if match.verdict else []
+        page.add("fixes", *fixes, link("why", f"why {reference(message.identity)}"))
+    if older := outcome.total - len(outcome.listed):
+        page.say(faint(f"Not listed: {count(older, 'older message')}. Add a word to find those."))
+
+
 @word.register
 def _digest(outcome: outcomes.DigestReport, page: Page) -> None:
     if outcome.is_empty:
@@ -86,11 +121,14 @@ def _digest(outcome: outcomes.DigestReport, page: Page) -> None:
         page.more(len(lessons), _LESSONS_SHOWN)
 
 
+def done(deed: Deed, fixes: Fixes, when: str = "") -> str:
+    forwarded = f", and forwarded to {deed.forwarded_to}" if deed.forwarded_to else ""
+    place, expected = (deed.verdict.detail, "INBOX") if deed.how == "tried" else (deed.folder,) * 2
+    return f"{_DID[deed.how]} {place}{forwarded}{when}.{whereabouts(fixes, expected)}"
+
+
 def _deed(page: Page, deed: Deed, fixes: Fixes, note: str = "") -> None:
     message = deed.message
     page.add("message", strong(title(message.subject)), f" from {message.sender or 'nobody'}")
-    forwarded = f", and forwarded to {deed.forwarded_to}" if deed.forwarded_to else ""
-    place, expected = (deed.verdict.detail, "INBOX") if deed.how == "tried" else (deed.folder,) * 2
-    did = f"{_DID[deed.how]} {place}{forwarded}, {day(message.time)}."
-    page.add("detail", f"{did}{note}{whereabouts(fixes, expected)}")
+    page.add("detail", done(deed, fixes, f", {day(message.time)}") + note)
     page.add("fixes", *fix_links(fixes), link("why", f"why {reference(message.identity)}"))

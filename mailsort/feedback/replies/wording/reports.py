@@ -1,15 +1,17 @@
 """The words for `help`, `keywords`, `folders` and `status`."""
 
+from itertools import groupby
+
 from mailsort.commands import outcomes
 from mailsort.feedback.language.folder_names import quoted
 from mailsort.feedback.language.outcomes import Help
 from mailsort.feedback.language.periods import period
 from mailsort.feedback.language.verbs import FIRST, VERBS
-from mailsort.feedback.replies.page import Page, count, faint, link, strong
+from mailsort.feedback.replies.page import Page, Span, count, faint, link, strong
 from mailsort.feedback.replies.wording.general import word
 from mailsort.learn.preferences import Vote
 from mailsort.sync import tags
-from mailsort.verdict import percent
+from mailsort.verdict import IMPORTANCE, percent
 
 
 @word.register
@@ -23,6 +25,12 @@ def _help(_: Help, page: Page) -> None:
         if verb.help and verb.name not in FIRST:
             page.item(strong(verb.usage), f" – {verb.help}")
     page.offer("folders", "keywords")
+
+
+@word.register
+def _page_link(outcome: outcomes.PageLink, page: Page) -> None:
+    page.say(Span(outcome.url, "url"))
+    page.say(f"The link works once, in the next {outcome.minutes} minutes. Keep it to yourself.")
 
 
 @word.register
@@ -45,8 +53,9 @@ def _keywords(outcome: outcomes.FolderKeywords, page: Page) -> None:
         page.item("Rule: ", strong(rule.said(outcome.folder)))
     for vote, trust in outcome.votes:
         _vote(vote, trust, outcome.folder, page)
-    if outcome.learned:
-        page.item(f"Learned: {', '.join(map(str, outcome.learned))}")
+    for level, terms in groupby(outcome.learned, lambda pair: pair[1]):
+        listed = ", ".join(str(term) for term, _ in terms)
+        page.item(f"Learned, of {IMPORTANCE[level]} importance: {listed}")
     if not (outcome.rules or outcome.votes or outcome.learned):
         page.say(faint("Nothing yet."))
 

@@ -1,0 +1,1 @@
+"""The page, a front end of `commands/`. It turns forms into commands, and shows outcomes."""
