@@ -320,7 +320,10 @@ def load_alone(path: Path) -> Config:
     try:
         return parse(path.read_text("utf-8-sig"), path)
     except FileNotFoundError:
-        raise Problem(f"{path}: no such file. Run `mailsort init`, or pass --config.") from None
+        raise Problem(
+            f"{path}: no such file. Run `mailsort setup` for your own account or `mailsort init`"
+            " for a mail server, or pass --config."
+        ) from None
     except OSError as error:
         raise Problem(f"{path}: {error.strerror}. Let this user read it.") from None
     except UnicodeDecodeError:

@@ -13,7 +13,7 @@ import sys
 import traceback
 
 from mailsort import logs
-from mailsort.cli.parser import parser
+from mailsort.cli.parser import parse
 from mailsort.errors import Problem
 
 
@@ -23,7 +23,7 @@ def main(arguments: list[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        options = parser().parse_args(arguments)
+        options = parse(arguments)
     except SystemExit as exit_:
         return os.EX_TEMPFAIL if exit_.code and "deliver" in arguments else int(exit_.code or 0)
     logs.start(logging.INFO if options.command == "serve" else logging.WARNING)

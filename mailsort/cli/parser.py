@@ -1,13 +1,11 @@
 """The commands and their options. `run` names the module and function of each."""
 
 import argparse
-import os
 from pathlib import Path
 
-from mailsort import __version__
+from mailsort import __version__, locations
 
-_DEFAULT_CONFIG = "/etc/mailsort/config.toml"
-_CONFIG_HELP = f"default: $MAILSORT_CONFIG, or {_DEFAULT_CONFIG}"
+_CONFIG_HELP = f"default: $MAILSORT_CONFIG, your own from `setup`, or {locations.SYSTEM_CONFIG}"
 
 
 class _Commands:
@@ -30,19 +28,35 @@ class _Commands:
         return command
 
 
+def parse(arguments: list[str]) -> argparse.Namespace:
+    options = parser().parse_args(arguments)
+    options.config = options.config or locations.config_for(options.command)
+    return options
+
+
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         "mailsort", description="Sorts mail into each user's own folders."
     )
     top.add_argument("--version", action="version", version=f"mailsort {__version__}")
-    default = Path(os.environ.get("MAILSORT_CONFIG") or _DEFAULT_CONFIG)
-    top.add_argument("--config", type=Path, default=default, metavar="FILE", help=_CONFIG_HELP)
+    top.add_argument("--config", type=Path, metavar="FILE", help=_CONFIG_HELP)
     commands = _Commands(top)
+    _setup_command(commands)
     _server_commands(commands)
     _mailbox_commands(commands)
     _evaluate_command(commands)
     _data_commands(commands)
     return top
+
+
+def _setup_command(commands: _Commands) -> None:
+    one = commands.add("setup", "setup:run", "sort your own account; asks for what is left out")
+    one.add_argument("address", nargs="?", metavar="ADDRESS", help="your mail address")
+    one.add_argument("--server", metavar="URL", help="like imaps://HOST, or imaps://LOGIN@HOST")
+    one.add_argument(
+        "--password-file", type=Path, metavar="FILE", help="has the password on its first line"
+    )
+    one.add_argument("--no-service", action="store_true", help="you run `mailsort serve` yourself")
 
 
 def _server_commands(commands: _Commands) -> None:

@@ -39,8 +39,10 @@ def doctor(options: Namespace) -> int:
     from mailsort.admin.site import Site
 
     settings, failures = config.load(options.config), 0
-    postfix = Postfix.read(options.postfix) or Postfix.unknown()
-    dovecot = Dovecot.read(options.dovecot) or Dovecot.unknown("2.3")
+    postfix, dovecot = Postfix.unknown(), Dovecot.unknown("2.3")
+    if not settings.account or settings.lmtp or settings.milter or settings.sieve:
+        postfix = Postfix.read(options.postfix) or postfix
+        dovecot = Dovecot.read(options.dovecot) or dovecot
     for finding in examine(Site(settings, options.config.absolute(), postfix, dovecot)):
         print(f"{finding.status:4}  {finding.what}", flush=True)
         if finding.fix:

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from mailsort.commands import last_month, policy, proposing
 from mailsort.commands.command import Suggest
 from mailsort.commands.context import Context
-from mailsort.commands.outcomes import LastMonth, NotMade, Outcome
+from mailsort.commands.outcomes import NotMade, Outcome
 from mailsort.commands.session import Session
 from mailsort.feedback.replies import sending
-from mailsort.feedback.replies.page import Page, count, faint, strong
+from mailsort.feedback.replies.page import Page, faint, strong
 from mailsort.feedback.replies.wording import word
+from mailsort.feedback.replies.wording.month import word_month
 from mailsort.state import accounts, enrolment
 from mailsort.sync.account import Account
 
 _FEW_FILED = 10  # examples in folders; a user with fewer has none to speak of
-_FOLDERS_SHOWN = 5
 
 
 def write_if_due(account: Account) -> None:
@@ -39,7 +39,7 @@ def write_if_due(account: Account) -> None:
 
 def _welcome(context: Context) -> None:
     page, subject = Page(), "Your mail now sorts itself"
-    if _has_folders(context):
+    if has_folders(context):
         page.say("mailsort now files your new mail in your own folders, the way that you do.")
         _for_a_filer(context, page)
     elif held := [one for one in _suggest(context) if isinstance(one, NotMade)]:
@@ -67,8 +67,8 @@ def _suggest(context: Context) -> Sequence[Outcome]:
 def _invite(context: Context) -> None:
     page = Page()
     page.say("mailsort can file your new mail for you. ", strong("It moves nothing until you say."))
-    if _has_folders(context):
-        _last_month(last_month.replayed(context), page)
+    if has_folders(context):
+        word_month(last_month.replayed(context), page)
     elif proposed := proposing.proposals(context):
         names = ", ".join(f"{one.folder} ({len(one.mail):,})" for one in proposed)
         page.say(f"It would begin by proposing these folders for your INBOX: {names}.")
@@ -84,7 +84,7 @@ def _invite(context: Context) -> None:
     sending.owe(context.account, page, "Your mail could sort itself")
 
 
-def _has_folders(context: Context) -> bool:
+def has_folders(context: Context) -> bool:
     plain = {folder.id for folder in context.ledger.folders.present() if folder.kind == "plain"}
     filed = sum(example.folder in plain for example in context.ledger.messages.examples())
     return filed >= _FEW_FILED
@@ -92,34 +92,13 @@ def _has_folders(context: Context) -> bool:
 
 def _for_a_filer(context: Context, page: Page) -> None:
     month = last_month.replayed(context)
-    _last_month(month, page)
+    word_month(month, page)
     if month.backlog:
         page.offer("sweep")
     proposed = proposing.shown(context, proposing.proposals(context))
     if names := ", ".join(one.folder for one in proposed if one.is_new):
         page.say(f"Other mail piles up in INBOX, and could have folders too: {names}.")
         page.offer("suggest")
-
-
-def _last_month(month: LastMonth, page: Page) -> None:
-    if not month.tried:
-        return
-    which = "" if month.is_whole else "the newest "
-    page.add("heading", "Your last month")
-    page.say(f"Of {which}{count(month.tried)}, each tried as if it were new, it would have:")
-    shown = [f"{name} {number:,}" for name, number in month.right[:_FOLDERS_SHOWN]]
-    folders = ", ".join([*shown, "…"] if len(month.right) > len(shown) else shown)
-    right = sum(number for _, number in month.right)
-    page.item("filed ", strong(f"{right:,}"), " where you did", faint(folders and f" ({folders})"))
-    page.item("filed ", strong(f"{month.wrong:,}"), " in another folder")
-    are = "is" if month.backlog == 1 else "are"
-    for verb, number, rest in (
-        ("left", month.waiting, "for you to file, not being sure"),
-        ("left", month.kept, "in INBOX, as you did"),
-        ("filed", month.backlog, f"that {are} still in INBOX; sweep does that now"),
-    ):
-        if number:
-            page.item(f"{verb} ", strong(f"{number:,}"), f" {rest}")
 
 
 def _how_it_works(context: Context, page: Page) -> None:

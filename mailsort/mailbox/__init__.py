@@ -5,7 +5,8 @@ from functools import lru_cache
 from getpass import getpass
 from pathlib import Path
 
-from mailsort.config import Config, Folders
+from mailsort import endpoint
+from mailsort.config import Config, Credentials, Folders
 from mailsort.mailbox.maildir import reading
 from mailsort.mailbox.maildir.mailbox import Maildir
 from mailsort.mailbox.maildir.store import Maildirs
@@ -38,6 +39,14 @@ def at(place: str, names: Folders, ask: Callable[[str], str] = getpass) -> Mailb
 
         return ImapMailbox.at(place, names, ask)
     return Maildir.at(Path(place), names)
+
+
+def try_login(url: str, name: str, secret: str, settings: Credentials) -> None:
+    """Raises LoginRefused, another Problem or an OSError. A refusal delays no later login."""
+    from mailsort.mailbox.imap.connection import Connection
+    from mailsort.mailbox.imap.login import Login
+
+    Connection(Login(endpoint.parse("server", url, "imap"), name, lambda: secret, settings)).close()
 
 
 def message_in(file: str) -> bytes:

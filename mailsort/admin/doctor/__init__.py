@@ -21,6 +21,7 @@ def examine(site: Site) -> Iterator[Finding]:
         yield Finding("FAIL", fault.what, fault.fix)
     listeners = list(host.listeners(site.config))
     yield from listeners
+    yield from host.daemon(site.config)
     daemon_answers = all(finding.status == "ok" for finding in listeners)
     yield from wired.hook(site)
     if site.postfix.is_known and (site.uses_sieve or site.config.lmtp):

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from mailsort import mailbox, relay
 from mailsort.admin.doctor.finding import REWIRE, Finding, expect
+from mailsort.admin.setup import service
 from mailsort.config import Config
 from mailsort.daemon import sockets
 from mailsort.errors import NoLanguageModel, Problem
 from mailsort.meaning import files as model_files
-from mailsort.state import accounts, files
+from mailsort.state import accounts, files, locks
 from mailsort.state.accounts import User
 from mailsort.state.ledger.version import OldSqlite, check_sqlite
 
@@ -99,5 +100,20 @@ def listeners(config: Config) -> Iterator[Finding]:
                 not trouble,
                 f"{name} answers on {listener.listen}",
                 f"{name} does not answer on {listener.listen}: {trouble}",
-                "Run `systemctl restart mailsort`, and read `journalctl -u mailsort`.",
+                _restart(config),
             )
+
+
+def daemon(config: Config) -> Iterator[Finding]:
+    """Single accounts have no hook that would show whether it runs."""
+    if config.account and not locks.is_held(accounts.daemon_lock(config)):
+        yield Finding("note", "the daemon is not running, so no mail is sorted", _restart(config))
+
+
+def _restart(config: Config) -> str:
+    if not config.account:
+        return "Run `systemctl restart mailsort`, and read `journalctl -u mailsort`."
+    own = service.of_platform()
+    if own.file.exists():
+        return f"Run `{own.restart}`, and read `{own.log}`."
+    return "Run `mailsort serve`, or `mailsort setup` to have it run as a service."
