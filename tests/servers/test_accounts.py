@@ -199,20 +199,19 @@ def test_a_message_is_fetched_once_and_only_as_far_as_it_is_read(ana, proxy):
 
 
 @on_dovecot
-def test_the_readmes_config_is_a_trial_that_moves_nothing(home, daemon):
+def test_the_documented_config_on_trial_moves_nothing(home, daemon):
     ana = home.box().fill()
-    readme = (Path(__file__).parents[2] / "README.md").read_text()
-    config = re.search(r"(?s)```toml\n(.*?)```", readme)[1]
-    assert len(config.splitlines()) == 3
+    manual = (Path(__file__).parents[2] / "docs/imap.md").read_text()
+    config = re.search(r"(?s)```toml\n(.*?)```", manual)[1]
     for theirs, ours in (
         (r'/home/ana/[^"]*password', home.password_file),
         (r'/home/ana/[^"]*', home.root / "state"),
         (r'imaps://[^"]*', home.server.url),
-        (r'"ana@example.net"', f'"{ana.address}", login = "{ana.login}"'),
+        (r'"ana@example.net"', f'"{ana.address}"\nlogin = "{ana.login}"'),
     ):
         config = re.sub(theirs, str(ours), config)
     home.path.write_text(config)
-    daemon.start()
+    daemon.start(sorting={"trial": True})
     raw = ana.arrive(mail.of_kind("invoice"))
     wait_until(lambda: "folder='INBOX' best='Invoices'" in daemon.log)
     assert ana.where(raw) == ["INBOX"] and home.run("doctor").returncode == 0

@@ -23,15 +23,15 @@ def say(file: ConfigFile, address: str, is_on: bool, manager: Manager | None) ->
 
 def _how_it_runs(file: ConfigFile, is_on: bool, manager: Manager | None) -> None:
     mode = "Sorting is on" if is_on else "mailsort is on trial"
-    if not manager:
-        is_running = locks.is_held(accounts.daemon_lock(file.config()))
-        what = "It is running with the old settings, so restart" if is_running else "Keep running"
-        dialogue.say("", f"{mode}. No service was set up. {what}:", _command(file, "serve"))
-    elif manager.linger:
+    if manager:
         dialogue.say("", f"{mode}. It runs in the background while you are logged in.")
-        dialogue.say("To keep it running after you log out:", f"  {manager.linger}")
+        if manager.linger:
+            dialogue.say("To keep it running after you log out:", f"  {manager.linger}")
+    elif locks.is_held(accounts.daemon_lock(file.config())):
+        dialogue.say("", f"{mode}. Restart your `mailsort serve`, so that it reads the settings.")
     else:
-        dialogue.say("", f"{mode}. It runs in the background while you are logged in.")
+        dialogue.say("", f"{mode}. It has no service, so keep this running:")
+        dialogue.say(_command(file, "serve"))
 
 
 def _how_to_remove(file: ConfigFile, manager: Manager | None) -> None:
@@ -40,6 +40,7 @@ def _how_to_remove(file: ConfigFile, manager: Manager | None) -> None:
         own = [file.path, *filter(Path.exists, map(file.password_path, file.addresses()))]
     if (state := Path(file.config().state_dir)).parent not in own:
         own.append(state)
+    dialogue.say("")
     if manager:
         dialogue.say("To remove it all, stop it:", f"  {manager.stop}", "and delete these:")
         own.append(manager.file)

@@ -11,10 +11,11 @@ from mailsort.admin.setup import dialogue, typed
 from mailsort.commands import last_month, policy
 from mailsort.commands.command import Suggest
 from mailsort.commands.context import Context
-from mailsort.commands.outcomes import NotMade
+from mailsort.commands.outcomes import FoldersFilled, NotMade
 from mailsort.commands.session import Session
 from mailsort.config import Config
 from mailsort.feedback import queue, welcome
+from mailsort.feedback.language.outcomes import NotDone
 from mailsort.feedback.replies import render
 from mailsort.feedback.replies.page import Line, Page
 from mailsort.feedback.replies.wording import page_of
@@ -41,7 +42,8 @@ def show(config: Config, address: str, progress: Progress) -> bool:
     question = "Make these folders, and move that mail there now? (yes/no)"
     if code and dialogue.ask(question, typed.is_yes, "no", unattended="no"):
         told = queue.tell(as_if_on, user, f"confirm {code}", time.time())
-        _print([line for line in told.page.lines if line.kind not in ("command", "offer")])
+        result = [one for one in told.outcomes if isinstance(one, FoldersFilled | NotDone)]
+        _print([line for line in page_of(result, told.page.names).lines if line.kind != "offer"])
     return False
 
 
