@@ -185,6 +185,13 @@ def test_without_folders_it_makes_the_suggested_ones_only_on_a_yes(computer, box
     assert box.where(pile.mail["Bank"][0]) == ["Bank"]
 
 
+def test_start_ends_the_trial_and_a_second_run_leaves_it_ended(computer, box):
+    assert "on trial" in set_up(computer, box)[1]
+    assert computer.run("tell", box.login, "start")[0] == 0
+    status, said = set_up(computer, box, input="")
+    assert status == 0 and "Sorting is on" in said and "trial" not in said
+
+
 def test_a_service_that_does_not_start_is_an_error(computer, box):
     computer.environment["FAILING"] = "restart"
     status, said = set_up(computer, box)
