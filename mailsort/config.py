@@ -23,6 +23,8 @@ Count = Annotated[int, msgspec.Meta(ge=1)]
 Names = tuple[str, ...]
 Program = str | Names  # a line for the shell, or a program and its arguments
 
+USUAL_PAGE = "127.0.0.1:8425"
+
 _ADDRESS = re.compile(r"[^./@\s<>][^/@\s<>]*@[^./@\s<>][^/@\s<>]*")
 
 

@@ -17,7 +17,7 @@ from mailsort.admin.servers.dovecot import Dovecot
 from mailsort.admin.servers.postfix import Postfix, items
 from mailsort.admin.servers.storage import Storage
 from mailsort.admin.site import ASK, OWN_ACCOUNT, PASSWORD_FILE, UNSEEN_KEEP, UNSEEN_KEEP_FIX, Site
-from mailsort.admin.wiring import Wiring, files, master_user, postfix
+from mailsort.admin.wiring import Wiring, files, master_user, postfix, proxy
 from mailsort.admin.wiring.files import File
 from mailsort.config import Config
 from mailsort.errors import Problem
@@ -40,13 +40,14 @@ class Choices:
     dovecot: Path | None
     dovecot_version: str | None
     no_service: bool
+    page: str | None
 
 
 def init(path: Path, choices: Choices) -> tuple[list[str], str]:
     """Returns notes for the admin, and the script.
 
-    A config that exists is kept, and followed. It only gains a [sieve] section, where it would
-    mean the header-only hook and the admin has not named that.
+    A config that exists is kept, and followed. It may gain [web], and gains [sieve] where it
+    would mean the header-only hook and the admin has not named that.
     """
     path, written = path.absolute(), {}
     mta = Postfix.read(choices.postfix) or Postfix.unknown()
@@ -60,12 +61,17 @@ def init(path: Path, choices: Choices) -> tuple[list[str], str]:
         notes.append(f"Wrote {path}.")
     if config.account:
         raise Problem(f"{path} is for single accounts, which need no wiring. Run `mailsort serve`.")
-    site, added = Site(config, path, mta, dovecot), ""
+    site, sections = Site(config, path, mta, dovecot), {}
     if site.is_header_only_unasked and choices.hook != _HEADER_ONLY:
-        added = _section("sieve", _sieve(config, choices, dovecot))
-        config = settings.parse(path.read_text("utf-8-sig") + added, path)
-        site = replace(site, config=config)
+        sections["sieve"] = _sieve(config, choices, dovecot)
         notes.append("Added [sieve] to it, in place of the header-only hook.")
+    if choices.page and not config.web:
+        sections["web"] = {"listen": settings.USUAL_PAGE, "url": choices.page}
+        notes.append("Added [web] to it.")
+    if added := "".join(_section(*one) for one in sections.items()):
+        text = written[path].text if path in written else path.read_text("utf-8-sig")
+        config = settings.parse(text + added, path)
+        site = replace(site, config=config)
     if dovecot.is_known:
         server = site.storage.server(config.maildir)
         site = replace(site, config=msgspec.structs.replace(config, server=server))
@@ -88,7 +94,8 @@ def init(path: Path, choices: Choices) -> tuple[list[str], str]:
         with path.open("a", encoding="utf-8") as kept:  # in place, so its owner and mode stay
             kept.write(added)
     notes.append(f"Wrote what the servers need in {path.parent}, and the way back, unwire.sh.")
-    return notes + _cautions(site), script
+    page = proxy.lines(config.web) if config.web else [proxy.HOW_TO_GET_IT]
+    return notes + _cautions(site) + page, script
 
 
 def _as_json(value: object) -> File:

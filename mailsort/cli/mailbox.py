@@ -12,14 +12,15 @@ from pathlib import Path
 from mailsort import config as settings
 from mailsort import limits, mailbox, sync
 from mailsort.cli import progress
+from mailsort.errors import Problem
 from mailsort.export import export
-from mailsort.feedback import queue, upkeep
+from mailsort.feedback import page_links, queue, upkeep
 from mailsort.feedback.replies import render
 from mailsort.feedback.replies.page import count
 from mailsort.mail.wire import one_line
 from mailsort.mailbox import users
 from mailsort.sorter import Sorter
-from mailsort.state import accounts, attempts, filters, running
+from mailsort.state import accounts, attempts, filters, locks, running
 from mailsort.verdict import IMPORTANCE, Verdict, importance, percent
 
 
@@ -92,6 +93,22 @@ def tell(options: Namespace) -> int:
     if config != written:
         print(f"\nThe daemon has not loaded the change to {options.config}. Reload or restart it.")
     return told.has_refusal
+
+
+def page(options: Namespace) -> None:
+    config = running.in_force(settings.load(options.config))
+    if not config.web:
+        raise Problem(
+            f'The page is off. Add [web] with listen = "{settings.USUAL_PAGE}" to {options.config},'
+            " and restart the daemon."
+        )
+    found = [users.by_login(config, options.user)] if options.user else users.everyone(config)
+    if len(found) != 1:
+        raise Problem(f"There are {len(found)} users. Name one: mailsort page USER")
+    with sync.synced(config, found[0], time.time()) as account:
+        print(page_links.new(account).url)
+    if not locks.is_held(accounts.daemon_lock(config)):
+        print("The link needs the daemon, which is not running.", file=sys.stderr)
 
 
 def export_sieve(options: Namespace) -> None:

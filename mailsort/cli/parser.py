@@ -60,7 +60,8 @@ def _setup_command(commands: _Commands) -> None:
 
 
 def _server_commands(commands: _Commands) -> None:
-    commands.add("demo", "server:demo", "show the whole loop on a throwaway mailbox")
+    demo = commands.add("demo", "server:demo", "show the whole loop on a throwaway mailbox")
+    demo.add_argument("--page", action="store_true", help="open the page on one instead")
     init = commands.add(
         "init", "server:init", "write the config, and print how to wire the servers"
     )
@@ -93,6 +94,9 @@ def _mailbox_commands(commands: _Commands) -> None:
 
     tell = add("tell", "mailbox:tell", "run commands as if the user had mailed them")
     tell.add_argument("text", nargs="+", metavar="TEXT", help='commands, one a line; try "help"')
+
+    page = commands.add("page", "mailbox:page", "print a link that signs a user in to the page")
+    page.add_argument("user", nargs="?", metavar="USER", help="needed if there are several")
 
     add("export-sieve", "mailbox:export_sieve", "print a user's profile as a Sieve script")
 
@@ -147,6 +151,7 @@ def _init_options(init: argparse.ArgumentParser) -> None:
     storage.add_argument(
         "--imap", action="store_true", help="read mail over IMAP, even if it is in plain Maildirs"
     )
+    init.add_argument("--page", metavar="URL", help="serve the page, behind a proxy at this URL")
     init.add_argument("--domain", help="of the address for commands")
     init.add_argument("--state-dir", default="/var/lib/mailsort", metavar="FOLDER")
     init.add_argument(

@@ -13,13 +13,13 @@ def serve(options: Namespace) -> None:
     serve(options.config, progress.shown)
 
 
-def demo(_: Namespace) -> None:
-    from mailsort.demo import demo
+def demo(options: Namespace) -> None:
+    from mailsort.demo import page, tour
 
     has_model = language_model.provide(None)
     if not has_model:
         print("The demo goes on without the language model.\n", file=sys.stderr)
-    demo(has_model)
+    (page if options.page else tour).show(has_model)
 
 
 def init(options: Namespace) -> None:

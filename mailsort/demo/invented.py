@@ -85,10 +85,16 @@ def message(kind: str, rng: random.Random, when: float, to: str = USER) -> bytes
         body = (
             ".\n".join(rng.sample(sentences.split("|"), 4)).format(n=rng.randrange(10, 100)) + "."
         )
+    return written(sender, subject, body, when, to, is_bulk=kind == "ad")
+
+
+def written(
+    sender: str, subject: str, body: str, when: float, to: str = USER, is_bulk: bool = False
+) -> bytes:
     mail = EmailMessage()
     mail["From"], mail["To"], mail["Subject"] = sender, to, subject
     mail["Date"], mail["Message-ID"] = formatdate(when), make_msgid(domain="mail.example")
-    if kind == "ad":
-        mail["List-Unsubscribe"] = "<https://fellside.example/unsubscribe>"
+    if is_bulk:
+        mail["List-Unsubscribe"] = f"<https://{mail['From'].addresses[0].domain}/unsubscribe>"
     mail.set_content(body + "\n")
     return mail.as_bytes()

@@ -22,6 +22,7 @@ def examine(site: Site) -> Iterator[Finding]:
     listeners = list(host.listeners(site.config))
     yield from listeners
     yield from host.daemon(site.config)
+    yield from host.page(site.config)
     daemon_answers = all(finding.status == "ok" for finding in listeners)
     yield from wired.hook(site)
     if site.postfix.is_known and (site.uses_sieve or site.config.lmtp):

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 from mailsort import mailbox, relay
 from mailsort.admin.doctor.finding import REWIRE, Finding, expect
 from mailsort.admin.setup import service
-from mailsort.config import Config
+from mailsort.config import Config, host_and_port
 from mailsort.daemon import sockets
 from mailsort.errors import NoLanguageModel, Problem
 from mailsort.meaning import files as model_files
@@ -102,6 +104,24 @@ def listeners(config: Config) -> Iterator[Finding]:
                 f"{name} does not answer on {listener.listen}: {trouble}",
                 _restart(config),
             )
+
+
+def page(config: Config) -> Iterator[Finding]:
+    """Mail is sorted without it, so its silence is only noted."""
+    if config.web:
+        host, port = host_and_port("listen", config.web.listen)
+        try:
+            with closing(HTTPConnection(host, port, _ANSWER_SECONDS)) as connection:
+                connection.request("GET", "/sign-in", headers={"Host": config.web.listen})
+                is_ours = b"mailsort" in connection.getresponse().read(4096)
+                trouble = "" if is_ours else "another program has that port"
+        except (OSError, HTTPException) as error:
+            trouble = str(error)
+        if trouble:
+            what = f"the page does not answer on {config.web.listen}: {trouble}"
+            yield Finding("note", what, _restart(config))
+        else:
+            yield Finding("ok", f"the page answers on {config.web.listen}")
 
 
 def daemon(config: Config) -> Iterator[Finding]:

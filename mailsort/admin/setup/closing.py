@@ -18,6 +18,8 @@ def say(file: ConfigFile, address: str, is_on: bool, manager: Manager | None) ->
     dialogue.say(_command(file, "tell", address, "recent"))
     if not is_on:
         dialogue.say("To end the trial and switch it on:", _command(file, "tell", address, "start"))
+    if file.config().web:
+        dialogue.say("For a link to your page, with its guesses:", _command(file, "page", address))
     _how_to_remove(file, manager)
 
 

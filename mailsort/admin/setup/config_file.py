@@ -1,5 +1,7 @@
 """A person's own config. A change keeps their other settings and their comments."""
 
+import socket
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,15 @@ from mailsort.state import accounts, files
 
 _HEADING = "Written by `mailsort setup`, which keeps your edits. See config.example.toml for more."
 _SECRET_KEYS = ("password_file", "password_command", "token_command")
+
+
+def _free_listener() -> str:
+    """Someone else on this machine may have the usual port."""
+    host, port = settings.host_and_port("listen", settings.USUAL_PAGE)
+    with suppress(OSError), socket.create_server((host, port)):
+        return settings.USUAL_PAGE
+    with socket.create_server((host, 0)) as spare:
+        return f"{host}:{spare.getsockname()[1]}"
 
 
 class ConfigFile:
@@ -104,6 +115,7 @@ class ConfigFile:
     def _add(self, address: str, values: dict[str, object]) -> None:
         if not self._config:
             self._set_sorting("trial", True)
+            self._document["web"] = {"listen": _free_listener()}
         elif not self._config.sorting.trial:
             self._set_sorting("trial_users", [*self._config.sorting.trial_users, address])
         self._document.setdefault("account", tomlkit.aot()).append({"address": address, **values})
