@@ -7,14 +7,14 @@ demo: $(VENV)/with-nothing
 	$(VENV)/bin/mailsort demo
 
 test: $(VENV)/with-test
-	$(VENV)/bin/pytest -n 2 $(TESTS)
+	$(VENV)/bin/pytest -n 2 --dist worksteal $(TESTS)
 
 model: $(VENV)/with-nothing
 	$(VENV)/bin/python -c 'from tests.support import language_model; language_model.provide()'
 
 # The tests that need Postfix or Dovecot, against Debian 13's.
 test-debian13: model
-	.ci/debian13 -n 2 tests/servers $(shell grep -lE 'sieve-test|back_ends' tests/test_*.py)
+	.ci/debian13 -n 2 --dist worksteal tests/servers $(shell grep -lE 'sieve-test|back_ends' tests/test_*.py)
 
 lint: $(VENV)/with-lint
 	$(VENV)/bin/ruff check .

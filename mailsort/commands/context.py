@@ -1,5 +1,7 @@
 """A user's ledger as commands see it: its folders, its messages, and previews of its filter."""
 
+from typing import Self
+
 from mailsort.commands.outcomes import ModelLacking, Named
 from mailsort.commands.preview import KeptScores, Preview
 from mailsort.commands.refusals import Because, Refused
@@ -17,7 +19,7 @@ from mailsort.verdict import Verdict
 
 
 class Context:
-    def __init__(self, account: Account, earlier: "Context | None" = None) -> None:
+    def __init__(self, account: Account, earlier: Self | None = None) -> None:
         """With `earlier`, which must not be used again, previews go by the examples that it had.
 
         So a front end that stays open never waits for a fit.

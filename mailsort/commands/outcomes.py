@@ -78,6 +78,7 @@ class Rerouted(NamedTuple):
     lies_in: str
     before: Verdict
     after: Verdict
+    is_backlog: bool = False  # it only lies in INBOX, and the user has not put it there
 
 
 class Panel(Outcome, frozen=True):
@@ -88,6 +89,7 @@ class Panel(Outcome, frozen=True):
     inbox_tried: int | None  # None: all of it
     is_paused: bool = False
     can_sweep: bool = False
+    mended: Sequence[Rerouted] = ()  # filed mail that would now go where the user keeps it
 
 
 class CanUndo(Outcome, frozen=True):

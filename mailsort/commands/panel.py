@@ -25,12 +25,13 @@ class Sample:
 def compare(before: Sample, after: Sample) -> Panel:
     earlier = {example.identity for example in before.preview.sample}
     filed = [example for example in after.preview.sample if example.identity in earlier]
-    taught, rerouted = after.preview.training.taught, []
+    taught, rerouted, mended = after.preview.training.taught, list[Rerouted](), list[Rerouted]()
     for example in filed:
         old, new = before.verdicts[example.identity], after.verdicts[example.identity]
-        if new.folder_id not in (example.folder, old.folder_id):
+        if new.folder_id != old.folder_id:
             subject = taught.texts[example.identity].message.subject
-            rerouted.append(Rerouted(subject, taught.folders[example.folder].name, old, new))
+            one = Rerouted(subject, taught.folders[example.folder].name, old, new, _waits(example))
+            (mended if new.folder_id == example.folder else rerouted).append(one)
     changed = []
     inbox = [one for one in after.preview.inbox if one.identity in after.verdicts]
     for message in inbox:
@@ -41,18 +42,20 @@ def compare(before: Sample, after: Sample) -> Panel:
         before=_tally(before, filed),
         after=_tally(after, filed),
         rerouted=rerouted,
+        mended=mended,
         in_inbox=None if before is after else changed,
         inbox_tried=INBOX_TRIED if len(inbox) >= INBOX_TRIED else None,
     )
 
 
-def _tally(sample: Sample, filed: list[Example]) -> Tally:
+def _waits(example: Example) -> bool:
     """That a message was left in INBOX does not say that the user wants it there."""
+    return example.folder == INBOX and example.origin in (Origin.READ, Origin.FOUND)
+
+
+def _tally(sample: Sample, filed: list[Example]) -> Tally:
     pairs = [(sample.verdicts[example.identity].folder_id, example) for example in filed]
     right = sum(goes == example.folder for goes, example in pairs)
     waiting = sum(goes == INBOX != example.folder for goes, example in pairs)
-    backlog = sum(
-        goes != INBOX == example.folder and example.origin in (Origin.READ, Origin.FOUND)
-        for goes, example in pairs
-    )
+    backlog = sum(goes != INBOX and _waits(example) for goes, example in pairs)
     return Tally(right, len(pairs) - right - waiting - backlog, waiting, backlog)

@@ -10,6 +10,7 @@ that it has not read yet counts as routine.
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import msgspec
 
@@ -42,7 +43,7 @@ class Preview:
         config: Config,
         kept: KeptScores,
         meanings: Meanings | None,
-        earlier: "Preview | None" = None,
+        earlier: Self | None = None,
     ) -> None:
         """Of `earlier`'s verdicts, it takes those that its own filter cannot change."""
         self._meanings = meanings

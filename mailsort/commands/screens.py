@@ -16,7 +16,7 @@ class Unfiled(NamedTuple):
     opening: str
     is_read: bool
     is_urgent: bool
-    is_placed: bool  # the user has put it in INBOX
+    is_likely: bool  # its first guess is likelier than INBOX, and nothing holds it back
     guesses: Sequence[Folder]
 
 

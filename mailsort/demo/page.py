@@ -1,6 +1,7 @@
 """`mailsort demo --page`: the page, on an invented household's mailbox."""
 
 import random
+import signal
 import time
 import webbrowser
 from collections.abc import Iterator
@@ -30,6 +31,8 @@ def show(has_model: bool) -> None:
     text = resources.files("mailsort.demo").joinpath("household.toml").read_bytes()
     senders = msgspec.toml.decode(text, type=dict[str, list[_Sender]])["sender"]
     rng, now = random.Random(1), time.time()
+    for ending in (signal.SIGTERM, signal.SIGHUP):  # these clear up too
+        signal.signal(ending, signal.default_int_handler)
     with suppress(KeyboardInterrupt), scratch.installed(has_model, has_page=True) as site:
         print(f"mailsort is learning an invented mailbox, {invented.USER}.", flush=True)
         for sender in senders:

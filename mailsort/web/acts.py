@@ -154,6 +154,12 @@ def _shown(
         "preview",
         words=page_of(rest, visit.account.ledger.folders.names(), is_preview=bool(fields)),
         panel=next((one for one in would if isinstance(one, outcomes.Panel)), None),
+        is_overruled=any(
+            state.weighed and state.weighed.is_overruled
+            for one in would
+            if isinstance(one, outcomes.KeywordsChanged)
+            for state in one.keywords
+        ),
         hold=held.hold if held else None,
         fields=fields if held or not would else [],
         line=line,

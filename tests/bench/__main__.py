@@ -17,6 +17,7 @@ NAMES = (
     "suggest",
     "delivery",
     "speed",
+    "page",
     "limits",
     "imap",
     "first_sync",

@@ -22,6 +22,7 @@ GROUPS = {
     "the four large ones": corpora.LARGE,
     "lists-2023": ("lists-2023",),
 }
+MANY_FOLDERS = ("motley-m", "mcconnell-m", "mckay-j", "mccarty-d")
 SORTERS = ("mailsort", *peers.LEARNERS)
 
 
@@ -73,6 +74,26 @@ def report(runs, sorters=SORTERS):
     show("Mail that a guard kept in INBOX", ["basis", "the guess was right", "wrong"], rows)
 
 
+def report_buttons(runs):
+    """Of the mail that belongs in a folder. Each figure is a mean over the mailboxes."""
+
+    def mean(measure, user):
+        results = (runs[name]["mailsort", user] for name in MANY_FOLDERS)
+        return np.mean(
+            [np.mean([measure(o) for o in run if o.truth != "INBOX"]) for run in results]
+        )
+
+    def is_spared(outcome, buttons):
+        verdict = outcome.verdict
+        return outcome.truth in ([verdict.folder] if verdict.moves else verdict.guesses[:buttons])
+
+    rows = [
+        [buttons, *(percent(mean(partial(is_spared, buttons=buttons), user)) for user in USERS)]
+        for buttons in (0, 1, 3)
+    ]
+    show("Mail that needs no search for its folder", ["buttons", "diligent", "casual"], rows)
+
+
 @cache
 def all_runs():
     return corpora.for_each(partial(replayed, prior.left_out()), tuple(chain(*GROUPS.values())))
@@ -80,3 +101,4 @@ def all_runs():
 
 def main():
     report(all_runs())
+    report_buttons(all_runs())

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.by import By
 
 from tests.support.home import wait_until
@@ -20,6 +21,14 @@ _OPTIONS = (
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )
+_RANGE = """
+const [selector, text] = arguments, place = document.querySelector(selector), range = new Range();
+const node = [...place.childNodes].find((one) => one.nodeValue?.includes(text));
+place.scrollIntoView({block: "center"});
+getSelection().removeAllRanges();
+range.setStart(node, node.nodeValue.indexOf(text));
+range.setEnd(node, range.startOffset + text.length);
+"""
 
 
 @contextmanager
@@ -85,6 +94,20 @@ class Browser:
 
     def type(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+
+    def select(self, selector, phrase):
+        """As a drag of the mouse would."""
+        self.driver.execute_script(f"{_RANGE} getSelection().addRange(range)", selector, phrase)
+
+    def click_word(self, selector, word):
+        script = f"{_RANGE} return range.getBoundingClientRect()"
+        box, actions = (
+            self.driver.execute_script(script, selector, word),
+            ActionBuilder(self.driver),
+        )
+        middle = int(box["x"] + box["width"] / 2), int(box["y"] + box["height"] / 2)
+        actions.pointer_action.move_to_location(*middle).click()
+        actions.perform()
 
     @property
     def text(self):

@@ -32,9 +32,9 @@ def free_port():
             return port
 
 
-def _is_worker(pid):
+def _runs(pid, module):
     with suppress(FileNotFoundError, ProcessLookupError):
-        return b"mailsort.daemon.worker" in Path(f"/proc/{pid}/cmdline").read_bytes()
+        return module in Path(f"/proc/{pid}/cmdline").read_bytes()
     return False
 
 
@@ -69,12 +69,15 @@ class Daemon:
         return self
 
     def workers(self):
+        return self.children(b"mailsort.daemon.worker")
+
+    def children(self, module):
         """Not a child that is yet to become one: to freeze that would freeze the daemon."""
         found = []
         for task in Path(f"/proc/{self.process.pid}/task").iterdir():
             with suppress(FileNotFoundError, ProcessLookupError):
                 found += map(int, (task / "children").read_text().split())
-        return list(filter(_is_worker, found))
+        return [pid for pid in found if _runs(pid, module)]
 
     def kill(self):
         """With its workers, which are in the process group that it leads."""

@@ -4,7 +4,9 @@ from mailsort.commands.command import ShowToFile
 from mailsort.commands.context import Context
 from mailsort.commands.outcomes import Named, Outcome
 from mailsort.commands.screens import ToFile, Unfiled
+from mailsort.learn import urgency
 from mailsort.learn.examples import INBOX
+from mailsort.verdict import Verdict
 
 LISTED = 50
 
@@ -18,18 +20,22 @@ def to_file(context: Context, command: ShowToFile) -> list[Outcome]:
         if identity in commands:
             continue
         message, verdict = context.texts[identity].message, preview.verdict(identity)
-        bases = [
-            verdict.basis,
-            *(one.record.verdict.basis for one in ledger.verdicts.about(identity)),
-        ]
+        given = [verdict, *(one.record.verdict for one in ledger.verdicts.about(identity))]
+        is_likeliest = verdict.guesses[:1] == (verdict.best,) and not known.placed
         row = Unfiled(
             Named(known.arrived, identity, known.subject, known.sender),
             message.sender_name,
             message.opening,
             is_read=any(holder.is_read for holder in ledger.folders.holding(identity)),
-            is_urgent="urgent" in bases,
-            is_placed=known.placed,
+            is_urgent=any(map(_is_urgent, given)),
+            is_likely=is_likeliest and (verdict.moves or verdict.basis == "unsure"),
             guesses=[by_name[name] for name in verdict.guesses],
         )
         listed.append(row)
     return [ToFile(ledger.folders.size(INBOX), listed)]
+
+
+def _is_urgent(verdict: Verdict) -> bool:
+    """Mail that was to stay in INBOX anyway may be urgent too."""
+    sounds_urgent = verdict.meaning and urgency.is_urgent(verdict.meaning, "usual")
+    return verdict.basis == "urgent" or bool(sounds_urgent and not verdict.moves)

@@ -11,8 +11,9 @@ from mailsort.commands.command import ShowMessage
 from mailsort.commands.screens import MessageView
 from mailsort.feedback.replies.wording.explanations import because, name_of
 from mailsort.learn.preferences import Vote
-from mailsort.mail.keyword import keyword
-from mailsort.mail.words import places
+from mailsort.learn.reasons import FOLDERS_NAME
+from mailsort.mail.keyword import Keyword, keyword
+from mailsort.mail.words import places, words
 from mailsort.verdict import Reason, importance
 from mailsort.web.visit import Visit
 
@@ -39,6 +40,8 @@ def show(visit: Visit) -> Response:
     ]
     rows += [_Row(term, term, None, None, vote) for term, vote in votes.items()]
     wanted = [keyword(reason.term) for reason in reasons if not reason.term.startswith("(")]
+    if view.folder and FOLDERS_NAME in (reason.term for reason in reasons):
+        wanted += [Keyword("", word) for word in words(view.folder.name).split()]
     text = re.sub(r"\n\s*\n\s*\n", "\n\n", _ODD_CHARACTERS.sub("", explanation.text[:_SHOWN_CHARS]))
     lies_in = explanation.fixes.lies_in if explanation.fixes else ()
     return visit.show(
@@ -50,6 +53,7 @@ def show(visit: Visit) -> Response:
             explanation.message.subject, [k.text for k in wanted if k.field in ("", "subject")]
         ),
         text=_marked(text.strip(), [k.text for k in wanted if not k.field]),
+        sender_counts=any(one.field == "from" for one in wanted),
         is_cut=len(explanation.text) > _SHOWN_CHARS,
         seen_in=next((folder.id for folder in visit.folders if folder.name in lies_in), 0),
     )

@@ -8,7 +8,7 @@ from mailsort.commands.screens import ToFile, Unfiled
 from mailsort.learn.filter import Folder
 from mailsort.web.visit import Visit
 
-_URGENT, _REST = "May need you now", "No guess"
+_URGENT, _REST = "May need you now", "Other mail"
 
 
 def show(visit: Visit) -> Response:
@@ -24,4 +24,4 @@ def show(visit: Visit) -> Response:
 def _group(row: Unfiled) -> Folder | str:
     if row.is_urgent and not row.is_read:
         return _URGENT
-    return row.guesses[0] if row.guesses and not row.is_placed else _REST
+    return row.guesses[0] if row.is_likely else _REST
