@@ -10,7 +10,8 @@ import subprocess
 
 import pytest
 
-from tests.support import mail
+from tests.support import mail, page
+from tests.support.home import wait_until
 from tests.support.mail import ANA, BOB
 
 
@@ -32,6 +33,22 @@ def test_the_demo_shows_a_drag_a_suggestion_an_urgent_mail_and_a_correction(home
         ("Statement", "INBOX"),
         ("Card", "Alder Bank"),
     ]
+
+
+def test_the_demo_opens_the_page_and_clears_up_after_itself(home, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    settings = os.environ | {"BROWSER": "true", "TMPDIR": str(scratch)}
+    command = home.command("demo", "--page")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=settings) as demo:
+        try:
+            link = page.link_in(next(line for line in demo.stdout if "/sign-in/" in line))
+            visitor = page.Visitor(link.split("/")[2]).sign_in(link)
+            assert "Looks like Bills" in visitor.get("/").text
+            wait_until(lambda: "Filed in Travel" in visitor.get("/moved").text)
+        finally:
+            demo.terminate()
+            demo.communicate()
+    assert (demo.returncode, list(scratch.iterdir())) == (0, [])
 
 
 def test_learn_shows_progress_on_a_terminal(home):

@@ -131,3 +131,17 @@ def test_doctor_tells_a_first_learn_from_another_programs_lock(ana):
         assert statuses() == ["FAIL"]
         with locked(ana.user.lock_path, 0):
             assert statuses() == ["note"]
+
+
+def test_init_switches_the_page_on_and_prints_the_proxys_lines(home):
+    home.path.unlink()
+    options = ["--maildir", f"{home.root}/mail/{{user}}", "--state-dir", home.root / "state"]
+    options += ["--domain", "example.org", "--hook", "lmtp", "--dovecot-version", "2.3"]
+    assert "--page https://" in home.run("init", *options).stderr and not home.config.web
+    refused = home.run("init", *options, "--page", "http://mail.example.org")
+    assert refused.returncode == 1 and not home.config.web
+    for _ in range(2):
+        said = home.run("init", *options, "--page", "https://mail.example.org/sort/").stderr
+        assert (
+            "location /sort/ {" in said and f"proxy_pass http://{home.config.web.listen};" in said
+        )

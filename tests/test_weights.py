@@ -12,6 +12,11 @@ def test_the_shipped_file_is_as_its_generator_writes_it():
     assert prior.as_toml(PRIOR) == SHIPPED
 
 
+def test_a_weight_that_was_edited_by_hand_is_noticed():
+    edited = SHIPPED.replace("terms = ", "terms = 1")
+    assert prior.as_toml(parse_weights(edited)) != edited
+
+
 def test_weights_are_matched_by_name_in_any_order():
     lines = []
     for table, weights in reversed(PRIOR.by_name().items()):

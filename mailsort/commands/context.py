@@ -100,7 +100,7 @@ class Context:
     def model_faults(self) -> list[ModelLacking]:
         try:
             if language_model := model.of(self.config):
-                language_model.loaded()
+                language_model.check()
         except NoLanguageModel:
             return [ModelLacking()]
         return []

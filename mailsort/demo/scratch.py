@@ -57,6 +57,7 @@ class Scratch:
                 yield process
             finally:
                 process.terminate()
+                process.wait()  # after Ctrl-C, Popen would not
 
     def put(self, folder: str, raw: bytes, arrived: float, is_read: bool = True) -> None:
         self.mailbox.append(self.mailbox.create(folder), [raw], read=is_read, arrived=arrived)

@@ -42,6 +42,7 @@ GUARDS: tuple[Guard, ...] = (  # an always rule outranks these
 REASONS = 10  # the most that are recorded with a verdict
 _CAUTION_ODDS = {"low": 0.4, "high": 4.0}  # round figures: 84% becomes 68% and 95%
 _MOST_GUESSES, _LEAST_GUESS = 3, 0.02  # round figures
+_TIMES_AN_EVEN_SHARE = 1.5  # the chance that a guess needs, for mail unlike the folder's
 _LEAST_REASON = 0.001  # any smaller weight is lost in the rounding
 
 
@@ -120,7 +121,9 @@ def _guesses(case: Case, choice: Choice) -> tuple[str, ...]:
     """Other than INBOX. None is far-fetched, or one that a rule forbids."""
     scores, found = case.scores, [choice.best] if choice.moves else []
     for one in case.ranking[: _MOST_GUESSES + 2]:
-        is_likely = scores.chance[one] >= _LEAST_GUESS and not scores.is_strange(one)
+        chance = scores.chance[one]
+        stands_out = chance * len(scores.chance) >= _TIMES_AN_EVEN_SHARE
+        is_likely = chance >= _LEAST_GUESS and (stands_out or not scores.is_strange(one))
         if one not in (INBOX_POSITION, *found) and (is_likely or case.boosts[one]):
             found.append(one)
     folders = map(case.folder, found)

@@ -76,35 +76,46 @@ class LanguageModel:
         except (OSError, ValueError) as error:  # a file has changed just now
             raise NoLanguageModel("the language model cannot be read") from error
 
+    def check(self) -> None:
+        """Raises NoLanguageModel. It loads nothing."""
+        _slot(files.folder(self._config)).check(self._note, self._may_write)
+
     def loaded(self) -> Loaded:
-        folder = files.folder(self._config)
-        note = Path(self._config.state_dir, "language-model.checked") if self._config else None
-        return _slot(folder).get(note, self._may_write)
+        return _slot(files.folder(self._config)).get(self._note, self._may_write)
+
+    @property
+    def _note(self) -> Path | None:
+        return Path(self._config.state_dir, "language-model.checked") if self._config else None
 
 
 class _Slot:
     """One folder's model in this process."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._lock = folder, threading.Lock()
-        self._signature = ""
-        self._found: Loaded | str = ""  # or why there is none
+        self._folder, self._lock = folder, threading.RLock()
+        self._signature = self._fault = ""
+        self._loaded: Loaded | None = None
 
     def get(self, note: Path | None, may_write: bool) -> Loaded:
+        with self._lock:
+            self.check(note, may_write)
+            self._loaded = self._loaded or Loaded(self._folder)
+            return self._loaded
+
+    def check(self, note: Path | None, may_write: bool) -> None:
         signature = files.signature(self._folder)
         with self._lock:
             if signature != self._signature:
                 try:
-                    self._check(signature, note, may_write)
-                    self._found = Loaded(self._folder)
+                    self._check_files(signature, note, may_write)
+                    self._fault = ""
                 except NoLanguageModel as error:
-                    self._found = str(error)
-                self._signature = signature
-            if isinstance(self._found, str):
-                raise NoLanguageModel(self._found)
-            return self._found
+                    self._fault = str(error)
+                self._signature, self._loaded = signature, None
+            if self._fault:
+                raise NoLanguageModel(self._fault)
 
-    def _check(self, signature: str, note: Path | None, may_write: bool) -> None:
+    def _check_files(self, signature: str, note: Path | None, may_write: bool) -> None:
         """A check takes about a second, so the note says which files have passed one."""
         with suppress(OSError):
             if note and note.read_bytes() == signature.encode():

@@ -147,7 +147,7 @@ def left_out():
 
 
 def as_toml(prior):
-    lines = [HEADER]
+    lines = [f"{HEADER}# Their hash, which an edit by hand breaks: {prior.digest()}\n"]
     for table, weights in prior.by_name().items():
         lines.append(f"[{table}]")
         lines += [f"{name} = {weight}" for name, weight in weights.items()]

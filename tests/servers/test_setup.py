@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import imap_servers, mail
+from tests.support import imap_servers, mail, page
 from tests.support.home import wait_until
 from tests.support.imap_servers import PASSWORD
 from tests.support.name_server import name_server
@@ -87,6 +87,9 @@ def test_from_an_unknown_domain_and_a_wrong_password_to_sorted_mail(computer, bo
     assert status == 0 and "systemctl --user restart mailsort" in said
     unit = (computer.home / ".config/systemd/user/mailsort.service").read_text()
     sorts_new_mail(computer, shlex.split(unit.partition("ExecStart=")[2].splitlines()[0]), box)
+    wait_until(lambda: "the page is at" in (computer.home / "daemon.log").read_text())
+    visitor = page.Visitor(computer.settings["web"]["listen"])
+    assert "Invoices" in visitor.sign_in(page.link_in(computer.run("page")[1])).get("/moved").text
 
 
 def test_no_password_goes_to_a_found_server_before_a_yes(computer, box, names):

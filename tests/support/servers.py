@@ -183,9 +183,11 @@ def unavailable():
 
 def _is_running(group):
     """On a busy machine, a killed process may keep its sockets and files for a while."""
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            state, _, its_group = path.read_text().rpartition(")")[2].split()[:3]
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError):  # it has ended meanwhile
+            state, _, its_group = (
+                Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[:3]
+            )
             if int(its_group) == group and state != "Z":
                 return True
     return False
