@@ -1,6 +1,7 @@
 """One request of a user who has signed in."""
 
 import hmac
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -55,14 +56,15 @@ class Visit:
         return next(one for one in self.read(command) if isinstance(one, kind))
 
     def show(self, template: str, status: int = 200, **values: object) -> Response:
-        account = self.account
+        account, folders = self.account, self.folders
         return html.answer(
             self.site,
             template,
             status,
             key=self.form_key,
             address=account.user.address,
-            folders=self.folders,
+            folders=folders,
+            short=_short_names(folders),
             preferences=account.ledger.preferences,
             on_trial=account.on_trial,
             may_start=account.config.lets_users_start,
@@ -71,3 +73,10 @@ class Visit:
             is_part="x-part" in self.request.headers,  # the script asks, and wants no frame
             **values,
         )
+
+
+def _short_names(folders: Sequence[Folder]) -> dict[str, str]:
+    """For buttons: a folder's last level, where no other folder has the same."""
+    last = {folder.name: folder.name.rpartition("/")[2] for folder in folders}
+    uses = Counter(last.values())
+    return {name: level if uses[level] == 1 else name for name, level in last.items()}

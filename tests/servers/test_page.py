@@ -101,6 +101,7 @@ def test_filing_by_tap_by_group_by_search_and_by_keys(ana, daemon, browser):
     letters = [ana.put("INBOX", mail.of_kind("newsletter"), read=False) for _ in range(2)]
     trips = [ana.put("INBOX", mail.of_kind("travel"), False, days) for days in (2, 3)]
     ana.folder("Hobbies/Gärten")
+    ana.folder("Anna/Kindergarten")
     open_page(ana, daemon, browser)
 
     browser.press("Invoices", row(bills[0]))

@@ -11,7 +11,7 @@ import tempfile
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib import resources
 from pathlib import Path
 
@@ -79,8 +79,9 @@ def read_only(path: Path) -> Iterator[Ledger]:
 
     An older format is read through a migrated copy.
     """
-    with recognising_damage(), tempfile.TemporaryDirectory() as scratch:
+    with recognising_damage(), ExitStack() as stack:
         if format_of(path) < FORMAT:
+            scratch = stack.enter_context(tempfile.TemporaryDirectory())
             _build_migrated(path, Path(scratch, "ledger"), outbox=None)
             path = Path(scratch, "ledger")
         with closing(_connect(path)) as db:

@@ -1,6 +1,6 @@
 // Filing: the search for a folder, ticking several messages, and the keys.
 
-import { sift, submit } from "./live.js";
+import { plain, sift, submit } from "./live.js";
 
 const picker = document.getElementById("picker");
 const search = picker.querySelector("input");
@@ -18,10 +18,18 @@ function pick(form) {
   picker.showModal();
 }
 
+// Enter takes the folder that has the typed name, or else one with a level that starts with it.
 function narrow() {
-  const [first] = sift(choices, search.value);
-  choices.forEach((choice) => choice.classList.toggle("first", choice === first && search.value !== ""));
+  const shown = sift(choices, search.value);
+  const typed = plain(search.value.trim());
+  const path = (choice) => `/${plain(choice.textContent)}`;
+  const first = shown.find((choice) => path(choice) === `/${typed}`)
+    ?? shown.find((choice) => path(choice).endsWith(`/${typed}`))
+    ?? shown.find((choice) => path(choice).includes(`/${typed}`))
+    ?? shown[0];
+  choices.forEach((choice) => choice.classList.toggle("first", choice === first && typed !== ""));
   picker.querySelector("p").hidden = Boolean(first);
+  first?.scrollIntoView({ block: "nearest" });
 }
 
 function countTicks() {

@@ -118,9 +118,10 @@ export function arrange() {
   }
 }
 
+export const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
 // Hide the items whose name lacks one of the words. Returns the others.
 export function sift(items, typed) {
-  const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
   const words = plain(typed).split(/\s+/);
   for (const item of items) {
     const name = plain(item.dataset.name ?? item.textContent);
