@@ -22,14 +22,16 @@ def to_file(context: Context, command: ShowToFile) -> list[Outcome]:
         message, verdict = context.texts[identity].message, preview.verdict(identity)
         given = [verdict, *(one.record.verdict for one in ledger.verdicts.about(identity))]
         is_likeliest = verdict.guesses[:1] == (verdict.best,) and not known.placed
+        is_urgent = any(map(_is_urgent, given))
+        guesses = verdict.guesses if is_likeliest or not is_urgent else ()
         row = Unfiled(
             Named(known.arrived, identity, known.subject, known.sender),
             message.sender_name,
             message.opening,
             is_read=any(holder.is_read for holder in ledger.folders.holding(identity)),
-            is_urgent=any(map(_is_urgent, given)),
+            is_urgent=is_urgent,
             is_likely=is_likeliest and (verdict.moves or verdict.basis == "unsure"),
-            guesses=[by_name[name] for name in verdict.guesses],
+            guesses=[by_name[name] for name in guesses],
         )
         listed.append(row)
     return [ToFile(ledger.folders.size(INBOX), listed)]
