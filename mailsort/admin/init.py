@@ -16,7 +16,15 @@ from mailsort.admin.servers import capacity, route, tools
 from mailsort.admin.servers.dovecot import Dovecot
 from mailsort.admin.servers.postfix import Postfix, items
 from mailsort.admin.servers.storage import Storage
-from mailsort.admin.site import ASK, OWN_ACCOUNT, PASSWORD_FILE, UNSEEN_KEEP, UNSEEN_KEEP_FIX, Site
+from mailsort.admin.site import (
+    ASK,
+    OWN_ACCOUNT,
+    PASSWORD_FILE,
+    UNSEEN_KEEP,
+    UNSEEN_KEEP_FIX,
+    Places,
+    Site,
+)
 from mailsort.admin.wiring import Wiring, files, master_user, postfix
 from mailsort.admin.wiring.files import File
 from mailsort.config import Config
@@ -49,6 +57,9 @@ def init(path: Path, choices: Choices) -> tuple[list[str], str]:
     mean the header-only hook and the admin has not named that.
     """
     path, written = path.absolute(), {}
+    places = Places.of(path, choices.postfix, choices.dovecot)
+    choices = replace(choices, postfix=places.paths[0], dovecot=places.paths[1])
+    written[Places.file(path)] = _as_json(places)
     mta = Postfix.read(choices.postfix) or Postfix.unknown()
     dovecot = _dovecot(choices)
     if path.exists():

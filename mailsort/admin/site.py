@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
+
 from mailsort.admin.servers.dovecot import Dovecot
 from mailsort.admin.servers.postfix import Postfix
 from mailsort.admin.servers.storage import Storage
 from mailsort.config import Config, Listener
+from mailsort.errors import Problem
 
 ASK = "mailsort-ask"
 PASSWORD_FILE = "imap-password"
@@ -18,6 +21,42 @@ UNSEEN_KEEP_FIX = (
     'Tell users to write `fileinto "INBOX"` for `keep`. Then set overrides_keep = true under'
     " [sieve], and run `mailsort init` again."
 )
+
+
+class Places(msgspec.Struct, frozen=True):
+    """Where the admin has said that the servers' settings are. `init` keeps it for later runs."""
+
+    postfix: str | None = None
+    dovecot: str | None = None
+
+    @staticmethod
+    def file(config: Path) -> Path:
+        return config.with_suffix(".places.json")
+
+    @classmethod
+    def of(cls, config: Path, postfix: Path | None, dovecot: Path | None) -> "Places":
+        """Each as it is given now, or else as `init` was given it for this config.
+
+        An admin who deletes the config starts again, and so nothing is remembered then.
+        """
+        kept = cls()
+        try:
+            if config.exists() and cls.file(config).exists():
+                kept = msgspec.json.decode(cls.file(config).read_bytes(), type=cls)
+        except (OSError, msgspec.DecodeError) as error:
+            fix = "Delete it, and run `mailsort init` again."
+            raise Problem(f"{cls.file(config)}: {error}. {fix}") from None
+        return cls(
+            str(postfix.absolute()) if postfix else kept.postfix,
+            str(dovecot.absolute()) if dovecot else kept.dovecot,
+        )
+
+    @property
+    def paths(self) -> tuple[Path | None, Path | None]:
+        return (
+            Path(self.postfix) if self.postfix else None,
+            Path(self.dovecot) if self.dovecot else None,
+        )
 
 
 @dataclass(frozen=True)

@@ -36,13 +36,14 @@ def doctor(options: Namespace) -> int:
     from mailsort.admin.doctor import examine
     from mailsort.admin.servers.dovecot import Dovecot
     from mailsort.admin.servers.postfix import Postfix
-    from mailsort.admin.site import Site
+    from mailsort.admin.site import Places, Site
 
     settings, failures = config.load(options.config), 0
     postfix, dovecot = Postfix.unknown(), Dovecot.unknown("2.3")
     if not settings.account or settings.lmtp or settings.milter or settings.sieve:
-        postfix = Postfix.read(options.postfix) or postfix
-        dovecot = Dovecot.read(options.dovecot) or dovecot
+        folder, file = Places.of(options.config, options.postfix, options.dovecot).paths
+        postfix = Postfix.read(folder) or postfix
+        dovecot = Dovecot.read(file) or dovecot
     for finding in examine(Site(settings, options.config.absolute(), postfix, dovecot)):
         print(f"{finding.status:4}  {finding.what}", flush=True)
         if finding.fix:

@@ -24,6 +24,18 @@ def test_a_sound_server_passes_and_no_user_notices(stack):
     assert " action=" not in stack.daemon.log and "saw 0 messages" in stack.bob.tell("status")
 
 
+def test_the_places_that_init_was_given_are_remembered_and_an_option_wins(stack, tmp_path):
+    done = stack.home.run("doctor")
+    assert done.returncode == 0 and done.stdout.count("\nok") == stack.doctor().stdout.count("\nok")
+    again = stack.home.run("init", "--no-service").stdout
+    assert str(stack.postfix) in again and str(stack.dovecot) in again
+
+    (tmp_path / "main.cf").write_text("compatibility_level = 3.6\n")
+    (tmp_path / "master.cf").touch()
+    assert "FAIL" in stack.home.run("doctor", "--postfix", tmp_path).stdout
+    assert stack.home.run("doctor").returncode == 0
+
+
 def test_a_plugin_that_kills_lmtp_is_found(stack):
     stack.add_to_dovecot(
         "protocol lmtp {\n  mail_plugins = sieve nonsense\n}", file="mailsort.conf"
