@@ -9,6 +9,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 from mailsort.demo import invented
 from mailsort.feedback.replies import render
+from mailsort.learn.profiles.table import Table
+from mailsort.mail.keyword import Searchable
+from mailsort.mail.message import read
 from mailsort.mail.words import holds, words
 from tests.support import mail, sieve
 from tests.support.home import FILED
@@ -40,7 +43,8 @@ def by_the_printed_words(printed, raw):
     ]
 
     def has(term):
-        return term == f"from:{message['From']}" or any(
+        sender = message["From"]
+        return term in (f"from:{sender}", f"from:@{sender.partition('@')[2]}") or any(
             f" {term[1:-1]} " in f" {t} " for t in texts
         )
 
@@ -125,13 +129,75 @@ def test_linear_weights_are_small_agree_with_the_mail_and_are_coloured(home):
     spans = {
         node.text(): node.attributes["style"] for node in page.css("li span[style*=background]")
     }
-    assert 0 < len(spans) <= 32
+    assert 0 < len(spans) <= 48
     junk = re.sub(r"\W+", " ", b" ".join(ana.held_in("Junk")).decode().lower())
     for text, style in spans.items():
         weight, term = text.split(" ", 1)
         red, green, _ = map(int, re.search(r"rgb\((.*)\)", style)[1].split(","))
         assert abs(int(weight)) <= 15 and weight[0] == ("+" if green > red else "-")
         assert int(weight) < 0 or re.sub(r"\W+", " ", term.removeprefix("from:")) in junk
+
+
+TOPICS = {  # a folder's topics, its filler, and its footer
+    "Bills": ("invoice statement tax", "the by", "Registered office Newbury, regulated entity"),
+    "Familia": ("abuela cumpleaños receta", "la un que", "Enviado desde teléfono móvil"),
+    "Reisen": ("buchung abflug koffer", "die und", "Amtsgericht Hamburg Geschäftsführer Krause"),
+}
+
+
+@pytest.fixture
+def household(home):
+    """Filler and footers tell the folders apart better than any topic does."""
+    box, rng = home.box(), random.Random(0)
+    for folder, (topics, filler, footer) in TOPICS.items():
+        for number in range(30):
+            topic = topics.split()[number % 3]
+            text = [topic, *filler.split()]
+            text += ["regards"] if folder == "Bills" or number % 2 else []
+            rng.shuffle(text)
+            body = " ".join(f"{word} x{rng.getrandbits(40):o}" for word in text)
+            sender = f"s{number}@{folder}{number}.example"
+            box.put(folder, mail.written(topic, f"{body}\n{footer}", sender), days_ago=number)
+    return box.fill(12, {"personal": "INBOX"}).learn()
+
+
+def assert_only_topics(text):
+    shown = set(words(text).split())
+    for topics, filler, footer in TOPICS.values():
+        assert shown & set(topics.split())
+        assert not shown & set(words(f"{filler} {footer} regards").split())
+    assert "tax" in shown
+
+
+@KINDS
+def test_a_profile_names_topics_and_no_filler_footer_or_common_word(household, kind):
+    printed = household.tell(f"profile {kind}").partition("How well")[0]
+    assert_only_topics(" ".join(re.findall(TERM, printed)))
+
+
+def test_a_folders_keywords_are_chosen_likewise(household):
+    replies = [household.tell(f"keywords {folder}") for folder in TOPICS]
+    assert_only_topics(" ".join(re.findall(r"^ +- (.*)", "\n".join(replies), re.M)))
+
+
+def searchable(folder, subject, sender="kim@elsewhere.example"):
+    return folder, Searchable(read(mail.written(subject, "", sender)))
+
+
+def test_a_firms_addresses_are_one_term_which_finds_what_its_keyword_finds():
+    senders = ["a@shop.example", "b@shop.example", "c@mail.shop.example", "d@myshop.example"]
+    filed = [searchable(2, "", sender) for sender in senders] + [searchable(3, "")]
+    table = Table(filed, pairs=True, fields=True)
+    (column,), _ = table.telling(0, 5, only_for=True)
+    assert str(table.term(column)) == "from:@shop.example"
+    found = [message.has(table.term(column)) for _, message in filed]
+    assert table.presence([column]).ravel().tolist() == found == [True] * 3 + [False] * 2
+
+
+@pytest.mark.parametrize(("subject", "term"), [("の請求です", "請求"), ("Hostal Azahar", "azahar")])
+def test_a_word_is_offered_whole_and_once(subject, term):
+    table = Table([searchable(2, subject)] * 3 + [searchable(3, "")], pairs=True, fields=False)
+    assert [str(table.term(column)) for column in table.telling(0, 5)[0]] == [term]
 
 
 def test_too_little_mail_is_told_how_much_more_is_needed(home):

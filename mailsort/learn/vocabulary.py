@@ -1,55 +1,79 @@
-"""The terms that the model has learned for a folder."""
+"""The terms that the model has learned for a folder, as far as a person would pick them."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.sparse import csc_array
 
-from mailsort.learn.keywords import as_keyword
-from mailsort.learn.model import Model
+from mailsort.learn.model import Array, Model
+from mailsort.learn.profiles import credible
+from mailsort.learn.profiles.terms import Terms
 from mailsort.mail.keyword import Keyword
 from mailsort.mail.message import Message
-from mailsort.mail.terms import PACKED, VIEW_MASK, View, extract
+from mailsort.mail.terms import View, key
+from mailsort.mail.words import written
 
-_UNREADABLE = (View.THREAD, View.SENDER_NAME)
-_EXAMPLES_TRIED = 20  # for one whose text is still kept
-_CANDIDATES_PER_TERM = 3  # one word can be a term in several views
+_EXAMPLES_READ = 60  # so that it takes the same time for any folder
+_VIEWS = {"from": [View.SENDER], "to": [View.CORRESPONDENT], "list": [View.LIST]}
 
 
 def learned(
     model: Model, folder: int, most: int, example: Callable[[int], Message]
 ) -> dict[Keyword, float]:
-    """Those that add most to the scores of the folder's own mail, and are rare elsewhere,
-    each with its worth.
+    """Credible terms that add most to the scores of the folder's own mail, each with its worth.
 
-    The model holds only hashes, so each term is read from an example that has it.
+    The model holds only hashes, so the terms are read from examples, spread over the folder.
     """
-    inside = model.label[model.rows] == folder
-    if not inside.any():
+    rows = np.flatnonzero(model.label == folder)
+    spread = rows[:: -max(-(-len(rows) // _EXAMPLES_READ), 1)]
+    messages = [one for one in map(example, spread.tolist()) if not one.is_dropped]
+    if not messages:
         return {}
-    starts, values = model.starts[:-1], model.values.astype(np.float32)
-    pull = np.add.reduceat(values * model.pull[folder][model.rows], starts)
-    weight_inside = np.add.reduceat(values * inside, starts)
-    share_inside = np.add.reduceat(inside, starts, dtype=np.float32) / np.diff(model.starts)
-    worth = (pull * weight_inside * share_inside).astype(pull.dtype)
-    worth[np.isin(model.keys & VIEW_MASK, _UNREADABLE)] = 0
-    terms: dict[str, tuple[Keyword, float]] = {}
-    for index in np.argsort(-worth, kind="stable")[: _CANDIDATES_PER_TERM * most]:
+    candidates = _candidates(messages, least=1 if len(spread) == len(rows) else 2)
+    worth = _worth(model, folder, candidates)
+    terms: dict[Keyword, float] = {}
+    for index in np.argsort(-worth, kind="stable").tolist():
         if worth[index] <= 0 or len(terms) == most:
             break
-        holders = slice(model.starts[index], model.starts[index + 1])
-        holders_inside = model.rows[holders][inside[holders]]
-        messages = (example(int(row)) for row in holders_inside[::-1][:_EXAMPLES_TRIED])
-        message = next((one for one in messages if not one.is_dropped), None)
-        if not message:
-            continue
-        text = _text_of(int(model.keys[index]), message)
-        if text.strip("@"):
-            term = as_keyword(int(model.keys[index]), text, message.sender)
-            terms.setdefault(text, (term, float(worth[index])))
-    return dict(terms.values())
+        if not _is_everywhere(model, candidates[index]):
+            terms[candidates[index]] = float(worth[index])
+    return terms
 
 
-def _text_of(key: int, message: Message) -> str:
-    packed, texts = extract(message)
-    is_that_term = np.frombuffer(packed, PACKED)["key"] == key
-    return texts[int(is_that_term.argmax())]
+def _candidates(messages: Sequence[Message], least: int) -> list[Keyword]:
+    """With any address to which most of the mail was written, such as a club's."""
+    terms = Terms(messages, pairs=True, fields=True, least=least)
+    columns = terms.credible(is_everywhere=np.zeros(len(terms.holders), bool))
+    recipients = Counter(address for message in messages for address in message.recipients)
+    usual = [Keyword("to", to) for to, count in recipients.items() if 2 * count > len(messages)]
+    return [*map(terms.keyword, columns.tolist()), *usual]
+
+
+def _keys(term: Keyword) -> list[int]:
+    of_text = [View.PAIR] if " " in term.text else [View.WORD, View.SUBJECT]
+    return [key(view, term.text) for view in _VIEWS.get(term.field, of_text)]
+
+
+def _worth(model: Model, folder: int, terms: Sequence[Keyword]) -> Array:
+    """What each adds to the folder's scores, times the share of its mail that is in the folder."""
+    pairs = [(index, one) for index, term in enumerate(terms) for one in _keys(term)]
+    owners, keys = np.array(pairs, np.int64).reshape(-1, 2).T
+    is_known = np.isin(keys, model.keys)
+    shape = len(model.label), len(model.keys)
+    index = csc_array((model.values, model.rows, model.starts), shape=shape)
+    values = index[:, model.keys.searchsorted(keys[is_known])].T.astype(np.float32)
+    inside = (model.label == folder).astype(np.float32)
+    share_inside = (values.sign() @ inside) / np.diff(values.indptr)
+    worth = (values @ model.pull[folder]) * (values @ inside) * share_inside
+    return np.bincount(owners[is_known], worth, len(terms))
+
+
+def _is_everywhere(model: Model, term: Keyword) -> bool:
+    """Or one of its words is."""
+    is_phrase = not term.field and " " in written(term.text)
+    parts = [term, *(Keyword("", word) for word in term.text.split() if is_phrase)]
+    folders = (model.label[model.holders_of(_keys(part)[0])] for part in parts)
+    holders = np.array([np.bincount(one, minlength=model.folder_count) for one in folders])
+    lengths = np.array([sum(map(credible.letters, part.text.split())) for part in parts])
+    return bool(credible.is_everywhere(holders, model.sizes, lengths).any())

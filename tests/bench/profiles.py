@@ -1,4 +1,4 @@
-"""Pazzani's nine profiles on spamassassin, and each kind on mailboxes with many folders."""
+"""Pazzani's nine profiles on spamassassin, each kind with many folders, and the terms chosen."""
 
 import time
 from collections import defaultdict
@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.preprocessing import normalize
 
+from mailsort.learn.examples import INBOX
 from mailsort.learn.profiles import learning, linear, prototype, rules
 from mailsort.learn.profiles.table import Table
 from mailsort.mail.keyword import Searchable
@@ -14,6 +15,7 @@ from tests.bench import corpora
 from tests.bench.tables import percent, show
 
 SEEDS = 10
+SHOWN = 6  # terms of each folder
 SETTINGS = {"words": (False, 0), "pairs": (True, 0), "pairs, 20% noise": (True, 0.2)}
 KINDS = {
     "rules": rules.learn,
@@ -86,6 +88,31 @@ def many_folders():
     show("Profiles for many folders", ["mailbox", "profile", "accuracy", "terms", "seconds"], rows)
 
 
+def leading_terms(profile, folder):
+    """Of those that speak for the folder. A rule's terms are joined by &."""
+    clauses = [clause for clause in profile.clauses if clause.folder == folder]
+    if profile.kind == "rules":
+        terms = [" & ".join(str(term) for term, _ in rule.terms) for rule in clauses]
+    else:
+        terms = [str(term) for clause in clauses for term, weight in clause.terms if weight > 0]
+    return f"`{', '.join(terms[:SHOWN])}`" if terms else ""
+
+
+def terms():
+    household = corpora.loaded(corpora.path("household", "cases") / "Maildir")
+    for name, box in (("household", household), ("five-folders", corpora.mailbox("five-folders"))):
+        filed = [(m.example(), Searchable(m.message)) for m in box.mail]
+        kinds = ("prototype", "linear", "rules")
+        profiles = [learning.learn(kind, filed) for kind in kinds]
+        folders = sorted({(m.folder.name, m.folder.id) for m in box.mail if m.folder.id != INBOX})
+        show(
+            f"Terms for {name}",
+            ["folder", *kinds],
+            [[folder, *(leading_terms(one, id) for one in profiles)] for folder, id in folders],
+        )
+
+
 def main():
     paper()
     many_folders()
+    terms()

@@ -1,11 +1,13 @@
 """`doctor` sends real mail, fails where that does not work, and leaves none behind."""
 
 import re
+import shutil
 
 import pytest
 
 from tests.servers import sites
 from tests.support.mail import ANA, BOB
+from tests.support.servers import shell
 
 
 def failures(stack):
@@ -25,15 +27,14 @@ def test_a_sound_server_passes_and_no_user_notices(stack):
 
 
 def test_the_places_that_init_was_given_are_remembered_and_an_option_wins(stack, tmp_path):
-    done = stack.home.run("doctor")
-    assert done.returncode == 0 and done.stdout.count("\nok") == stack.doctor().stdout.count("\nok")
     again = stack.home.run("init", "--no-service").stdout
     assert str(stack.postfix) in again and str(stack.dovecot) in again
 
-    (tmp_path / "main.cf").write_text("compatibility_level = 3.6\n")
-    (tmp_path / "master.cf").touch()
-    assert "FAIL" in stack.home.run("doctor", "--postfix", tmp_path).stdout
-    assert stack.home.run("doctor").returncode == 0
+    unwired = shutil.copytree(stack.postfix, tmp_path / "postfix")
+    shell("postconf", "-c", unwired, "smtpd_milters=")
+    assert "FAIL" in stack.home.run("doctor", "--postfix", unwired).stdout
+    done = stack.home.run("doctor")
+    assert done.returncode == 0 and "not checked" not in done.stdout
 
 
 def test_a_plugin_that_kills_lmtp_is_found(stack):

@@ -12,10 +12,10 @@ from mailsort.learn.profiles.profile import Clause, Profile
 from mailsort.learn.profiles.table import Table
 
 # Chosen by trial on the benchmark mailboxes.
-TERMS = 32  # a folder
+TERMS = 48  # a folder; the paper's 32 include filler, which is in more of the mail
 HEAVIEST = 15  # the largest weight, once they are whole numbers
 _PASSES = 12
-_MARGIN = 2  # by which the right folder must lead, or the weights are corrected
+_MARGIN = 30  # by which the right folder must lead, or the weights are corrected
 
 
 def learn(table: Table, rng: np.random.Generator) -> Profile:

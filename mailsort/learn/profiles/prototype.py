@@ -10,9 +10,9 @@ from mailsort.learn.profiles.profile import Clause, Profile
 from mailsort.learn.profiles.table import Table
 
 # Chosen by trial on the benchmark mailboxes.
-_TERMS_PER_FOLDER = 48  # to choose from, when there are more than two folders
+_TERMS_PER_FOLDER = 64  # to choose from, when there are more than two folders
 _PRUNING_ROUNDS = 3
-_WORTH_READING = 0.4  # the part of one message that a term must put right to stay
+_WORTH_READING = 0.3  # the part of one message that a term must put right to stay
 _CREDIT_SLOPE = 1.5  # a message's credit is a logistic curve in its margin,
 _CREDIT_SHIFT = 0.4  # shifted so that a tie earns less than half
 
@@ -31,7 +31,7 @@ class Settings:
     mutation: float = 0.005
     patience: int = 10
     generations: int = 100
-    keep: int | None = 10  # terms a folder; None leaves the prototypes unpruned
+    keep: int | None = 20  # terms a folder; None leaves the prototypes unpruned
 
 
 def learn(table: Table, rng: np.random.Generator, settings: Settings) -> Profile:
