@@ -59,10 +59,11 @@ def _worth(model: Model, folder: int, terms: Sequence[Keyword]) -> Array:
     """What each adds to the folder's scores, times the share of its mail that is in the folder."""
     pairs = [(index, one) for index, term in enumerate(terms) for one in _keys(term)]
     owners, keys = np.array(pairs, np.int64).reshape(-1, 2).T
-    is_known = np.isin(keys, model.keys)
+    places = model.keys.searchsorted(keys.astype(model.keys.dtype))
+    is_known = model.keys.take(places, mode="clip") == keys
     shape = len(model.label), len(model.keys)
     index = csc_array((model.values, model.rows, model.starts), shape=shape)
-    values = index[:, model.keys.searchsorted(keys[is_known])].T.astype(np.float32)
+    values = index[:, places[is_known]].T.astype(np.float32)
     inside = (model.label == folder).astype(np.float32)
     share_inside = (values.sign() @ inside) / np.diff(values.indptr)
     worth = (values @ model.pull[folder]) * (values @ inside) * share_inside

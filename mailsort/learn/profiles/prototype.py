@@ -71,9 +71,10 @@ def _evolve(
     for _ in range(settings.generations):
         odds = fitness + 1e-9
         mothers, fathers = population[rng.choice(size, (2, size), p=odds / odds.sum())]
-        children = np.where(rng.random(mothers.shape) < 0.5, mothers, fathers)  # uniform crossover
-        mutated = rng.random(children.shape) < settings.mutation
-        children[mutated] = rng.random(mutated.sum()) < 0.5
+        from_mother = rng.integers(2, size=mothers.shape, dtype=bool)  # uniform crossover
+        children = (mothers & from_mother) | (fathers & ~from_mother)
+        mutations = rng.binomial(children.size, settings.mutation)
+        children.put(rng.integers(children.size, size=mutations), rng.random(mutations) < 0.5)
         both = np.concatenate([fitness, judge.accuracy(children)])
         stale = 0 if both.max() > fitness.max() else stale + 1
         survivors = np.argsort(-both, kind="stable")[:size]
