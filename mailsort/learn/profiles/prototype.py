@@ -10,9 +10,9 @@ from mailsort.learn.profiles.profile import Clause, Profile
 from mailsort.learn.profiles.table import Table
 
 # Chosen by trial on the benchmark mailboxes.
-_TERMS_PER_FOLDER = 48  # to choose from, when there are more than two folders
+_TERMS_PER_FOLDER = 64  # to choose from, when there are more than two folders
 _PRUNING_ROUNDS = 3
-_WORTH_READING = 0.4  # the part of one message that a term must put right to stay
+_WORTH_READING = 0.3  # the part of one message that a term must put right to stay
 _CREDIT_SLOPE = 1.5  # a message's credit is a logistic curve in its margin,
 _CREDIT_SHIFT = 0.4  # shifted so that a tie earns less than half
 
@@ -31,7 +31,7 @@ class Settings:
     mutation: float = 0.005
     patience: int = 10
     generations: int = 100
-    keep: int | None = 10  # terms a folder; None leaves the prototypes unpruned
+    keep: int | None = 20  # terms a folder; None leaves the prototypes unpruned
 
 
 def learn(table: Table, rng: np.random.Generator, settings: Settings) -> Profile:
@@ -71,9 +71,10 @@ def _evolve(
     for _ in range(settings.generations):
         odds = fitness + 1e-9
         mothers, fathers = population[rng.choice(size, (2, size), p=odds / odds.sum())]
-        children = np.where(rng.random(mothers.shape) < 0.5, mothers, fathers)  # uniform crossover
-        mutated = rng.random(children.shape) < settings.mutation
-        children[mutated] = rng.random(mutated.sum()) < 0.5
+        from_mother = rng.integers(2, size=mothers.shape, dtype=bool)  # uniform crossover
+        children = (mothers & from_mother) | (fathers & ~from_mother)
+        mutations = rng.binomial(children.size, settings.mutation)
+        children.put(rng.integers(children.size, size=mutations), rng.random(mutations) < 0.5)
         both = np.concatenate([fitness, judge.accuracy(children)])
         stale = 0 if both.max() > fitness.max() else stale + 1
         survivors = np.argsort(-both, kind="stable")[:size]
