@@ -12,6 +12,7 @@ from mailsort.commands import holding, results
 from mailsort.commands.change import Change, Move, Undoing
 from mailsort.commands.context import Context
 from mailsort.commands.families import history
+from mailsort.commands.families.recent import PERIOD_SECONDS
 from mailsort.commands.outcomes import FoldersDeleted, FoldersFilled, Moves, NewAddress, Outcome
 from mailsort.learn.examples import INBOX
 from mailsort.learn.filter import Folder
@@ -38,8 +39,8 @@ def make(context: Context, change: Change) -> list[Outcome]:
     if change.put:
         said += _owe_put(context, change.put, entry)
     if change.preferences:
-        if ledger.preferences.digest == "off" and change.preferences.digest != "off":
-            ledger.meta.set("digested", context.now)  # the first one starts from here
+        if ledger.preferences.digest not in PERIOD_SECONDS:
+            ledger.meta.set("digested", context.now)  # a first daily or weekly one starts from here
         ledger.preferences = change.preferences
         ledger.folders.forget_judging()
     for identity, memory in change.memories.items():

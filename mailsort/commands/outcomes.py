@@ -333,6 +333,13 @@ class DigestReport(Outcome, frozen=True):
         return not (self.sections or self.lessons or self.trial)
 
 
+class LeftUnread(Outcome, frozen=True):
+    """Mail that mailsort filed over a day ago, and that is neither bulk nor a list's."""
+
+    total: int
+    listed: Sequence[tuple[Deed, Fixes]]  # newest first
+
+
 # Suggestions
 
 

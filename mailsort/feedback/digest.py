@@ -1,22 +1,69 @@
-"""Send the digest to those who have switched it on."""
+"""Send the digest that a user has chosen. By default it comes only when they may miss something."""
 
+from mailsort.commands import track_record
 from mailsort.commands.context import Context
 from mailsort.commands.families import recent
+from mailsort.commands.outcomes import Outcome
 from mailsort.feedback.replies import sending
-from mailsort.feedback.replies.wording import page_of
 from mailsort.sync.account import Account
+
+_DAY, _WEEK = recent.PERIOD_SECONDS["daily"], recent.PERIOD_SECONDS["weekly"]
 
 
 def write_if_due(account: Account) -> None:
-    ledger, now = account.ledger, account.now
-    how_often, since = ledger.preferences.digest, ledger.meta.get("digested", now)
-    if how_often == "off" or not account.config.takes_command_mail:
+    how_often = account.ledger.preferences.digest
+    if not account.config.takes_command_mail:
         return
+    if how_often in recent.PERIOD_SECONDS:
+        _regular(account, how_often)
+    elif how_often == "unread" and account.on_trial:
+        _first_week_of_trial(account)
+    elif how_often == "unread":
+        _left_unread(account)
+
+
+def _regular(account: Account, how_often: str) -> None:
+    ledger, now = account.ledger, account.now
+    since = ledger.meta.get("digested", now)
     if abs(now - since) < recent.PERIOD_SECONDS[how_often]:
         return
     report = recent.digest(Context(account), since)
     if not report.is_empty:
-        page = page_of([report], ledger.folders.names())
-        page.offer("status", "digest off")
-        sending.owe(account, page, f"Your {how_often} digest")
+        _owe(account, report, f"Your {how_often} digest", "status")
     ledger.meta.set("digested", now)
+
+
+def _left_unread(account: Account) -> None:
+    """At most once a day, and only with news. It repeats what the last one had, if still unread."""
+    ledger, now = account.ledger, account.now
+    if abs(now - ledger.meta.get("told of unread", 0.0)) < _DAY:
+        return
+    until = now - recent.UNREAD_SECONDS
+    looked = ledger.meta.get("unread until", 0.0)
+    looked = looked if looked <= now else 0.0  # the clock has been put back
+    if not ledger.verdicts.has_filed_unread(looked, until):
+        return
+    report = recent.left_unread(Context(account))
+    if any(deed.message.time > looked for deed, _ in report.listed):
+        _owe(account, report, "Filed mail that you have not read")
+        ledger.meta.set("told of unread", now)
+    ledger.meta.set("unread until", until)
+
+
+def _first_week_of_trial(account: Account) -> None:
+    config, ledger = account.config, account.ledger
+    if ledger.meta.get("told of trial", False):
+        return
+    began = ledger.verdicts.first_on_trial()
+    if began is None or account.now - began < _WEEK:
+        return
+    if trial := track_record.of_trial(ledger):
+        start = ["start"] if config.lets_users_start else []
+        _owe(account, trial, "Your first week on trial", "recent", *start)
+        ledger.meta.set("told of trial", True)
+
+
+def _owe(account: Account, report: Outcome, subject: str, *offers: str) -> None:
+    page = sending.page_for(account, [report])
+    page.offer(*offers, "digest off")
+    sending.owe(account, page, subject, "digest")

@@ -24,7 +24,7 @@ def send(config: Config, user: User) -> None:
     with sync.synced(config, user, time.time()) as account:
         page = page_of([new(account)], {})
         page.say(faint("If you did not ask to sign in, ignore this. Nobody else has the link."))
-        sending.owe(account, page, "Sign in to your page")
+        sending.owe(account, page, "Sign in to your page", "link")
         sending.deliver_owed(account)
 
 

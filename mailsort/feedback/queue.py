@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from mailsort import limits, sync
 from mailsort import mailbox as mailboxes
-from mailsort.commands import policy, results
+from mailsort.commands import holding, policy, results
 from mailsort.commands.context import Context
 from mailsort.commands.outcomes import Outcome
 from mailsort.config import Config
@@ -22,10 +22,9 @@ from mailsort.feedback import proof, reading
 from mailsort.feedback import request as requesting
 from mailsort.feedback.language import parsing
 from mailsort.feedback.language.asking import Asking
-from mailsort.feedback.language.outcomes import NotDone, Understood
-from mailsort.feedback.replies import render, sending
+from mailsort.feedback.language.outcomes import NotDone, Unconfirmed, Understood
+from mailsort.feedback.replies import clearing, local_time, render, sending
 from mailsort.feedback.replies.page import Page
-from mailsort.feedback.replies.wording import page_of
 from mailsort.mail.message import Message, read
 from mailsort.state import ledger as ledgers
 from mailsort.state import spool
@@ -69,12 +68,12 @@ def _change(config: Config, user: User, lines: Sequence[str], now: float, wait: 
         asking = Asking(context, answers=ledger.meta.get(_TOLD_CODES, "").split())
         with ledger.transaction():
             outcomes = requesting.run(asking, policy.ADMIN, lines)
-            if codes := page_of(outcomes, ledger.folders.names()).codes:
+            if codes := sending.page_for(account, outcomes).codes:
                 ledger.meta.set(_TOLD_CODES, " ".join(codes))
         sync.finish_moves(account)
         publish(ledger, config, user, context.fitted)
         outcomes = results.current(ledger, outcomes)
-        return Told(outcomes, page_of(outcomes, ledger.folders.names()))
+        return Told(outcomes, sending.page_for(account, outcomes))
 
 
 def _report(config: Config, user: User, lines: Sequence[str], now: float) -> Told:
@@ -88,9 +87,9 @@ def _report(config: Config, user: User, lines: Sequence[str], now: float) -> Tol
     ):
         if not ownership.is_same(ledger, mailbox):
             raise Problem(f"{user.address} has another mailbox now. Try again in a moment.")
-        asking = Asking(Context(Account(config, user, ledger, mailbox, now)))
-        outcomes = requesting.run(asking, policy.ADMIN, lines)
-        return Told(outcomes, page_of(outcomes, ledger.folders.names()))
+        account = Account(config, user, ledger, mailbox, now)
+        outcomes = requesting.run(Asking(Context(account)), policy.ADMIN, lines)
+        return Told(outcomes, sending.page_for(account, outcomes))
 
 
 def answer(account: Account, turn: float) -> bool:
@@ -130,8 +129,15 @@ def _take(account: Account, raw: bytes, keeps_failing: bool) -> None:
 def _answer(account: Account, raw: bytes, request: Message, refusal: NotDone | None) -> None:
     ledger, context = account.ledger, Context(account)
     with ledger.transaction():
+        local_time.remember(ledger, raw)
+        ledger.requests.add(request.identity, account.now, None)  # so no command finds this mail
         outcomes: list[Outcome] = [refusal] if refusal else _obey(context, raw, request)
-        ledger.requests.add(request.identity, account.now, _reply(account, request, outcomes))
+        if not outcomes:
+            return
+        outcomes = _with_unconfirmed(context, outcomes)
+        ledger.requests.reword(request.identity, _reply(account, request, outcomes))
+        page = sending.page_for(account, outcomes)
+        ledger.own_mail.add(request.identity, "listing" if page.lists_mail else "reply", page.asks)
     if ledger.owes_moves:  # after a crash from here on, the reply says only "has begun"
         sync.finish_moves(account)
         outcomes = results.current(ledger, outcomes)
@@ -141,10 +147,13 @@ def _answer(account: Account, raw: bytes, request: Message, refusal: NotDone | N
 
 
 def _obey(context: Context, raw: bytes, request: Message) -> list[Outcome]:
+    """Mail that only says thanks has no outcome, and gets no reply."""
     ledger = context.ledger
     try:
         with ledgers.recognising_damage(), ledger.transaction():
             found = reading.from_mail(raw, ledger.folders.present())
+            if found.only_thanks:
+                return []
             asking = Asking(context, found.about, request.identity, proof.answered_codes(request))
             asker = policy.LOGIN if found.is_borrowed else proof.asker(raw, request, ledger.secret)
             return requesting.run(asking, asker, found.lines)
@@ -155,9 +164,14 @@ def _obey(context: Context, raw: bytes, request: Message) -> list[Outcome]:
         return [_FAILED]
 
 
+def _with_unconfirmed(context: Context, outcomes: list[Outcome]) -> list[Outcome]:
+    """So that no change is forgotten with its preview."""
+    codes = clearing.unshown_codes(context.account)
+    waiting = [change.command for code in codes for change in holding.get(context, code)]
+    return [*outcomes, Unconfirmed(waiting)] if waiting else outcomes
+
+
 def _reply(account: Account, request: Message, outcomes: Sequence[Outcome]) -> bytes:
     echoed = [outcome.line for outcome in outcomes if isinstance(outcome, Understood)]
     subject = echoed[0] if echoed else request.subject.rpartition(render.TAG)[2].strip()
-    return sending.mail(
-        account, page_of(outcomes, account.ledger.folders.names()), subject, request
-    )
+    return sending.mail(account, sending.page_for(account, outcomes), subject, request)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mailsort.feedback import bodies, lines
+from mailsort.feedback import bodies, lines, signatures
 from mailsort.feedback.language import parsing
 from mailsort.feedback.replies.render import TAG
 from mailsort.learn.filter import Folder
@@ -31,6 +31,7 @@ class Request:
     lines: list[str]
     about: Message | None = None  # a forwarded message; only its subject and words, if inline
     is_borrowed: bool = False  # a line is the subject of the mail that this one answers
+    only_thanks: bool = False
 
 
 def from_text(text: str) -> Request:
@@ -75,7 +76,9 @@ def from_mail(raw: bytes, folders: Sequence[Folder] = ()) -> Request:
     # What may be a signature counts only if the mail would otherwise ask for nothing.
     commands = commands or [line for line, _ in found if lines.is_valid(line, folders)]
     commands = commands or (["why"] if is_forward else [line for line, _ in found])
-    return Request(commands, about, is_borrowed)
+    said = [*typed, subject] if TAG not in subject and not is_a_reply else typed
+    only_thanks = not commands and signatures.only_thank(said, mime.field(part, "from"))
+    return Request(commands, about, is_borrowed, only_thanks)
 
 
 def _is_in_a_thread(part: mime.Part) -> bool:

@@ -14,7 +14,7 @@ from mailsort.feedback import held_lines
 from mailsort.feedback.language import offers
 from mailsort.feedback.language.asking import Asking
 from mailsort.feedback.language.messages import Ambiguous
-from mailsort.feedback.language.outcomes import Help, NotDone, Understood
+from mailsort.feedback.language.outcomes import Help, NoCommand, NotDone, Understood
 from mailsort.feedback.language.parsing import is_a_bare_answer, only_reads, parse, split
 from mailsort.feedback.language.proposals import is_an_edit
 from mailsort.feedback.language.resolving import resolve
@@ -26,7 +26,10 @@ _ECHOED_CHARS = 200
 def run(asking: Asking, asker: str, lines: Sequence[str]) -> list[Outcome]:
     """Moves are only owed when this returns. `results.current` tells what became of them."""
     if not lines:
-        return [NotDone("No command was found. Quoted and forwarded text is not read."), Help()]
+        return [
+            NotDone("No command was found. Quoted and forwarded text is not read."),
+            NoCommand(bool(asking.context.config.web), bool(asking.open_codes())),
+        ]
     if len(lines) > limits.COMMANDS_PER_MAIL:
         return [NotDone(f"One mail may have {limits.COMMANDS_PER_MAIL} commands. Split it up.")]
     if not asking.context.ledger.is_read_only:

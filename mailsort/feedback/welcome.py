@@ -56,7 +56,7 @@ def _welcome(context: Context) -> None:
         )
     _how_it_works(context, page)
     page.offer("help", "status", "digest weekly")
-    sending.owe(context.account, page, subject)
+    sending.owe(context.account, page, subject, "welcome")
 
 
 def _suggest(context: Context) -> Sequence[Outcome]:
@@ -81,7 +81,7 @@ def _invite(context: Context) -> None:
     )
     page.offer("start", "status")
     _address(context, page)
-    sending.owe(context.account, page, "Your mail could sort itself")
+    sending.owe(context.account, page, "Your mail could sort itself", "welcome")
 
 
 def has_folders(context: Context) -> bool:

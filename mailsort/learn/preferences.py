@@ -8,7 +8,7 @@ import msgspec
 from mailsort.mail.keyword import Keyword, Searchable
 
 ProfileKind = Literal["prototype", "linear", "rules"]
-Digest = Literal["daily", "weekly", "off"]
+Digest = Literal["unread", "daily", "weekly", "off"]
 Caution = Literal["low", "normal", "high"]
 
 
@@ -46,7 +46,7 @@ class Preferences(msgspec.Struct, frozen=True):
     rules: tuple[Rule, ...] = ()  # oldest first
     actions: tuple[Action, ...] = ()
     profile: ProfileKind | None = None  # the one that decides, in place of the model
-    digest: Digest = "off"
+    digest: Digest = "unread"
     opted_in: bool = False  # it counts only where the admin allows that
     paused: bool = False
     paused_folders: tuple[int, ...] = ()

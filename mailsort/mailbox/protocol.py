@@ -155,7 +155,7 @@ class Mailbox(Outline, Protocol):
         """If not, an original that is still there after its move may be the only real copy."""
 
     def remove(self, folder: str, refs: Sequence[str]) -> None:
-        """Only for a second copy that a move has left, and for mailsort's own test mail."""
+        """Only for a second copy that a move has left, and for mailsort's own mail."""
 
     def create(self, name: str) -> str:
         """Make a folder, if it is not there. Returns its reference."""
@@ -168,8 +168,8 @@ class Mailbox(Outline, Protocol):
 
     def append(
         self, folder: str, chunks: Iterable[bytes], read: bool = False, arrived: float | None = None
-    ) -> None:
-        """Returns only once the message is safely stored."""
+    ) -> str:
+        """Returns only once the message is safely stored: its reference, or "" if none is told."""
 
     def close(self) -> None:
         """Let go of its connection, if it has one. It never raises."""

@@ -7,12 +7,13 @@ from email import message_from_bytes, policy
 from email.message import EmailMessage
 from email.utils import formatdate
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
 from mailsort.demo import invented
 from mailsort.domains import in_ascii
+from mailsort.mail.words import normal
 
 ANA, BOB = "ana@example.org", "bob@example.org"
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -60,7 +61,12 @@ def text_of(raw, kind="plain"):
 def links_in(raw):
     """{label: command} of a reply's HTML; of several with one label, the first."""
     links = reversed(LexborHTMLParser(text_of(raw, "html")).css("a"))
-    return {a.text(): unquote(a.attributes["href"].partition("?subject=")[2]) for a in links}
+    return {a.text(): command_in(a.attributes["href"]) for a in links}
+
+
+def command_in(link):
+    """As mailsort reads it, from a mail's subject or from the page's address."""
+    return normal("".join(value for _, value in parse_qsl(urlsplit(link).query)))
 
 
 def crlf(raw):

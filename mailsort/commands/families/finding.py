@@ -13,7 +13,7 @@ _MOST_WORDS = 20
 
 def find(context: Context, command: Find) -> list[Outcome]:
     found = matching(context, command.words)
-    return [Found(command.words, len(found), [_match(context, one) for one in found[:_LISTED]])]
+    return [Found(command.words, len(found), [match(context, one) for one in found[:_LISTED]])]
 
 
 def matching(context: Context, text: str) -> list[Named]:
@@ -34,7 +34,7 @@ def matching(context: Context, text: str) -> list[Named]:
     return sorted((one for one in found if one.identity not in commands), reverse=True)
 
 
-def _match(context: Context, message: Named) -> Match:
+def match(context: Context, message: Named) -> Match:
     ledger, identity = context.ledger, message.identity
     moved = [act.verdict for act in ledger.journal.about(identity) if act.state == "done"]
     given = [

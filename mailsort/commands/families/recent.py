@@ -18,6 +18,7 @@ from mailsort.verdict import Verdict
 PERIOD_SECONDS = {"daily": 86400, "weekly": 7 * 86400}
 
 LISTED_ON_THE_PAGE = 50
+UNREAD_SECONDS = 86400
 
 _DAYS = 30
 _WEEKS, _WEEK = 8, 7 * 86400
@@ -102,6 +103,27 @@ def digest(context: Context, since: float) -> outcomes.DigestReport:
     has_news = context.account.on_trial and track_record.of_trial(ledger, since)
     trial = track_record.of_trial(ledger) if has_news else None
     return outcomes.DigestReport(since, sections, lessons, trial)
+
+
+def left_unread(context: Context) -> outcomes.LeftUnread:
+    """A sweep is left out, since the user saw its list."""
+    ledger = context.ledger
+    plain = {folder.id for folder in ledger.folders.present() if folder.kind == "plain"}
+
+    def is_overlooked(deed: Deed) -> bool:
+        identity, folder = deed.message.identity, deed.verdict.folder_id
+        copies = ledger.folders.holding(identity)
+        if folder not in plain or any(copy.is_read or copy.folder == INBOX for copy in copies):
+            return False
+        if all(copy.folder != folder for copy in copies) or ledger.messages.known(identity).placed:
+            return False
+        message = ledger.messages.content(identity)
+        return not (message.bulk or message.list_id)
+
+    filed = (deed for deed in _deeds(ledger, context.now - _DAYS * 86400) if deed.how == "filed")
+    old = (deed for deed in filed if deed.message.time <= context.now - UNREAD_SECONDS)
+    found = list(filter(is_overlooked, old))
+    return outcomes.LeftUnread(len(found), _with_fixes(context, found[:_LISTED_IN_A_SECTION]))
 
 
 def _deeds(ledger: Ledger, since: float) -> list[Deed]:

@@ -2,16 +2,19 @@
 
 from mailsort.commands.command import Belongs, Forget, MakeRule, Why, WhyUnseen
 from mailsort.commands.families import fixes
+from mailsort.commands.families.finding import match, matching
 from mailsort.commands.outcomes import Named
 from mailsort.feedback.language import finding, folder_names
 from mailsort.feedback.language.asking import Asking
-from mailsort.feedback.language.outcomes import Others
+from mailsort.feedback.language.outcomes import AlsoFound, Others
 from mailsort.feedback.language.typed import Mistake, Typed
 from mailsort.learn.examples import INBOX
 from mailsort.learn.filter import Folder
 from mailsort.learn.preferences import Rule
 from mailsort.mail.keyword import Keyword
 from mailsort.state.ledger import Ledger
+
+_ALSO_LISTED = 5
 
 
 class Ambiguous(Mistake):
@@ -20,10 +23,13 @@ class Ambiguous(Mistake):
         self.among = among
 
 
-def why(asking: Asking, typed: Typed) -> tuple[Why | WhyUnseen, Others | None]:
+def why(asking: Asking, typed: Typed) -> tuple[Why | WhyUnseen, AlsoFound | None]:
     """A message that was forwarded whole can be judged though it is not in the mailbox."""
-    folders = asking.context.ledger.folders
-    if not (found := finding.candidates(asking, typed)):
+    context, folders = asking.context, asking.context.ledger.folders
+    found = finding.candidates(asking, typed)
+    has_words = not (asking.about or typed.text.startswith("#"))
+    fitting = matching(context, typed.text) if has_words else []
+    if not (found := list({one.identity: one for one in (*found, *fitting)}.values())):
         if asking.about and asking.about.sender:
             return WhyUnseen(asking.about), None
         name, colon, rest = typed.text.partition(":")
@@ -34,7 +40,8 @@ def why(asking: Asking, typed: Typed) -> tuple[Why | WhyUnseen, Others | None]:
     folder = typed.folder
     if not folder and finding.asks_why_not(typed.text):
         _, folder = finding.place_in(typed.text, folders.destinations())
-    others = Others("why", older, are_older=True) if older else None
+    listed = [match(context, one) for one in older[:_ALSO_LISTED]]
+    others = AlsoFound(len(older), listed, typed.text if fitting else "") if older else None
     return Why(first.identity, folder.id if folder else 0), others
 
 

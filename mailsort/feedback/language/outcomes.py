@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from mailsort.commands.outcomes import Named, Outcome
+from mailsort.commands.command import Changing
+from mailsort.commands.outcomes import Match, Named, Outcome
 
 
 class Understood(Outcome, frozen=True):
@@ -16,6 +17,25 @@ class NotDone(Outcome, frozen=True):
 
 class Help(Outcome, frozen=True):
     pass
+
+
+class NoCommand(Outcome, frozen=True):
+    has_page: bool
+    answers_a_preview: bool
+
+
+class Unconfirmed(Outcome, frozen=True):
+    """Changes that still wait, and whose previews have made room for later replies."""
+
+    commands: Sequence[Changing]
+
+
+class AlsoFound(Outcome, frozen=True):
+    """The other messages that the words after `why` fit."""
+
+    total: int
+    listed: Sequence[Match]
+    words: str  # with which `find` lists them all, if it does
 
 
 class Others(Outcome, frozen=True):

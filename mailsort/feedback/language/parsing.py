@@ -102,6 +102,8 @@ def is_command(line: str, folders: Sequence[Folder] = ()) -> bool:
         return difflib.SequenceMatcher(None, rest.lower(), "address").ratio() > 0.7
     if word in ("block", "unblock"):  # a postal address may start so
         return bool(re.search(r"@|\w\.[^\W\d]{2}", rest) or re.fullmatch(r"\D{0,15}", rest))
+    if word == "find" and re.match(r"(?:us|me|out)\b", rest, re.I):  # as a firm's signature has it
+        return False
     if word not in VERBS:
         return bool(word and nearest(word)) and (":" in rest or len(rest.split()) <= 1)
     if (most := VERBS[word].most_words) is not None and not re.fullmatch(r'".+"', rest):

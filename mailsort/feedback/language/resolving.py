@@ -7,7 +7,7 @@ from mailsort.commands import holding
 from mailsort.commands.command import Changing, Command, Report
 from mailsort.feedback.language import messages, proposals
 from mailsort.feedback.language.asking import Asking
-from mailsort.feedback.language.outcomes import Others
+from mailsort.feedback.language.outcomes import AlsoFound, Others
 from mailsort.feedback.language.spelling import line_of
 from mailsort.feedback.language.typed import Mistake, Typed
 from mailsort.learn.preferences import Caution, Digest, ProfileKind
@@ -15,7 +15,7 @@ from mailsort.learn.preferences import Caution, Digest, ProfileKind
 
 class Meant(NamedTuple):
     command: Command
-    older: Others | None = None  # messages that the same words name
+    older: Others | AlsoFound | None = None  # messages that the same words name
 
 
 def resolve(asking: Asking, typed: Typed) -> Meant:

@@ -177,8 +177,8 @@ _ROWS = (
     ),
     Verb(
         "digest weekly",
-        takes.choice("daily", "weekly", "off", "now"),
-        "Get a summary daily, weekly or now, or switch it off.",
+        takes.choice("daily", "weekly", "unread", "off", "now"),
+        "Get a summary daily, weekly or now; or only of filed mail left unread; or off.",
         most_words=_FEW,
     ),
     Verb(

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timezone
 from typing import Literal
 
 from mailsort.commands.outcomes import Named
@@ -43,6 +44,7 @@ def count(number: int, noun: str = "message") -> str:
 
 
 def day(when: float) -> str:
+    """For the admin. A user gets `Page.when`."""
     return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(when))
 
 
@@ -50,10 +52,6 @@ def title(subject: str) -> str:
     if len(subject) > _TITLE_CHARS:
         return f'"{subject[:_TITLE_CHARS]}…"'
     return f'"{subject}"' if subject else "(no subject)"
-
-
-def label_of(message: Named) -> str:
-    return f"{title(message.subject)} from {message.sender or 'nobody'}, {day(message.time)}"
 
 
 @dataclass(frozen=True)
@@ -68,6 +66,22 @@ class Page:
     lines: list[Line] = field(default_factory=list)
     is_preview: bool = False  # what is being added has not happened, so no next step is offered
     codes: list[str] = field(default_factory=list)  # of the changes that a yes to it would make
+    asks: list[str] = field(default_factory=list)  # those of them that it asks the user to confirm
+    zone: timezone | None = None  # the user's, if it is known; or else this machine's
+
+    @property
+    def lists_mail(self) -> bool:
+        return any(line.kind == "message" for line in self.lines)
+
+    def when(self, time: float) -> str:
+        """The zone is named unless it is surely the user's. Some webmail always writes UTC."""
+        local = datetime.fromtimestamp(time, UTC).astimezone(self.zone)
+        zone = "" if self.zone and local.utcoffset() else f" {local:%Z}"
+        return f"{local.day} {local:%b %Y, %H:%M}{zone}"
+
+    def label(self, message: Named) -> str:
+        sender = message.sender or "nobody"
+        return f"{title(message.subject)} from {sender}, {self.when(message.time)}"
 
     def add(self, kind: Kind, *parts: str | Span) -> None:
         spans = (Span(part) if isinstance(part, str) else part for part in parts)
@@ -87,6 +101,7 @@ class Page:
     def ask(self, code: str) -> None:
         """Only a preview does, so a yes never confirms what it has not shown."""
         self.codes.append(code)
+        self.asks.append(code)
         self.offer(f"confirm {code}")
 
     def offer(self, *commands: str) -> None:

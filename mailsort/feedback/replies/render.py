@@ -5,6 +5,7 @@ from email import policy
 from email.message import EmailMessage
 from email.utils import formatdate
 from itertools import groupby
+from typing import NamedTuple
 from urllib.parse import quote
 
 from mailsort import templates
@@ -27,6 +28,16 @@ _PREFIX = {
 }
 _MESSAGE_ID = re.compile(r"[!-;=?-~]{1,200}")
 _MOST_REFERENCES = 10
+# Roundcube decodes a mailto: link twice, so it would end the subject at "&", and spoil "+" and "%".
+# Their full-width forms pass through every client, and a command is read with the plain ones.
+_FULL_WIDTH = str.maketrans("&+%", "\uff06\uff0b\uff05")
+
+
+class Parties(NamedTuple):
+    sender: str
+    to: str
+    reply_to: str
+    site: str = ""  # the page's address, where it is on
 
 
 def text(page: Page) -> str:
@@ -51,28 +62,32 @@ def _marked(span: Span) -> str:
     return {"mark": f"*{span.text}*", "link": ""}.get(span.style, span.text)
 
 
-def html(page: Page, address: str) -> str:
-    def mailto(command: str) -> str:
-        return f"mailto:{quote(address, safe='@')}?subject={quote(command, safe='')}"  # RFC 6068
+def html(page: Page, address: str, site: str = "") -> str:
+    """A button opens its act on the page at `site`, or without one, a mail to `address`."""
+
+    def target(command: str) -> str:
+        if site:
+            return f"{site}/act?do={quote(command, safe='')}"
+        subject = quote(command.translate(_FULL_WIDTH), safe="")
+        return f"mailto:{quote(address, safe='@')}?subject={subject}"  # RFC 6068
 
     blocks = [(kind, list(lines)) for kind, lines in groupby(page.lines, lambda line: line.kind)]
-    return templates.render("reply.html", blocks=blocks, marker=MARKER, mailto=mailto)
+    return templates.render("reply.html", blocks=blocks, marker=MARKER, target=target)
 
 
 def mail(
     page: Page,
     subject: str,
-    sender: str,
-    to: str,
-    reply_to: str,
+    parties: Parties,
     secret: str,
     now: float,
     request: Message | None,
 ) -> bytes:
     """Marked as automatic (RFC 3834 §5), and threaded to the request if there is one."""
+    sender, to, reply_to, site = parties
     body = EmailMessage(policy.default)
     body.set_content(f"{MARKER}\n\n{text(page)}", cte="quoted-printable")
-    body.add_alternative(html(page, reply_to), subtype="html", cte="quoted-printable")
+    body.add_alternative(html(page, reply_to, site), subtype="html", cte="quoted-printable")
     fields = [
         ("From", f"mailsort <{sender}>"),
         ("To", to),

@@ -1,11 +1,23 @@
 """Put mailsort's own mail in a user's INBOX. It is owed in the ledger first, so none is lost."""
 
-from mailsort.feedback.replies import render
+from collections.abc import Sequence
+
+from mailsort.commands.outcomes import Outcome
+from mailsort.feedback.replies import clearing, local_time, render
 from mailsort.feedback.replies.page import Page
+from mailsort.feedback.replies.wording import page_of
+from mailsort.mail import wire
 from mailsort.mail.message import Message
 from mailsort.mailbox.protocol import INBOX_REF
 from mailsort.state import accounts
+from mailsort.state.ledger.own_mail import Kind
 from mailsort.sync.account import Account
+
+
+def page_for(account: Account, outcomes: Sequence[Outcome]) -> Page:
+    """With their folders' names, and in their time."""
+    ledger = account.ledger
+    return page_of(outcomes, ledger.folders.names(), zone=local_time.zone(ledger))
 
 
 def mail(account: Account, page: Page, subject: str, request: Message | None = None) -> bytes:
@@ -15,15 +27,25 @@ def mail(account: Account, page: Page, subject: str, request: Message | None = N
         sender = config.feedback_address or address
     secret = account.ledger.secret
     reply_to = accounts.secret_address(config, account.user, secret) or sender
-    return render.mail(page, subject, sender, address, reply_to, secret, account.now, request)
+    parties = render.Parties(sender, address, reply_to, config.web.address if config.web else "")
+    return render.mail(page, subject, parties, secret, account.now, request)
 
 
-def owe(account: Account, page: Page, subject: str) -> None:
+def owe(account: Account, page: Page, subject: str, kind: Kind | None = None) -> None:
+    """One of no kind is a notice, which nothing outdates."""
     name = f"{subject} {account.now}"
     account.ledger.requests.add(name, account.now, mail(account, page, subject))
+    if kind:
+        account.ledger.own_mail.add(name, kind, page.asks)
 
 
 def deliver_owed(account: Account) -> None:
-    for name, reply in account.ledger.requests.owed():
-        account.mailbox.append(INBOX_REF, [reply])
-        account.ledger.requests.answered(name)
+    """Nothing is removed until the message that takes its place is stored."""
+    ledger = account.ledger
+    clearing.note_moved(account)
+    for name, reply in ledger.requests.owed():
+        ref = account.mailbox.append(INBOX_REF, [reply])
+        with ledger.transaction():
+            ledger.requests.answered(name)
+            ledger.own_mail.note_stored(name, ref, wire.identity(reply), account.now)
+        clearing.clear(account)

@@ -365,10 +365,14 @@ class Connection:
         with self._failures():
             self._run("DELETE", _quoted(mailbox))
 
-    def append(self, mailbox: str, raw: bytes, read: bool, arrived: float | None) -> None:
+    def append(
+        self, mailbox: str, raw: bytes, read: bool, arrived: float | None
+    ) -> tuple[str, int]:
+        """Returns the UIDVALIDITY and the new UID, which is 0 if the server does not tell."""
         time = None if arrived is None else datetime.fromtimestamp(arrived, UTC)
         with self._failures():
-            self._client.append(mailbox, raw, ["\\Seen"] if read else [], time)
+            answer = self._client.append(mailbox, raw, ["\\Seen"] if read else [], time)
+        return responses.appended(answer)
 
     def notify(self) -> bool:
         """Ask to hear of changes in every folder (RFC 5465). Returns whether the server will."""

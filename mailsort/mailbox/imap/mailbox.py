@@ -255,8 +255,10 @@ class ImapMailbox:
 
     def append(
         self, folder: str, chunks: Iterable[bytes], read: bool = False, arrived: float | None = None
-    ) -> None:
-        self._session.connection().append(mailbox_of(folder), b"".join(chunks), read, arrived)
+    ) -> str:
+        connection = self._session.connection()
+        validity, uid = connection.append(mailbox_of(folder), b"".join(chunks), read, arrived)
+        return ref_of(self._session.mark(validity), uid) if uid else ""
 
     def close(self) -> None:
         self._session.close()

@@ -70,7 +70,7 @@ def remove(session: Session, folder: str, refs: Sequence[str]) -> None:
         for uids in batches(uids_of(mark, refs)):
             _delete(session, folder, mark, uids)
     except Declined as error:
-        log.warning("%s: a second copy stays: %s", session.login.name, error)
+        log.warning("%s: a copy that is not needed stays: %s", session.login.name, error)
 
 
 def finish(session: Session, marks: dict[str, str]) -> None:

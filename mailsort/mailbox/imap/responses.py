@@ -55,6 +55,13 @@ def readers(lines: Lines) -> set[str]:
     return {who for who in found if not who.startswith("-")}  # which takes rights away
 
 
+def appended(answer: object) -> tuple[str, int]:
+    """The UIDVALIDITY and the UID in an APPENDUID (RFC 4315 §3), or "" and 0."""
+    text = answer if isinstance(answer, bytes) else b""
+    found = re.match(rb"\[APPENDUID (\d{1,20}) (\d{1,20})\]", text, re.I)
+    return (found[1].decode(), int(found[2])) if found else ("", 0)
+
+
 def new_uids(lines: Sequence[bytes]) -> tuple[str, dict[int, int]]:
     """The target's UIDVALIDITY and each new UID (RFC 4315 §3). Nothing, if they are malformed."""
     validity, found = "", dict[int, int]()

@@ -209,7 +209,7 @@ class Maildir:
 
     def append(
         self, folder: str, chunks: Iterable[bytes], read: bool = False, arrived: float | None = None
-    ) -> None:
+    ) -> str:
         if folder == INBOX_REF:
             root = path = delivery.make_inbox(self._home)
         else:
@@ -217,6 +217,7 @@ class Maildir:
         stored = delivery.store(root, path, chunks, read)
         if arrived is not None:
             os.utime(stored, (arrived, arrived))
+        return stored.name.partition(":")[0]
 
     def close(self) -> None:
         pass

@@ -133,6 +133,17 @@ CREATE TABLE arrivals (identity TEXT PRIMARY KEY, stored REAL NOT NULL) WITHOUT 
 -- Command mails that were run, and notices. `reply` is cleared once it is in the user's INBOX.
 CREATE TABLE requests (identity TEXT PRIMARY KEY, time REAL NOT NULL, reply BLOB);
 
+-- mailsort's own messages that a later one may take the place of. See feedback/replies/clearing.py.
+CREATE TABLE own_mail (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    request TEXT NOT NULL UNIQUE,  -- under which it was owed
+    kind TEXT NOT NULL,
+    asks TEXT NOT NULL,  -- the codes that it asks the user to confirm, with spaces between
+    ref TEXT,  -- of its copy in INBOX; NULL while it is owed, and empty once it is removed
+    identity TEXT NOT NULL DEFAULT '',
+    stored REAL NOT NULL DEFAULT 0
+);
+
 -- Changes that wait for `confirm`: a list of Change, of commands/change.py.
 CREATE TABLE held (code TEXT PRIMARY KEY, time REAL NOT NULL, changes BLOB NOT NULL);
 

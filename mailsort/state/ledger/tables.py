@@ -15,6 +15,7 @@ from mailsort.state.ledger.journal import Journal
 from mailsort.state.ledger.meanings import KeptMeanings
 from mailsort.state.ledger.messages import Messages
 from mailsort.state.ledger.meta import Meta
+from mailsort.state.ledger.own_mail import OwnMail
 from mailsort.state.ledger.requests import Requests
 from mailsort.state.ledger.sent import SentMail
 from mailsort.state.ledger.verdicts import Verdicts
@@ -35,6 +36,7 @@ class Ledger:
         self.folder_acts = FolderActs(db)
         self.arrivals = Arrivals(db, self.meta)
         self.requests = Requests(db)
+        self.own_mail = OwnMail(db)
         self.windows = Windows(self.meta)
         self.held = Held(db)
 

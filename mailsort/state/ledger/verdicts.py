@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from mailsort.learn.examples import INBOX
 from mailsort.state.ledger.meanings import KeptMeanings
 from mailsort.verdict import VerdictRecord
 
@@ -47,6 +48,19 @@ class Verdicts:
     def without_text(self) -> list[Recorded]:
         """Newest first: those on mail that went straight to Trash, or was never stored."""
         return self._select("time >= ? AND identity NOT IN (SELECT identity FROM contents)", 0)
+
+    def has_filed_unread(self, after: float, until: float) -> bool:
+        """Whether some mail with a verdict from that time lies unread outside INBOX."""
+        query = (
+            "SELECT 1 FROM verdicts JOIN copies USING (identity)"
+            " WHERE time > ? AND time <= ? AND read_since IS NULL AND folder != ?"
+        )
+        return bool(self._db.execute(query, (after, until, INBOX)).fetchone())
+
+    def first_on_trial(self) -> float | None:
+        query = "SELECT min(time) FROM verdicts WHERE instr(record, ?)"
+        [(time,)] = self._db.execute(query, (b'"ground":"trial"',))
+        return None if time is None else float(time)
 
     def awaited_forwards(self) -> set[str]:
         """The messages that are to be forwarded, if they turn up."""

@@ -1,6 +1,7 @@
 """From outcomes to a page. Each outcome has one function that words it, registered by its type."""
 
 from collections.abc import Mapping, Sequence
+from datetime import timezone
 
 from mailsort.commands.outcomes import Outcome
 from mailsort.feedback.replies.page import Page
@@ -33,9 +34,12 @@ __all__ = [
 
 
 def page_of(
-    outcomes: Sequence[Outcome], names: Mapping[int, str], is_preview: bool = False
+    outcomes: Sequence[Outcome],
+    names: Mapping[int, str],
+    is_preview: bool = False,
+    zone: timezone | None = None,
 ) -> Page:
-    page = Page(names, is_preview=is_preview)
+    page = Page(names, is_preview=is_preview, zone=zone)
     for outcome in outcomes:
         word(outcome, page)
     return page

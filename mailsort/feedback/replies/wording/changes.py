@@ -6,14 +6,22 @@ from mailsort.commands import outcomes
 from mailsort.commands.outcomes import KeywordState
 from mailsort.feedback.language.folder_names import quoted
 from mailsort.feedback.language.periods import period
-from mailsort.feedback.replies.page import Page, count, faint, label_of, strong, title
+from mailsort.feedback.replies.page import Page, count, faint, strong, title
 from mailsort.feedback.replies.wording.general import word
 from mailsort.learn.keywords import Weighed
-from mailsort.learn.preferences import ProfileKind, Vote
+from mailsort.learn.preferences import Digest, ProfileKind, Vote
 from mailsort.sync import moves
 from mailsort.verdict import percent
 
+_DIGESTS: dict[Digest, str] = {
+    "unread": "a digest only when filed mail has lain unread for a day",
+    "daily": "a daily digest",
+    "weekly": "a weekly digest",
+    "off": "no digest",
+}
 _MESSAGES_SHOWN = 10
+# By the greatest weight of each. `more` and `less` go from one to the next.
+_HINTS = {0.4: "slight", 0.8: "modest", 1.2: "fair", 1.6: "strong", 2.0: "very strong"}
 _OF_ANOTHER_RULE = {
     "replaced": "This replaces the rule",
     "removed": "The rule is removed",
@@ -84,16 +92,20 @@ def _in_profile(state: KeywordState, kind: ProfileKind, folder: str) -> str:
     return f"is {place}."
 
 
+def _hint(vote: Vote) -> str:
+    return f"a {next(name for most, name in _HINTS.items() if vote.weight <= most)} hint"
+
+
 def _weighed(known: Weighed, folder: str) -> str:
-    weight = f"has weight {known.vote.weight:g} of 2 for {folder}"
-    if not known.outside:
-        return f"{weight}, and counts in full."
+    weight = f"is {_hint(known.vote)} for {folder}"
+    if not known.outside or known.trust >= 1:
+        return f"{weight}."
     evidence = f"you keep {count(known.inside)} with it there, and {known.outside:,} elsewhere"
     if not known.is_overruled:
-        return f"{weight}, and {percent(known.trust)} of that counts: {evidence}."
+        return f"{weight}, weakened because {evidence}."
     return (
-        f"{weight}, but your mailbox overrules it: {evidence}, so only {percent(known.trust)} of"
-        " that counts. An always rule cannot be overruled."
+        f"counts for little in {folder}, as your mailbox overrules it: {evidence}. An always rule"
+        " cannot be overruled."
     )
 
 
@@ -109,7 +121,7 @@ def _untried(folder: str, can_try_words: bool) -> str:
 
 def _unweighed(vote: Vote, folder: str) -> str:
     if vote.weight:
-        return f"has weight {vote.weight:g} of 2 in picking unfiled mail to teach {folder}."
+        return f"is {_hint(vote)} in picking unfiled mail to teach {folder}."
     if not vote.learned:
         return f"no longer counts for {folder}."
     share = "half of " if vote.learned < 1 else ""
@@ -175,8 +187,7 @@ def _junk(outcome: outcomes.JunkSet, page: Page) -> None:
 
 @word.register
 def _digest(outcome: outcomes.DigestSet, page: Page) -> None:
-    how_often = "no" if outcome.how_often == "off" else f"a {outcome.how_often}"
-    page.say(f"You get {how_often} digest.")
+    page.say(f"You get {_DIGESTS[outcome.how_often]}.")
 
 
 @word.register
@@ -224,7 +235,7 @@ def _tidy_due(outcome: outcomes.TidyDue, page: Page) -> None:
 
 @word.register
 def _belongs(outcome: outcomes.Belongs, page: Page) -> None:
-    page.say(f"{label_of(outcome.message)} belongs in ", strong(outcome.folder), ".")
+    page.say(f"{page.label(outcome.message)} belongs in ", strong(outcome.folder), ".")
 
 
 @word.register
@@ -253,7 +264,7 @@ def _new_address(outcome: outcomes.NewAddress, page: Page) -> None:
 
 @word.register
 def _forgotten(outcome: outcomes.Forgotten, page: Page) -> None:
-    page.say(f"{label_of(outcome.message)} teaches nothing, unless you drag it again.")
+    page.say(f"{page.label(outcome.message)} teaches nothing, unless you drag it again.")
 
 
 @word.register

@@ -2,10 +2,10 @@
 
 from mailsort.commands import outcomes
 from mailsort.feedback.language.arguments import can_be_typed
-from mailsort.feedback.language.outcomes import Others
+from mailsort.feedback.language.outcomes import AlsoFound, Others
 from mailsort.feedback.language.spelling import reference
-from mailsort.feedback.replies.page import Page, count, day, faint, label_of, link, strong, title
-from mailsort.feedback.replies.wording import excerpt
+from mailsort.feedback.replies.page import Page, count, faint, link, strong, title
+from mailsort.feedback.replies.wording import excerpt, recent
 from mailsort.feedback.replies.wording.general import word
 from mailsort.feedback.replies.wording.recent import fix_links, whereabouts
 from mailsort.learn.reasons import FOLDERS_NAME, OTHER_WORDS, SAME_THREAD, USUAL_WORDING, Reasons
@@ -16,9 +16,10 @@ from mailsort.verdict import IMPORTANCE, Reason, importance, percent
 _OTHERS_SHOWN = 5
 _PHRASES = {FOLDERS_NAME: "The folder's name", SAME_THREAD: "The same thread", BULK: "Bulk mail"}
 _SUMS = {
-    USUAL_WORDING: "wording that this sender always uses, such as a footer",
-    OTHER_WORDS: "many other words, each of little weight",
+    USUAL_WORDING: "Wording that this sender always uses",
+    OTHER_WORDS: "Many other words, a little each",
 }
+_WORTH_A_WORD = 0.2  # of all that speaks for a folder
 _TENSES = {
     "obeyed": "was",
     "overruled": "was to be",
@@ -35,17 +36,17 @@ def _explanation(outcome: outcomes.Explanation, page: Page) -> None:
         page.say(strong(title(message.subject)), " is not in your mailbox.")
     else:
         _headline(page, message)
-    if fate == "today":
-        page.say("mailsort has no verdict on record for it. This is what it would say today.")
     page.say(
         f"It {_TENSES[fate]} {_deed(outcome)} ",
         strong(verdict.folder),
         f"{' after you had read it' if outcome.is_tidied else ''}. {because(outcome)}",
     )
+    if fate == "today":
+        page.say("mailsort has no verdict on record for it. This is what it would say today.")
     _fixes(page, outcome.fixes)
     if outcome.drag:
         forget = link("forget", f"forget {reference(outcome.drag.identity)}")
-        page.item("The drag that this rests on: ", label_of(outcome.drag), forget)
+        page.item("The drag that this rests on: ", page.label(outcome.drag), forget)
     elif verdict.drag:
         page.item("The message that you dragged has since been deleted.")
     if fate == "overruled":
@@ -53,21 +54,21 @@ def _explanation(outcome: outcomes.Explanation, page: Page) -> None:
     elif fate == "unknown":
         page.say("mailsort has not seen it arrive. It may have been refused, or deleted at once.")
     if outcome.forward and outcome.forward.state != "done":
-        page.say(_unfinished_forward(outcome.forward))
+        page.say(_unfinished_forward(outcome.forward, page))
+    rival = verdict.runner_up if verdict.runner_up in verdict.guesses else ""
     if verdict.basis not in ("unsorted", "suggested"):
-        runner_up = f" The runner-up: {verdict.runner_up}." if verdict.runner_up else ""
+        runner_up = f" The runner-up: {rival}." if rival else ""
         page.say(f"Confidence in {verdict.best}: {percent(verdict.confidence)}.{runner_up}")
     may_edit = verdict.basis != "rule" and verdict.best in outcome.folders
     if verdict.basis not in ("suggested", "kind"):
         _reasons(page, verdict.best, Reasons(verdict.reasons, verdict.rest), may_edit)
-    if verdict.runner_up in outcome.folders and outcome.can_compare:
-        comparing = f"why {verdict.runner_up}: {reference(message.identity)}"
-        page.add("fixes", link(f"why not {verdict.runner_up}?", comparing))
+    if rival in outcome.folders and outcome.can_compare:
+        page.add("fixes", link(f"why not {rival}?", f"why {rival}: {reference(message.identity)}"))
     excerpt.show(page, message.subject, outcome.text, verdict.reasons)
 
 
 def _headline(page: Page, message: outcomes.Named) -> None:
-    details = f" from {message.sender or 'nobody'}, {day(message.time)}"
+    details = f" from {message.sender or 'nobody'}, {page.when(message.time)}"
     page.say(strong(title(message.subject)), faint(details))
 
 
@@ -100,13 +101,15 @@ def _deed(outcome: outcomes.Explanation) -> str:
     return "left in" if verdict.folder == "INBOX" else "filed in"
 
 
-def _unfinished_forward(act: Act) -> str:
+def _unfinished_forward(act: Act, page: Page) -> str:
     if act.state == "refused":
         return f"It was not sent on to {act.address}: {act.reason}."
     if act.state == "unknown":
         return f"It was queued for {act.address or 'forwarding'}, and the result is not on record."
     because = f": {act.reason}" if act.reason else ""
-    return f"It has been waiting to be sent on to {act.address} since {day(act.time)}{because}."
+    return (
+        f"It has been waiting to be sent on to {act.address} since {page.when(act.time)}{because}."
+    )
 
 
 @word.register
@@ -122,6 +125,18 @@ def _comparison(outcome: outcomes.Comparison, page: Page) -> None:
 
 
 @word.register
+def _also_found(outcome: AlsoFound, page: Page) -> None:
+    page.add("heading", f"{count(outcome.total, 'other message')} with those words")
+    for match in outcome.listed:
+        name = reference(match.message.identity)
+        detail = faint(f" {recent.fate(match)} {name}")
+        page.item(f"{page.label(match.message)}.", detail, link("why", f"why {name}"))
+    page.more(outcome.total, len(outcome.listed))
+    if outcome.words and outcome.total > len(outcome.listed):
+        page.offer(f"find {outcome.words}")
+
+
+@word.register
 def _others(outcome: Others, page: Page) -> None:
     if outcome.are_older:
         page.add("heading", "Older messages")
@@ -130,9 +145,9 @@ def _others(outcome: Others, page: Page) -> None:
         command = f"{outcome.verb} {reference(message.identity)}"
         tap = link(outcome.verb.removesuffix(":"), command)
         if outcome.are_older:
-            page.item(label_of(message), faint(f" {reference(message.identity)}"), tap)
+            page.item(page.label(message), faint(f" {reference(message.identity)}"), tap)
         else:
-            page.add("message", label_of(message))
+            page.add("message", page.label(message))
             page.add("fixes", tap)
     page.more(len(outcome.messages), _OTHERS_SHOWN)
 
@@ -155,9 +170,9 @@ def _reasons(page: Page, folder: str, reasons: Reasons, may_edit: bool) -> None:
             *links,
         )
     total = sum(reason.weight for reason in (*reasons.named, *reasons.rest))
-    sums = [(one.weight / total, _SUMS[one.term]) for one in reasons.rest]
-    if said := [f"{share:.0%} is from {what}" for share, what in sums if share >= 0.01]:
-        page.say(faint(f"Of the whole weight, {', and '.join(said)}."))
+    for one in reasons.rest:
+        if one.weight >= _WORTH_A_WORD * total:
+            page.item(faint(_SUMS[one.term]))
 
 
 def _evidence(reason: Reason, folder: str) -> str:

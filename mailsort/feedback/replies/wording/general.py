@@ -5,11 +5,10 @@ from functools import singledispatch
 
 from mailsort.commands import outcomes
 from mailsort.commands.outcomes import Hold, Outcome, Rerouted
-from mailsort.feedback.language.outcomes import NotDone, Understood
+from mailsort.feedback.language.outcomes import NotDone, Unconfirmed, Understood
 from mailsort.feedback.language.spelling import line_of
 from mailsort.feedback.replies.page import Page, count, faint, link, strong, title
 from mailsort.learn.examples import INBOX
-from mailsort.verdict import Verdict
 
 _SHOWN = 8
 _WHY_NOT_MADE: dict[Hold | None, str] = {
@@ -78,6 +77,18 @@ def _held_together(outcome: outcomes.HeldTogether, page: Page) -> None:
 
 
 @word.register
+def _unconfirmed(outcome: Unconfirmed, page: Page) -> None:
+    """A preview must end with its own code, so there this comes first."""
+    lines = list(dict.fromkeys(line_of(command, page.names) for command in outcome.commands))
+    note = Page()
+    note.say(faint("Earlier, you left these unconfirmed:"))
+    for line in lines[:_SHOWN]:
+        note.item(faint(line), link("see it again", f"try {line}"))
+    note.more(len(lines), _SHOWN)
+    page.lines = [*note.lines, *page.lines] if page.asks else [*page.lines, *note.lines]
+
+
+@word.register
 def _cancelled(outcome: outcomes.Cancelled, page: Page) -> None:
     page.say("Cancelled: ", strong(line_of(outcome.command, page.names)), ". Nothing has changed.")
 
@@ -90,6 +101,12 @@ def _can_undo(outcome: outcomes.CanUndo, page: Page) -> None:
 
 @word.register
 def _panel(panel: outcomes.Panel, page: Page) -> None:
+    in_inbox = list(filter(_is_news, panel.in_inbox or ()))
+    is_the_same = panel.before == panel.after and not (panel.rerouted or in_inbox)
+    if panel.in_inbox is not None and is_the_same:
+        if page.is_preview:
+            page.say("The mail that you have would be sorted as before.")
+        return
     page.add("heading", "Status")
     if tried := sum(panel.after):
         page.say(f"Tried on {count(tried)} that you have, each as if it were new:")
@@ -109,24 +126,29 @@ def _panel(panel: outcomes.Panel, page: Page) -> None:
             where = f" is in {one.lies_in}, and would go to "
             page.item(title(one.subject), where, strong(one.after.folder))
         page.more(len(panel.rerouted), _SHOWN)
-    if panel.in_inbox is not None:
+    if in_inbox:
         among = f"the newest {panel.inbox_tried} in" if panel.inbox_tried else "those in"
-        _inbox_changes(panel.in_inbox, among, page)
-        if panel.can_sweep and any(one.after.folder_id != INBOX for one in panel.in_inbox):
+        _inbox_changes(in_inbox, among, page)
+        if panel.can_sweep and any(one.after.folder_id != INBOX for one in in_inbox):
             page.offer("sweep")
     if panel.is_paused:
         page.say(faint("That is how it would sort if it were not paused."))
 
 
 def _inbox_changes(changes: Sequence[Rerouted], among: str, page: Page) -> None:
-    if not changes:
-        page.say(f"No message among {among} INBOX changes its predicted folder.")
-        return
-    page.say(f"The predicted folder changes for {count(len(changes))} among {among} INBOX:")
+    page.say(f"It changes its mind about {count(len(changes))} among {among} INBOX:")
     for one in changes[:_SHOWN]:
-        page.item(title(one.subject), f": {_guess(one.before)} → ", strong(_guess(one.after)))
+        if one.after.folder_id != INBOX:
+            page.item(title(one.subject), " would now go to ", strong(one.after.folder))
+        elif one.before.folder_id != INBOX:
+            page.item(title(one.subject), f" would no longer go to {one.before.folder}")
+        else:
+            page.item(
+                title(one.subject), " would stay, but now looks like ", strong(one.after.best)
+            )
     page.more(len(changes), _SHOWN)
 
 
-def _guess(verdict: Verdict) -> str:
-    return verdict.folder if verdict.folder == verdict.best else f"perhaps {verdict.best}"
+def _is_news(one: Rerouted) -> bool:
+    """One far-fetched guess in place of another is none."""
+    return one.before.folder != one.after.folder or one.after.best in one.after.guesses

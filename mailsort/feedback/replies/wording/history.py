@@ -4,7 +4,7 @@ from mailsort.commands import outcomes
 from mailsort.commands.command import Belongs, Forget
 from mailsort.commands.outcomes import Step
 from mailsort.feedback.language.spelling import line_of
-from mailsort.feedback.replies.page import Page, count, day, faint, link, strong
+from mailsort.feedback.replies.page import Page, count, faint, link, strong
 from mailsort.feedback.replies.wording.general import word
 from mailsort.state.ledger.history import SUBJECT
 
@@ -47,7 +47,7 @@ def _history(outcome: outcomes.HistoryList, page: Page) -> None:
     )
     for number, step in enumerate(outcome.steps, 1):
         undo = link("undo", f"undo {number} #{outcome.mark}")
-        page.item(f"{number}. {summary_of(step)}", faint(f" ({day(step.time)})"), undo)
+        page.item(f"{number}. {summary_of(step)}", faint(f" ({page.when(step.time)})"), undo)
 
 
 @word.register

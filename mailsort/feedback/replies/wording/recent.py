@@ -4,7 +4,7 @@ from mailsort.commands import outcomes
 from mailsort.commands.outcomes import Deed, Fixes, How, Topic
 from mailsort.feedback.language.folder_names import quoted
 from mailsort.feedback.language.spelling import reference
-from mailsort.feedback.replies.page import Page, Span, count, day, faint, link, strong, title
+from mailsort.feedback.replies.page import Page, Span, count, faint, link, strong, title
 from mailsort.feedback.replies.wording.general import word
 from mailsort.feedback.replies.wording.history import summary_of
 from mailsort.verdict import percent
@@ -58,12 +58,19 @@ def _recent(outcome: outcomes.Recent, page: Page) -> None:
     if outcome.on_trial:
         page.say("It is on trial here, and moves nothing.")
     for deed, fixes in outcome.listed:
-        _deed(page, deed, fixes)
+        _deed(page, deed, fixes, _guess(deed))
     if older := outcome.total - len(outcome.listed):
         page.say(faint(f"Not listed: {count(older, 'older message')}."))
     if not outcome.folder:
         folders = dict.fromkeys([*outcome.more_in[:_FOLDERS_OFFERED], "INBOX"])
         page.offer(*(f"recent {quoted(folder)}" for folder in folders))
+
+
+def _guess(deed: Deed) -> str:
+    if deed.how != "left":
+        return ""
+    guesses = deed.verdict.guesses
+    return f" It may belong in {' or '.join(guesses)}." if guesses else " No folder seems to fit."
 
 
 def fate(match: outcomes.Match) -> str:
@@ -92,7 +99,7 @@ def _found(outcome: outcomes.Found, page: Page) -> None:
     page.say(f'{number} {has} "{outcome.words}" in the sender or subject.')
     for match in outcome.listed:
         message = match.message
-        sender = f" from {message.sender or 'nobody'}, {day(message.time)}"
+        sender = f" from {message.sender or 'nobody'}, {page.when(message.time)}"
         page.add("message", strong(title(message.subject)), sender)
         page.add("detail", fate(match))
         fixes = fix_links(match.fixes) if match.verdict else []
@@ -104,7 +111,7 @@ def _found(outcome: outcomes.Found, page: Page) -> None:
 @word.register
 def _digest(outcome: outcomes.DigestReport, page: Page) -> None:
     if outcome.is_empty:
-        page.say(f"Nothing has been moved or learned since {day(outcome.since)}.")
+        page.say(f"Nothing has been moved or learned since {page.when(outcome.since)}.")
     if outcome.trial:
         word(outcome.trial, page)
     for section in outcome.sections:
@@ -121,6 +128,16 @@ def _digest(outcome: outcomes.DigestReport, page: Page) -> None:
         page.more(len(lessons), _LESSONS_SHOWN)
 
 
+@word.register
+def _left_unread(outcome: outcomes.LeftUnread, page: Page) -> None:
+    has = "has" if outcome.total == 1 else "have"
+    page.say(f"{count(outcome.total)} that mailsort filed {has} lain unread for a day or more.")
+    for deed, fixes in outcome.listed:
+        _deed(page, deed, fixes)
+    if older := outcome.total - len(outcome.listed):
+        page.say(faint(f"Not listed: {count(older, 'older message')}."))
+
+
 def done(deed: Deed, fixes: Fixes, when: str = "") -> str:
     forwarded = f", and forwarded to {deed.forwarded_to}" if deed.forwarded_to else ""
     place, expected = (deed.verdict.detail, "INBOX") if deed.how == "tried" else (deed.folder,) * 2
@@ -130,5 +147,5 @@ def done(deed: Deed, fixes: Fixes, when: str = "") -> str:
 def _deed(page: Page, deed: Deed, fixes: Fixes, note: str = "") -> None:
     message = deed.message
     page.add("message", strong(title(message.subject)), f" from {message.sender or 'nobody'}")
-    page.add("detail", done(deed, fixes, f", {day(message.time)}") + note)
+    page.add("detail", done(deed, fixes, f", {page.when(message.time)}") + note)
     page.add("fixes", *fix_links(fixes), link("why", f"why {reference(message.identity)}"))

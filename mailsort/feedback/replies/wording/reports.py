@@ -4,14 +4,14 @@ from itertools import groupby
 
 from mailsort.commands import outcomes
 from mailsort.feedback.language.folder_names import quoted
-from mailsort.feedback.language.outcomes import Help
+from mailsort.feedback.language.outcomes import Help, NoCommand
 from mailsort.feedback.language.periods import period
 from mailsort.feedback.language.verbs import FIRST, VERBS
 from mailsort.feedback.replies.page import Page, Span, count, faint, link, strong
 from mailsort.feedback.replies.wording.general import word
 from mailsort.learn.preferences import Vote
 from mailsort.sync import tags
-from mailsort.verdict import IMPORTANCE, percent
+from mailsort.verdict import IMPORTANCE
 
 
 @word.register
@@ -25,6 +25,17 @@ def _help(_: Help, page: Page) -> None:
         if verb.help and verb.name not in FIRST:
             page.item(strong(verb.usage), f" – {verb.help}")
     page.offer("folders", "keywords")
+
+
+@word.register
+def _no_command(outcome: NoCommand, page: Page) -> None:
+    if outcome.answers_a_preview:
+        page.say(
+            "To answer the preview, reply with just ", strong("yes"), " or ", strong("no"), "."
+        )
+    else:
+        page.say("To file a message, drag it. To look for one, send ", strong("find WORDS"), ".")
+    page.offer(*["page"] if outcome.has_page else [], "recent", "help")
 
 
 @word.register
@@ -64,7 +75,7 @@ def _vote(vote: Vote, trust: float, folder: str, page: Page) -> None:
     how, weight = ("Halved" if vote.learned else "Removed"), ""
     if vote.weight:
         how, weight = "Added", f" = {vote.weight:g}"
-    counts = f", of which {percent(trust)} counts" if trust < 1 else ""
+    counts = ", weakened by mail with it in other folders" if trust < 1 else ""
     links = [link(verb, f"{verb} {folder}: {vote.keyword}") for verb in ("more", "less", "remove")]
     page.item(f"{how}: ", strong(str(vote.keyword)), weight, faint(counts), *links)
 
@@ -105,11 +116,12 @@ def _status(status: outcomes.Status, page: Page) -> None:
     for folder in status.paused_folders:
         page.say(strong(f"{folder} is paused."), link("resume", f"resume {quoted(folder)}"))
     tidy = "off" if preferences.tidy_after is None else f"after {period(preferences.tidy_after)}"
+    digest = "of unread mail" if preferences.digest == "unread" else preferences.digest
     decider = f"Your {status.profile} profile" if status.profile else "The default model"
     page.say(
         f"{decider} decides, from {count(status.examples, 'example')},"
         f" {count(len(preferences.votes), 'keyword')} and {count(len(preferences.rules), 'rule')}."
-        f" Digest: {preferences.digest}. Tidy: {tidy}. Caution: {preferences.caution}."
+        f" Digest: {digest}. Tidy: {tidy}. Caution: {preferences.caution}."
     )
     if status.secret_address:
         page.say(f"Your secret address for commands is {status.secret_address}")

@@ -1,7 +1,7 @@
 """The words for a trial, and for its end."""
 
 from mailsort.commands import outcomes
-from mailsort.feedback.replies.page import Page, count, day, faint, strong, title
+from mailsort.feedback.replies.page import Page, count, faint, strong, title
 from mailsort.feedback.replies.wording.general import word
 from mailsort.verdict import percent
 
@@ -18,7 +18,7 @@ def what_became_of_them(trial: outcomes.Trial, who: str) -> str:
 def _trial(trial: outcomes.Trial, page: Page) -> None:
     page.add("heading", "The trial")
     page.say(
-        f"Of {count(trial.seen)} since {day(trial.since)}, ",
+        f"Of {count(trial.seen)} since {page.when(trial.since)}, ",
         strong(f"it would have moved {trial.would_move:,}"),
         f". {what_became_of_them(trial, 'You')}" if trial.would_move else ".",
     )

@@ -1,0 +1,110 @@
+"""Remove the messages of mailsort's own that a newer one has outdated.
+
+Only a copy that mailsort stored itself is removed: the ledger has its reference and a hash of its
+content, and both must still fit. One that the user has flagged or moved is theirs from then on.
+Whatever fails, the message stays.
+"""
+
+import logging
+from collections.abc import Collection, Sequence
+
+from mailsort.mail import wire
+from mailsort.mailbox.protocol import INBOX_REF, Fetched
+from mailsort.state.ledger.own_mail import Own
+from mailsort.sync.account import Account
+
+log = logging.getLogger(__name__)
+
+_ANSWERS = ("reply", "listing")
+_MOST_AFTER_AN_ANSWER = 2
+_KEPT_FIRST = ("listing", "welcome", "digest", "link")  # beside an answer, if there is room
+
+
+def note_moved(account: Account) -> None:
+    """Call after a sync. In a Maildir, a message that is moved back may get its old reference."""
+    for id in account.ledger.own_mail.missed_by_sync(account.now):
+        account.ledger.own_mail.drop(id)
+
+
+def unshown_codes(account: Account) -> list[str]:
+    """Newest first: those that wait, and whose preview is not in INBOX after the next answer."""
+    waiting = account.ledger.held.codes(account.now)
+    asking = [one for one in account.ledger.own_mail.all() if _waits(one, waiting)]
+    kept = next((one for one in asking if one.ref != ""), None)
+    codes = [code for one in asking if one is not kept for code in one.asks if code in waiting]
+    return [code for code in dict.fromkeys(codes) if not (kept and code in kept.asks)]
+
+
+def clear(account: Account) -> None:
+    try:
+        _clear(account)
+    except OSError as error:  # the next message tries again
+        log.warning("%s: earlier replies stay for now: %s", account.user.address, error)
+
+
+def _clear(account: Account) -> None:
+    record, mailbox = account.ledger.own_mail, account.mailbox
+    waiting = account.ledger.held.codes(account.now)
+    stored = {one.ref: one for one in record.all() if one.ref}
+    if len(stored) > 1:
+        copies = mailbox.current(INBOX_REF, list(stored))
+        is_read = {copy.ref: copy.is_read for copy in copies if not copy.is_flagged}
+        there = [one for ref, one in stored.items() if ref in is_read]
+        unread = [one.id for ref, one in stored.items() if not is_read.get(ref)]
+        old = _outdated(there, waiting, unread)
+        _remove(account, {ref: one.identity for ref, one in stored.items() if one in old})
+        for one in stored.values():
+            if one in old:
+                record.note_removed(one.id)
+            elif one not in there:
+                record.drop(one.id)
+    for one in record.all():
+        if one.ref == "" and not _waits(one, waiting):
+            record.drop(one.id)
+
+
+def _outdated(mail: Sequence[Own], waiting: Collection[str], unread: Collection[int]) -> list[Own]:
+    """`mail` is newest first. Each message outdates the earlier ones of its kind.
+
+    An answer to a command also outdates plain replies, and leaves room for only one other message.
+    The last preview that awaits a yes always stays, and so does a digest that is still unread.
+    """
+    if not mail:
+        return []
+    newest, *earlier = mail
+    question = next((one for one in earlier if _waits(one, waiting)), None)
+    if question and set(question.asks) <= set(newest.asks):  # it is asked again, as after an edit
+        question = None
+    is_an_answer = newest.kind in _ANSWERS
+    seen = {newest.kind, "reply"} if is_an_answer else {newest.kind}
+    kept, spare = [newest], []
+    for one in earlier:
+        is_last = one.kind not in seen
+        if one is question or (is_last and one.kind == "digest" and one.id in unread):
+            kept.append(one)
+        elif is_last:
+            spare.append(one)
+        if one is not question:
+            seen.add(one.kind)
+    if is_an_answer:
+        spare.sort(key=lambda one: _KEPT_FIRST.index(one.kind))
+        del spare[max(_MOST_AFTER_AN_ANSWER - len(kept), 0) :]
+    return [one for one in earlier if one not in (*kept, *spare)]
+
+
+def _waits(message: Own, waiting: Collection[str]) -> bool:
+    return any(code in waiting for code in message.asks)
+
+
+def _remove(account: Account, identities: dict[str, str]) -> None:
+    """`identities` is by reference. After a restore, a reference may name another message."""
+    mailbox = account.mailbox
+    if not identities:
+        return
+    same = [
+        copy.ref
+        for copy in mailbox.fetch(INBOX_REF, list(identities))
+        if isinstance(copy, Fetched) and wire.identity(copy.raw) == identities[copy.ref]
+    ]
+    unflagged = [copy.ref for copy in mailbox.current(INBOX_REF, same) if not copy.is_flagged]
+    mailbox.remove(INBOX_REF, unflagged)
