@@ -109,6 +109,13 @@ def test_a_list_stays_while_its_buttons_are_pressed(ana):
     assert sorted(ana.replies()) == sorted([listing, fixed])
 
 
+def test_a_refusal_stays_until_it_is_read(ana):
+    refusal = ana.answer_to("puase")
+    assert sorted([ana.answer_to("status"), refusal]) == sorted(ana.replies())
+    ana.read(refusal)
+    assert [ana.answer_to("folders")] == ana.replies()
+
+
 def test_the_welcome_stays_while_there_is_room(ana):
     welcome = welcomed(ana)
     ana.answer_to("status")

@@ -29,7 +29,7 @@ def terms(verdict):
 )
 def test_a_keyword_works_at_once_even_for_an_empty_folder(ana, keyword):
     ana.folder("Singing")
-    assert "counts in full" in ana.tell(f"add singing: {keyword}")
+    assert "is a fair hint for Singing." in ana.tell(f"add singing: {keyword}")
     assert ana.verdict(mail.of_kind("stranger")).folder == "Singing"
     assert ana.verdict(mail.of_kind("invoice")).folder == "Invoices"
 
@@ -135,7 +135,7 @@ def test_why_gives_the_reasons_as_they_were_recorded(ana):
         mail.written("March invoice", "Hello. The amount due is 5 Euros.", "billing@power.example")
     )
     first = ana.tell("why march")
-    assert "filed in Invoices" in first and "runner-up" in first
+    assert "filed in Invoices" in first and "runner-up" not in first
     assert len(re.findall(r"(?m)^  - .* (very high|high|medium|low|very low)$", first)) in range(
         2, 7
     )

@@ -37,7 +37,7 @@ def test_a_new_folders_keyword_counts_in_full_under_any_threshold(home, threshol
     home.configure(sorting={"threshold": threshold, "discard_threshold": 1})
     ana = home.box().fill()
     ana.folder("Singing")
-    assert "counts in full" in ana.tell("add Singing: rehearsal")
+    assert "is a fair hint for Singing." in ana.tell("add Singing: rehearsal")
     assert ana.verdict(mail.of_kind("stranger")).folder == "Singing"
 
 

@@ -73,7 +73,7 @@ def test_a_turn_ends_between_two_command_mails(ana, monkeypatch):
     monkeypatch.setattr(worker, "TURN_SECONDS", 0)
     for answered in (1, 2, 3):
         answer = worker.work(Job(ana.home.config, ana.address, 0))
-        assert (len(ana.replies()), answer.is_urgent) == (answered, answered < 3)
+        assert (len(ana.history()), answer.is_urgent) == (answered, answered < 3)
 
 
 def test_the_pipe_leaves_a_forward_to_a_daemon_that_runs(ana, daemon, sink):

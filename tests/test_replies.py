@@ -144,6 +144,14 @@ def test_find_follows_a_message_and_passes_over_commands_and_replies(ana):
     assert "no longer in your mailbox" in ana.tell("find zeppelin")
 
 
+def test_mail_that_was_deleted_long_ago_is_found_only_by_its_sender_and_not_explained(ana):
+    raw = ana.put("Travel", mail.written("Zeppelin tour", "", "desk@blimps.example"))
+    ana.learn().delete(raw)
+    said = ana.learn().learn(days_later=1).learn(days_later=31).tell("find blimps")
+    assert "1 message has" in said and "Zeppelin" not in said and "why" not in said
+    assert "No message" in ana.refusal("why blimps")
+
+
 def test_find_knows_discarded_mail(ana):
     ana.confirmed("discard Travel")
     raw = ana.deliver(mail.of_kind("travel"))

@@ -30,6 +30,7 @@ from mailsort.state import ledger as ledgers
 from mailsort.state import spool
 from mailsort.state.accounts import User
 from mailsort.state.attempts import MOST, Attempts
+from mailsort.state.ledger.own_mail import Kind
 from mailsort.state.locks import Busy
 from mailsort.sync import ownership
 from mailsort.sync.account import Account
@@ -137,7 +138,7 @@ def _answer(account: Account, raw: bytes, request: Message, refusal: NotDone | N
         outcomes = _with_unconfirmed(context, outcomes)
         ledger.requests.reword(request.identity, _reply(account, request, outcomes))
         page = sending.page_for(account, outcomes)
-        ledger.own_mail.add(request.identity, "listing" if page.lists_mail else "reply", page.asks)
+        ledger.own_mail.add(request.identity, _kind_of(page), page.asks)
     if ledger.owes_moves:  # after a crash from here on, the reply says only "has begun"
         sync.finish_moves(account)
         outcomes = results.current(ledger, outcomes)
@@ -169,6 +170,12 @@ def _with_unconfirmed(context: Context, outcomes: list[Outcome]) -> list[Outcome
     codes = clearing.unshown_codes(context.account)
     waiting = [change.command for code in codes for change in holding.get(context, code)]
     return [*outcomes, Unconfirmed(waiting)] if waiting else outcomes
+
+
+def _kind_of(page: Page) -> Kind:
+    if page.has("message"):
+        return "listing"
+    return "refusal" if page.has("problem") else "reply"
 
 
 def _reply(account: Account, request: Message, outcomes: Sequence[Outcome]) -> bytes:

@@ -251,10 +251,10 @@ def scripts_in_a_folder_of_their_own(stack):
 
 
 def command_is_answered(stack, ana, port=None):
-    before = len(ana.replies())
+    before = set(ana.replies())
     request = mail.written("help", sender=ANA)
     stack.send(request, "sort@example.org", sender=ANA, login=ANA, port=port)
-    wait_until(lambda: len(ana.replies()) > before, 30)
+    wait_until(lambda: set(ana.replies()) - before, 30)
 
 
 SITES = (

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from mailsort.state import ledger as ledgers
 from tests.support import mail
 from tests.support.home import wait_until
 from tests.support.mail import ANA, BOB, answer_to
@@ -12,7 +13,11 @@ SORT = "sort@example.org"
 
 
 def reply_over_imap(stack, number):
-    wait_until(lambda: len(stack.ana.replies()) == number)
+    def is_answered():
+        with ledgers.read_only(stack.ana.user.ledger_path) as ledger:
+            return len(ledger.requests.identities()) == number and not ledger.requests.owed()
+
+    wait_until(is_answered)
     with stack.imap() as imap:
         imap.select_folder("INBOX")
         newest = imap.search(["FROM", SORT])[-1]
@@ -80,7 +85,7 @@ def test_a_logged_in_user_adds_a_keyword_and_undoes_it_by_replying(stack):
     request = mail.written("add Choir: rehearsal", sender=ANA, to=SORT)
     stack.send(request, SORT, sender=ANA, login=ANA)
     reply = reply_over_imap(stack, 1)
-    assert "rehearsal has weight 1" in mail.text_of(reply)
+    assert "rehearsal is a fair hint" in mail.text_of(reply)
     assert mail.parsed(reply)["In-Reply-To"] == mail.parsed(request)["Message-ID"]
     assert choir_mail_goes_to(stack) == ["INBOX"]
     send_logged_in(stack, answer_to(reply, "yes"))

@@ -66,7 +66,7 @@ def test_sorting_drags_commands_and_forwards(behind, submission, daemon, kind):
     )
     [preview] = wait_until(ana.replies)
     arrive(mail.answer_to(preview, "yes", ana.secret_address))
-    wait_until(lambda: len(ana.replies()) == 2)
+    wait_until(lambda: any(b"Confirmed" in reply for reply in ana.replies()))
     ticket = arrive(mail.of_kind("travel"))
     [sent] = wait_until(lambda: submission.mail)
     wait_until(lambda: place(ticket) == [filed["travel"]])

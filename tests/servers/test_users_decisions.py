@@ -136,7 +136,7 @@ def test_commands_run_before_the_mail_that_waited_with_them(ana, sink, monkeypat
     backlog += [ana.arrive(mail.of_kind("invoice")) for _ in range(3)]
     ana.learn().learn()
     assert [ana.where(raw) for raw in backlog] == [["INBOX"]] * 6 and not sink.mail
-    assert len(ana.replies()) == 2
+    assert ana.history()[-2:] == ["keep Invoices", "pause"] and ana.replies()
 
 
 @pytest.mark.back_ends("maildir")

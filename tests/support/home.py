@@ -167,11 +167,11 @@ class Box:
         return entry.path
 
     def held_in(self, name):
-        return [
-            entry.path.read_bytes()
-            for found, entry in sorted(self.files(), key=str)
-            if found == name
-        ]
+        entries = [entry for found, entry in sorted(self.files(), key=str) if found == name]
+        try:
+            return [entry.path.read_bytes() for entry in entries]
+        except FileNotFoundError:  # a daemon has just moved or removed one
+            return self.held_in(name)
 
     def drag(self, raw, name):
         source = self.file(raw)

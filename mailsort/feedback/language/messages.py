@@ -29,6 +29,7 @@ def why(asking: Asking, typed: Typed) -> tuple[Why | WhyUnseen, AlsoFound | None
     found = finding.candidates(asking, typed)
     has_words = not (asking.about or typed.text.startswith("#"))
     fitting = matching(context, typed.text) if has_words else []
+    fitting = [one for one in fitting if _can_be_explained(context.ledger, one.identity)]
     if not (found := list({one.identity: one for one in (*found, *fitting)}.values())):
         if asking.about and asking.about.sender:
             return WhyUnseen(asking.about), None
@@ -92,6 +93,11 @@ def sender_of(asking: Asking, typed: Typed) -> tuple[Keyword, Named | None]:
     if not (sender := fixes.from_sender(senders.pop())):
         raise Mistake(f"mailsort cannot tell who sent that message. {advice}")
     return sender, next(iter(found), None)
+
+
+def _can_be_explained(ledger: Ledger, identity: str) -> bool:
+    """Of mail that was deleted long ago, only the sender is kept."""
+    return ledger.messages.has_text(identity) or bool(ledger.verdicts.about(identity))
 
 
 def _likeliest(ledger: Ledger, found: list[Named], folder: Folder) -> list[Named]:

@@ -15,9 +15,10 @@ from mailsort.sync.account import Account
 
 log = logging.getLogger(__name__)
 
-_ANSWERS = ("reply", "listing")
+_ANSWERS = ("reply", "refusal", "listing")
 _MOST_AFTER_AN_ANSWER = 2
-_KEPT_FIRST = ("listing", "welcome", "digest", "link")  # beside an answer, if there is room
+# Beside an answer, if there is room. Of two with one rank, the newer is kept.
+_RANKS = {"refusal": 1, "listing": 1, "welcome": 2, "digest": 3, "link": 4}
 
 
 def note_moved(account: Account) -> None:
@@ -66,8 +67,9 @@ def _clear(account: Account) -> None:
 def _outdated(mail: Sequence[Own], waiting: Collection[str], unread: Collection[int]) -> list[Own]:
     """`mail` is newest first. Each message outdates the earlier ones of its kind.
 
-    An answer to a command also outdates plain replies, and leaves room for only one other message.
-    The last preview that awaits a yes always stays, and so does a digest that is still unread.
+    An answer to a command also outdates plain replies, and refusals that were read. It leaves room
+    for only one other message. The last preview that awaits a yes always stays, and so does a
+    digest that is still unread.
     """
     if not mail:
         return []
@@ -87,7 +89,8 @@ def _outdated(mail: Sequence[Own], waiting: Collection[str], unread: Collection[
         if one is not question:
             seen.add(one.kind)
     if is_an_answer:
-        spare.sort(key=lambda one: _KEPT_FIRST.index(one.kind))
+        spare = [one for one in spare if one.kind != "refusal" or one.id in unread]
+        spare.sort(key=lambda one: _RANKS[one.kind])
         del spare[max(_MOST_AFTER_AN_ANSWER - len(kept), 0) :]
     return [one for one in earlier if one not in (*kept, *spare)]
 

@@ -69,9 +69,8 @@ class Page:
     asks: list[str] = field(default_factory=list)  # those of them that it asks the user to confirm
     zone: timezone | None = None  # the user's, if it is known; or else this machine's
 
-    @property
-    def lists_mail(self) -> bool:
-        return any(line.kind == "message" for line in self.lines)
+    def has(self, kind: Kind) -> bool:
+        return any(line.kind == kind for line in self.lines)
 
     def when(self, time: float) -> str:
         """The zone is named unless it is surely the user's. Some webmail always writes UTC."""

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 from mailsort.learn.examples import INBOX
 
-# A listing is a reply that lists messages, each with its buttons. A link is one to sign in.
-Kind = Literal["reply", "listing", "digest", "welcome", "link"]
+# A refusal is a reply with a line that was not done, and a listing one that lists messages with
+# their buttons. A link is one to sign in.
+Kind = Literal["reply", "refusal", "listing", "digest", "welcome", "link"]
 
 
 class Own(NamedTuple):

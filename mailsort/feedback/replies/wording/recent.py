@@ -103,7 +103,8 @@ def _found(outcome: outcomes.Found, page: Page) -> None:
         page.add("message", strong(title(message.subject)), sender)
         page.add("detail", fate(match))
         fixes = fix_links(match.fixes) if match.verdict else []
-        page.add("fixes", *fixes, link("why", f"why {reference(message.identity)}"))
+        if match.verdict or match.fixes.lies_in:
+            page.add("fixes", *fixes, link("why", f"why {reference(message.identity)}"))
     if older := outcome.total - len(outcome.listed):
         page.say(faint(f"Not listed: {count(older, 'older message')}. Add a word to find those."))
 
