@@ -197,11 +197,8 @@ def test_commands_are_rate_limited(ana, monkeypatch):
     for number in range(5):
         ana.deliver(mail.written(f"add Travel: w{number}x", to=ana.secret_address))
     assert len(ana.preferences.votes) == 2
-    assert ["Send it again later" in mail.text_of(reply) for reply in ana.replies()] == [
-        False,
-        False,
-        True,
-    ]
+    [reply] = ana.replies()
+    assert "Send it again later" in mail.text_of(reply) and b"w2x" in reply
 
 
 @pytest.mark.parametrize("inline", [True, False])
@@ -220,8 +217,8 @@ def test_why_with_a_forwarded_message_keeps_its_text_as_text(ana, inline):
     assert "Bcc" not in mail.parsed(reply)
 
 
-def test_the_digest_is_opt_in_and_lists_what_was_done(ana, sink):
-    ana.deliver(mail.of_kind("invoice"))
+def test_a_daily_digest_is_opt_in_and_lists_what_was_done(ana, sink):
+    ana.read(ana.deliver(mail.of_kind("invoice")))
     assert not ana.learn(days_later=8).replies()
     ana.clock = 0
     ana.folder("Choir")

@@ -114,7 +114,7 @@ def test_a_wall_of_red_is_held_until_it_is_confirmed_once(ana):
 def test_try_shows_the_effect_on_inbox_and_changes_nothing(ana):
     ana.put("INBOX", mail.of_kind("stranger"), read=False)
     before = filters.load(ana.learn().user).setup
-    assert re.search(r'"Choir rehearsal": .* → Travel', ana.tell("try add Travel: rehearsal = 2"))
+    assert '"Choir rehearsal" would now go to Travel' in ana.tell("try add Travel: rehearsal = 2")
     assert filters.load(ana.user).setup == before and "No lessons" in ana.tell("history")
 
 

@@ -54,7 +54,7 @@ def test_with_only_a_login_every_verb_that_changes_something_is_held(home):
 
 def test_with_only_a_login_reports_are_answered_and_one_yes_makes_all_changes(ana):
     preview = plainly(ana, "add Travel: map\nmore Travel: map\nkeywords Travel\ndiscard Invoices")
-    assert "Learned: " in mail.text_of(preview) and "Added: map" not in mail.text_of(preview)
+    assert "Learned, of " in mail.text_of(preview) and "Added: map" not in mail.text_of(preview)
     assert not ana.preferences.votes
     logged_in(ana, mail.answer_to(preview, "yes"))
     assert ana.history() == ["add Travel: map", "more Travel: map", "discard Invoices"]

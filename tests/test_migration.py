@@ -66,7 +66,7 @@ def test_all_that_the_user_had_is_there_and_undo_takes_it_back(home, sink):
     ]
     assert len(ana.preferences.rules) == 1 and ana.preferences.digest == "off"
     ana.tell("undo 2")
-    assert ana.preferences == type(ana.preferences)()
+    assert ana.preferences == type(ana.preferences)(digest="off")  # as before `digest weekly`
 
 
 def held_by_format_2(home):

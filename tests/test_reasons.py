@@ -26,7 +26,7 @@ def test_a_footer_and_the_users_own_address_are_summed_up(shopper):
     assert sorted(terms[1:]) == ["sale", "tents"]
     reply = shopper.tell("why tents")
     assert "from:hello@outdoors.example (12 of 12 with it are in Offers)" in reply
-    assert "wording that this sender always uses" in reply
+    assert "Wording that this sender always uses" in reply
     assert "Your *tents sale*" in reply and "*Your" not in reply and "*Follow" not in reply
 
 

@@ -64,7 +64,7 @@ def test_digest_now_answers_at_once_and_changes_no_setting(ana):
     assert "Nothing has been moved" in ana.tell("digest now")
     ana.deliver(mail.of_kind("travel"))
     assert "Filed in Travel (1)" in ana.tell("digest now")
-    assert ana.preferences.digest == "off" and not ana.history()
+    assert ana.preferences.digest == "unread" and not ana.history()
 
 
 def test_caution_moves_the_threshold_both_ways(ana):
