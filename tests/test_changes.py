@@ -214,4 +214,7 @@ def test_the_commands_package_has_no_sentence_but_in_its_docstrings():
         docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
         for node in set(ast.walk(tree)) - docstrings:
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                assert not re.search(r"(\w+ ){3}|[A-Z][a-z]+ (?!\|)", node.value), (path, node.value)
+                assert not re.search(r"(\w+ ){3}|[A-Z][a-z]+ (?!\|)", node.value), (
+                    path,
+                    node.value,
+                )

@@ -185,8 +185,8 @@ def test_a_forward_that_keeps_failing_lets_the_rest_go_on(ana, sink, monkeypatch
     sink.start()
     send = forwarding._Outbox.send
 
-    def failing(outbox, relay, act):
-        return fail() if act.identity == wire.identity(first) else send(outbox, relay, act)
+    def failing(outbox, relay, act, as_user):
+        return fail() if act.identity == wire.identity(first) else send(outbox, relay, act, as_user)
 
     with monkeypatch.context() as patch:
         patch.setattr(forwarding._Outbox, "send", failing)
