@@ -135,7 +135,7 @@ def test_sweep_and_its_undo_keep_flags_and_imap_keywords(stack, by_doveadm):
     raw = mail.of_kind("travel")
     with stack.imap() as imap:
         imap.append("Büro.Reisen 旅", mail.of_kind("travel"), ["Junk", "\\Seen"])
-        imap.append("INBOX", raw, ["Important", "\\Flagged"])
+        imap.append("INBOX", raw, ["Important", "\\Draft"])
     name = stack.ana.file(raw).name.partition(":")[0]
 
     def flags_in(folder):
@@ -143,11 +143,11 @@ def test_sweep_and_its_undo_keep_flags_and_imap_keywords(stack, by_doveadm):
             imap.select_folder(folder)
             return [
                 set(flags) - {b"\\Recent"}
-                for flags in imap.get_flags(imap.search("FLAGGED")).values()
+                for flags in imap.get_flags(imap.search("DRAFT")).values()
             ]
 
     stack.ana.tell(re.search(r"confirm \w+", stack.ana.tell("sweep"))[0])
-    assert flags_in("Büro.Reisen 旅") == [{b"Important", b"\\Flagged"}] and flags_in("INBOX") == []
+    assert flags_in("Büro.Reisen 旅") == [{b"Important", b"\\Draft"}] and flags_in("INBOX") == []
     assert stack.ana.file(raw).name.startswith(name) == by_doveadm  # Dovecot keeps a file's name
     stack.ana.tell("undo")
-    assert flags_in("INBOX") == [{b"Important", b"\\Flagged"}]
+    assert flags_in("INBOX") == [{b"Important", b"\\Draft"}]
