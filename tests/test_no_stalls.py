@@ -73,7 +73,7 @@ def test_a_turn_ends_between_two_command_mails(ana, monkeypatch):
     monkeypatch.setattr(worker, "TURN_SECONDS", 0)
     for answered in (1, 2, 3):
         answer = worker.work(Job(ana.home.config, ana.address, 0))
-        assert (len(ana.replies()), answer.is_urgent) == (answered, answered < 3)
+        assert (len(ana.history()), answer.is_urgent) == (answered, answered < 3)
 
 
 def test_the_pipe_leaves_a_forward_to_a_daemon_that_runs(ana, daemon, sink):
@@ -185,8 +185,8 @@ def test_a_forward_that_keeps_failing_lets_the_rest_go_on(ana, sink, monkeypatch
     sink.start()
     send = forwarding._Outbox.send
 
-    def failing(outbox, relay, act, *rest):
-        return fail() if act.identity == wire.identity(first) else send(outbox, relay, act, *rest)
+    def failing(outbox, relay, act, as_user):
+        return fail() if act.identity == wire.identity(first) else send(outbox, relay, act, as_user)
 
     with monkeypatch.context() as patch:
         patch.setattr(forwarding._Outbox, "send", failing)

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from mailsort.state import ledger as ledgers
 from tests.support import mail
 from tests.support.home import wait_until
 from tests.support.mail import ANA, BOB, answer_to
@@ -12,7 +13,11 @@ SORT = "sort@example.org"
 
 
 def reply_over_imap(stack, number):
-    wait_until(lambda: len(stack.ana.replies()) == number)
+    def is_answered():
+        with ledgers.read_only(stack.ana.user.ledger_path) as ledger:
+            return len(ledger.requests.identities()) == number and not ledger.requests.owed()
+
+    wait_until(is_answered)
     with stack.imap() as imap:
         imap.select_folder("INBOX")
         newest = imap.search(["FROM", SORT])[-1]
@@ -80,7 +85,7 @@ def test_a_logged_in_user_adds_a_keyword_and_undoes_it_by_replying(stack):
     request = mail.written("add Choir: rehearsal", sender=ANA, to=SORT)
     stack.send(request, SORT, sender=ANA, login=ANA)
     reply = reply_over_imap(stack, 1)
-    assert "rehearsal has weight 1" in mail.text_of(reply)
+    assert "rehearsal is a fair hint" in mail.text_of(reply)
     assert mail.parsed(reply)["In-Reply-To"] == mail.parsed(request)["Message-ID"]
     assert choir_mail_goes_to(stack) == ["INBOX"]
     send_logged_in(stack, answer_to(reply, "yes"))
@@ -130,7 +135,7 @@ def test_sweep_and_its_undo_keep_flags_and_imap_keywords(stack, by_doveadm):
     raw = mail.of_kind("travel")
     with stack.imap() as imap:
         imap.append("Büro.Reisen 旅", mail.of_kind("travel"), ["Junk", "\\Seen"])
-        imap.append("INBOX", raw, ["Important", "\\Flagged"])
+        imap.append("INBOX", raw, ["Important", "\\Draft"])
     name = stack.ana.file(raw).name.partition(":")[0]
 
     def flags_in(folder):
@@ -138,11 +143,11 @@ def test_sweep_and_its_undo_keep_flags_and_imap_keywords(stack, by_doveadm):
             imap.select_folder(folder)
             return [
                 set(flags) - {b"\\Recent"}
-                for flags in imap.get_flags(imap.search("FLAGGED")).values()
+                for flags in imap.get_flags(imap.search("DRAFT")).values()
             ]
 
     stack.ana.tell(re.search(r"confirm \w+", stack.ana.tell("sweep"))[0])
-    assert flags_in("Büro.Reisen 旅") == [{b"Important", b"\\Flagged"}] and flags_in("INBOX") == []
+    assert flags_in("Büro.Reisen 旅") == [{b"Important", b"\\Draft"}] and flags_in("INBOX") == []
     assert stack.ana.file(raw).name.startswith(name) == by_doveadm  # Dovecot keeps a file's name
     stack.ana.tell("undo")
-    assert flags_in("INBOX") == [{b"Important", b"\\Flagged"}]
+    assert flags_in("INBOX") == [{b"Important", b"\\Draft"}]
