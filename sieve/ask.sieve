@@ -59,7 +59,7 @@ if anyof (string :is "${own_script}" "flags",
         addheader "X-Mailsort-Flags" "${2}";
     }
     if anyof (not string :matches "${kept}" "implicit//*",
-              string :contains "${kept}" "\\Flagged") {
+              string :comparator "i;ascii-casemap" :contains "${kept}" "\\Flagged") {
         set "verdict" "";
     }
 }

@@ -173,7 +173,7 @@ def test_a_second_run_mends_the_login_and_keeps_edits_and_rules(computer, box):
 
     moved = box.home.server.url.replace("127.0.0.1", "localhost")
     assert computer.run("setup", box.login, "--server", moved)[0] == 0
-    assert computer.config_path.read_text() == edited.replace("127.0.0.1", "localhost")
+    assert computer.config_path.read_text() == edited.replace("//127.0.0.1", "//localhost")
     assert "zeppelin" in computer.run("tell", box.login, "status\nhistory")[1]
 
 

@@ -70,7 +70,8 @@ class Computer:
 
     def terminal(self, *arguments):
         ours, theirs = pty.openpty()
-        command = ["setsid", "--ctty", *_mailsort(arguments)]
+        # A test run that is a shell's background job ignores Ctrl-C, and would hand that on.
+        command = ["env", "--default-signal=INT", "setsid", "--ctty", *_mailsort(arguments)]
         process = self.start(command, stdin=theirs, stdout=theirs, stderr=theirs)
         os.close(theirs)
         return Terminal(ours, process)
