@@ -1,6 +1,7 @@
 """The digest that comes by default: of filed mail that lies unread, and of a trial's first week."""
 
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -38,6 +39,17 @@ def test_bulk_and_list_mail_may_lie_unread(ana, header):
     ana.tell("always Work/Project: from:@work.example")
     filed(ana, header)
     assert not ana.learn(days_later=1.1).replies()
+
+
+def test_a_daily_digest_covers_the_unread_one_that_it_replaces(ana):
+    ana.tell("digest daily")
+    first = filed(ana)
+    [digest] = ana.learn(days_later=1.1).replies()
+    with ledgers.opened(ana.user) as ledger, ledger.transaction():
+        ledger.meta.set("digested", time.time())  # deliveries go by the real clock
+    second = filed(ana)
+    [digest] = ana.learn(days_later=1.1).replies()
+    assert names(digest, first) and names(digest, second)
 
 
 def test_so_may_junk(ana):

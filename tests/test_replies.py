@@ -59,6 +59,23 @@ def test_where_the_page_is_on_a_button_opens_it_and_has_no_secret(ana):
     assert "mailto:" not in html and ana.secret not in html
 
 
+def test_where_the_page_is_for_one_machine_each_button_also_works_by_mail(ana):
+    ana.home.configure(web={"listen": "127.0.0.1:8425"})
+    found = targets(mail.text_of(ana.answer_to("folders"), "html"))
+    assert "http://127.0.0.1:8425/act?do=keywords%20Travel" in found
+    assert any(one.startswith("mailto:") and one.endswith("=keywords%20Travel") for one in found)
+
+
+def test_no_forward_shows_the_secret_address_or_a_reply(ana, sink):
+    ana.tell("forward INBOX: helper@remote.example")
+    reply, secret = ana.answer_to("status"), ana.secret_address
+    ana.deliver(mail.written("status", "", ANA, secret))  # the user's copy of a command
+    ana.deliver(mail.written("Note to self", f"Write to {secret}.", ANA))
+    ana.deliver(mail.answer_to(reply, "> a sign-in link"))
+    ana.deliver(mail.of_kind("personal"))
+    assert len(sink.mail) == 1
+
+
 def test_page_is_answered_only_into_the_users_own_inbox(ana, sink):
     ana.home.configure(web=ON)
     bob = ana.home.box(BOB).learn()

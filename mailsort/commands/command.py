@@ -115,6 +115,7 @@ class LowerKeywords(Command, frozen=True):
 class RemoveKeywords(Command, frozen=True):
     folder: int
     keywords: tuple[Keyword, ...]
+    is_rule: bool = False  # only the rule that has just these goes, and they count as before
 
 
 class MakeRule(Command, frozen=True):
@@ -134,6 +135,7 @@ class Belongs(Command, frozen=True):
     folder: int
     message: str
     seen_in: int = 0  # where it lay when the user chose; it stays if they have moved it since
+    is_in_a_group: bool = False  # the user has not picked it, so its flag keeps it where it is
 
 
 class Forget(Command, frozen=True):

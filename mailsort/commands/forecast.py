@@ -14,6 +14,8 @@ def consequences(
 ) -> list[Outcome]:
     """How the filter takes it. This is said whether or not the change is made."""
     command = change.command
+    if isinstance(command, commands.RemoveKeywords) and command.is_rule:
+        return []
     if isinstance(command, keywords.Voting):
         return [keywords.standings(context, command, before.filter, after.filter)]
     if isinstance(command, commands.Belongs):

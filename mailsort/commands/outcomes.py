@@ -453,6 +453,7 @@ class Status(Outcome, frozen=True):
     has_rival: bool  # another mailsort sorts the same mailbox
     why_stopped: str
     left_to_read: int  # of the old mail
+    learns_junk: bool
 
 
 class ProfileReport(Outcome, frozen=True):

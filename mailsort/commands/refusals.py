@@ -17,6 +17,7 @@ class Because(Enum):
     TEXT_IS_GONE = auto()
     MESSAGE_IS_MOVING = auto()
     MESSAGE_IS_GONE = auto()
+    MESSAGE_IS_FLAGGED = auto()
     MESSAGE_HAS_MOVED = auto()
     NO_PAGE = auto()
     ON_TRIAL = auto()

@@ -4,7 +4,7 @@ from mailsort.commands import track_record
 from mailsort.commands.context import Context
 from mailsort.commands.families import recent
 from mailsort.commands.outcomes import Outcome
-from mailsort.feedback.replies import sending
+from mailsort.feedback.replies import clearing, sending
 from mailsort.sync.account import Account
 
 _DAY, _WEEK = recent.PERIOD_SECONDS["daily"], recent.PERIOD_SECONDS["weekly"]
@@ -23,13 +23,18 @@ def write_if_due(account: Account) -> None:
 
 
 def _regular(account: Account, how_often: str) -> None:
+    """It takes the place of the last one, so if that is unread, it covers that one's days too."""
     ledger, now = account.ledger, account.now
     since = ledger.meta.get("digested", now)
     if abs(now - since) < recent.PERIOD_SECONDS[how_often]:
         return
     report = recent.digest(Context(account), since)
     if not report.is_empty:
+        if clearing.has_unread(account, "digest"):
+            since = min(since, ledger.meta.get("digest began", since))
+            report = recent.digest(Context(account), since)
         _owe(account, report, f"Your {how_often} digest", "status")
+        ledger.meta.set("digest began", since)
     ledger.meta.set("digested", now)
 
 

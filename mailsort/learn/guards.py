@@ -1,5 +1,6 @@
 """What keeps a message in INBOX, or out of Trash, although it seems to belong in a folder."""
 
+import re
 from dataclasses import replace
 
 import msgspec
@@ -15,6 +16,7 @@ from mailsort.mail.message import Message
 from mailsort.mail.terms import BULK_KEY, View, key
 from mailsort.mail.words import words
 
+_OWN_ID = re.compile(r"\.mailsort[.\w]*@")  # in the Message-ID of mailsort's own messages
 _KIN_TO_DISCARD = 0.5  # the likeness from which a stranger's mail is of a kind with an example
 _EXAMPLES_TO_TRY_A_WORD = 20  # with fewer, even an everyday word is likely to be in none of them
 
@@ -105,7 +107,8 @@ def new(case: Case, choice: Choice) -> Choice | None:
 
 def may_be_forwarded(case: Case, choice: Choice) -> bool:
     mail = case.mail
-    return not (mail.report or mail.spam or mail.forged or case.folder(choice.best).kind == "junk")
+    is_unwanted = mail.report or mail.spam or mail.forged or case.folder(choice.best).kind == "junk"
+    return not (is_unwanted or _is_for_mailsort(case))
 
 
 def may_be_discarded(case: Case, choice: Choice, sure: float) -> bool:
@@ -124,6 +127,14 @@ def may_be_discarded(case: Case, choice: Choice, sure: float) -> bool:
 
 def can_try_words(filter_: Filter) -> bool:
     return len(filter_.model.label) >= _EXAMPLES_TO_TRY_A_WORD
+
+
+def _is_for_mailsort(case: Case) -> bool:
+    """The user's own copy of a command shows their secret address, and may quote a sign-in link."""
+    mail, secret = case.mail, case.filter.setup.secret
+    texts = (*mail.recipients, mail.header.lower(), mail.subject, mail.body)
+    is_an_answer = any(_OWN_ID.search(one) for one in mail.thread)
+    return is_an_answer or bool(secret and any(secret in text for text in texts))
 
 
 def _is_for_good_mail(case: Case, position: int) -> bool:

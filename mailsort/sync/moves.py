@@ -53,6 +53,12 @@ def kept_in_inbox(account: Account, kind: Kind) -> set[str | None]:
     return kept | account.ledger.requests.identities()
 
 
+def is_kept_in_inbox(account: Account, identity: str) -> bool:
+    """Whether its flags would keep it out of a sweep now."""
+    refs = [one.ref for one in account.ledger.folders.holding(identity) if one.folder == INBOX]
+    return any(objection("sweep", copy) for copy in account.mailbox.current(INBOX_REF, refs))
+
+
 def owe(ledger: Ledger, act: Act, is_asked_for: bool = False) -> Act | None:
     """None if the message has left that folder, or the user placed it and did not ask for this."""
     holders = ledger.folders.holding(act.identity)

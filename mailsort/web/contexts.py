@@ -27,6 +27,7 @@ from mailsort.training import is_published
 log = logging.getLogger(__name__)
 
 _MOST_USERS, _IDLE_SECONDS = 4, 900  # each takes up to some 60 MB
+_LAG_SECONDS = 30  # one who comes back later than this waits for the examples of today
 _WAITS, _WAIT_SECONDS = 40, 0.25  # for a worker's fit
 
 
@@ -68,10 +69,15 @@ class Contexts:
                     self._thread.submit(self._renew, kept, account.config, account.user)
 
     def _of(self, account: Account) -> _Kept:
-        now, secret = time.monotonic(), account.ledger.secret
+        now, secret, revision = (
+            time.monotonic(),
+            account.ledger.secret,
+            account.ledger.meta.revision,
+        )
         with self._lock:
             kept = self._kept.pop(account.user, None)
-            kept = kept if kept and kept.secret == secret else _Kept(secret)
+            is_behind = kept and kept.revision != revision and now - kept.used > _LAG_SECONDS
+            kept = kept if kept and kept.secret == secret and not is_behind else _Kept(secret)
             fresh = [pair for pair in self._kept.items() if now - pair[1].used < _IDLE_SECONDS]
             self._kept = dict([*fresh, (account.user, kept)][-_MOST_USERS:])
             kept.used = now

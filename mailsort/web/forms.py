@@ -52,7 +52,7 @@ def _filing(form: FormData) -> list[Command]:
     if not 0 < len(messages) <= LISTED:
         raise Mistake("Tick the messages that you want to file.")
     folder, seen_in = _number(form, "folder"), _number(form, "seen_in")
-    return [commands.Belongs(folder, message, seen_in) for message in messages]
+    return [commands.Belongs(folder, message, seen_in, "group" in form) for message in messages]
 
 
 def _edits(form: FormData) -> list[Command]:
@@ -91,6 +91,9 @@ def _about_a_keyword(act: str, form: FormData) -> Command | None:
             return commands.LowerKeywords(folder, (_keyword(form),))
         case "remove":
             return commands.RemoveKeywords(folder, (_keyword(form),))
+        case "remove rule":
+            terms = (one_keyword(str(one)) for one in form.getlist("keyword"))
+            return commands.RemoveKeywords(folder, tuple(terms), is_rule=True)
         case "always" | "never":
             return commands.MakeRule(Rule(folder, act == "always", (_keyword(form),)))
     return None

@@ -3,6 +3,7 @@
 from contextlib import closing
 
 import pytest
+from selenium.webdriver import ActionChains
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
@@ -135,8 +136,9 @@ def test_filing_by_tap_by_group_by_search_and_by_keys(ana, daemon, browser):
     assert ana.where(trips[0]) == ["Travel"]
 
 
-def test_mail_that_a_client_has_moved_or_deleted_meanwhile_is_left(ana, daemon, browser):
-    moved, deleted, *rest = [ana.put("INBOX", mail.of_kind("invoice"), False) for _ in range(4)]
+def test_mail_that_a_client_has_moved_deleted_or_flagged_meanwhile_is_left(ana, daemon, browser):
+    bills = [ana.put("INBOX", mail.of_kind("invoice"), False) for _ in range(5)]
+    moved, deleted, flagged, *rest = bills
     open_page(ana, daemon, browser)
     ana.drag(moved, "Travel")
     browser.press("Invoices", row(moved))
@@ -146,10 +148,11 @@ def test_mail_that_a_client_has_moved_or_deleted_meanwhile_is_left(ana, daemon, 
 
     browser.driver.refresh()
     ana.delete(deleted)
-    browser.press("File all 3")
+    ana.flag(flagged)
+    browser.press("File all 4")
     browser.find("#toast", "1 not filed")
     wait_for(ana, "Invoices", *rest)
-    assert ana.where(deleted) == []
+    assert (ana.where(deleted), ana.where(flagged)) == ([], ["INBOX"])
 
 
 def test_keywords_are_marked_previewed_and_voted_on(ana, daemon, browser):
@@ -213,7 +216,7 @@ def test_moved_lists_finds_and_fixes(ana, daemon, browser):
 
 def test_a_folders_keywords_rules_forward_and_discard(ana, daemon, browser, sink):
     ana.folder("Trash")
-    open_page(ana, daemon, browser)
+    address = open_page(ana, daemon, browser)
     browser.press("Folders", ".bar")
     browser.press("Travel", ".rows")
     browser.find("[placeholder='from:address']").send_keys("from:Kim@elsewhere.example")
@@ -235,6 +238,16 @@ def test_a_folders_keywords_rules_forward_and_discard(ana, daemon, browser, sink
     wait_for(ana, "Trash", arrive(ana, daemon, mail.written("More maps", "Here are more.")))
     browser.press("Stop discarding")
     browser.find(".card", "It is kept here")
+    browser.press("Remove", ".terms li", "Always with")
+    browser.press("Apply", "dialog .preview")
+    browser.find(".terms", "None. A rule")
+    assert (ana.preferences.rules, ana.preferences.votes) == ((), ())
+
+    browser.driver.get(f"{address}/act?do=discard+Invoices")  # a button in a reply
+    browser.press("Confirm", "main")
+    browser.press("Confirm", "dialog .preview")
+    browser.find("h1", "To file")
+    assert [action.kind for action in ana.preferences.actions] == ["discard"]
 
 
 def test_suggested_folders_are_ticked_renamed_made_and_undone(home, daemon, browser):
@@ -279,6 +292,9 @@ def test_profiles_and_settings_are_edited_and_undone(ana, daemon, browser):
     browser.press("Settings", ".bar")
     Select(browser.find("#caution")).select_by_value("high")
     wait_until(lambda: len(browser.all("ol.terms li")) == 3)
+    Select(browser.find("#tidy")).select_by_value("3600")
+    browser.press("Cancel", "dialog .preview")
+    wait_until(lambda: Select(browser.find("#tidy")).first_selected_option.text == "Never")
     browser.press("Pause")
     browser.find(".notice", "Paused")
     bill = arrive(ana, daemon, mail.of_kind("invoice"))
@@ -335,10 +351,13 @@ def test_hostile_text_stays_text_on_a_phone_and_two_users_stay_apart(ana, home, 
 
 def test_on_trial_it_shows_its_guesses_and_moves_nothing(ana, home, daemon, browser):
     home.configure(sorting={"trial": True, "opt_in": True})
+    older = ana.put("INBOX", mail.of_kind("invoice"), read=False, days_ago=1)
     bill = ana.put("INBOX", mail.of_kind("invoice"), read=False)
     open_page(ana, daemon, browser)
     assert not browser.find(f"{row(bill)} button", "Invoices").is_enabled()
     browser.press("Switch on")
     wait_until(lambda: not browser.all(".notice"))
-    browser.press("Invoices", row(bill))
-    wait_for(ana, "Invoices", bill)
+    ActionChains(browser.driver).double_click(browser.find(f"{row(bill)} .guess")).perform()
+    browser.find("#toast .undo")
+    wait_until(lambda: not browser.all("[aria-busy]"))
+    assert (ana.where(bill), ana.where(older)) == (["Invoices"], ["INBOX"])

@@ -11,6 +11,7 @@ from mailsort.commands.outcomes import Named, Outcome
 from mailsort.commands.refusals import Because, InSeveralFolders, Refusal, Refused
 from mailsort.learn.filter import DESTINATIONS, Filter, Folder
 from mailsort.learn.preferences import ruling
+from mailsort.sync import moves
 from mailsort.sync.teaching import as_dragged
 
 
@@ -21,6 +22,8 @@ def belongs(context: Context, command: Belongs) -> Change:
     places = {place.id for place in fixes.places(context.ledger, command.message)}
     if command.seen_in and places.isdisjoint({command.seen_in, folder.id}):
         raise Refused(Because.MESSAGE_HAS_MOVED)
+    if command.is_in_a_group and moves.is_kept_in_inbox(context.account, command.message):
+        raise Refused(Because.MESSAGE_IS_FLAGGED)
     return _moving(context, message, folder, Change(command))
 
 

@@ -73,13 +73,15 @@ def remove(context: Context, command: RemoveKeywords) -> Change:
     kept: list[Rule] = []
     said: list[Effect] = []
     for rule in preferences.rules:
-        if rule.folder == folder.id and set(command.keywords) & set(rule.keywords):
+        named, its = set(command.keywords), set(rule.keywords)
+        if rule.folder == folder.id and (named == its if command.is_rule else named & its):
             said.append(RuleChanged("removed", rule, folder.name))
             continue
         kept.append(rule)
         if rule.folder == folder.id and any(k.text in rule.condition for k in command.keywords):
             said.append(RuleChanged("stays", rule, folder.name))
-    votes = [replace(old, weight=0.0, learned=0.0) for old in _votes(context, command)]
+    silenced = [] if command.is_rule else _votes(context, command)
+    votes = [replace(old, weight=0.0, learned=0.0) for old in silenced]
     return Change(command, said, _with_votes(replace(preferences, rules=tuple(kept)), votes))
 
 

@@ -96,6 +96,7 @@ def status(context: Context, _: ShowStatus) -> list[Outcome]:
         has_rival=ledger.arrivals.has_rival(context.now),
         why_stopped=running.why_stopped(context.config, user),
         left_to_read=backlog.left(ledger),
+        learns_junk=preview.filter.setup.learns_junk,
     )
     sample = panel.Sample.of(preview)
     return [*context.model_faults(), said, panel.compare(sample, sample)]

@@ -14,6 +14,7 @@ from mailsort.learn.profiles.learning import LEAST_EXAMPLES
 _WORDS: dict[Because, str] = {
     Because.NO_SUCH_FOLDER: "That folder is no longer there.",
     Because.NO_SUCH_MESSAGE: "mailsort does not know that message.",
+    Because.MESSAGE_IS_FLAGGED: "You have flagged it, or marked it unread after answering.",
     Because.TEXT_IS_GONE: "Its text is not kept. Drag it out of Trash first.",
     Because.MESSAGE_IS_MOVING: "That message is being moved just now. Send this again in another"
     " mail.",

@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 
 from mailsort.mail import wire
 from mailsort.mailbox.protocol import INBOX_REF, Fetched
-from mailsort.state.ledger.own_mail import Own
+from mailsort.state.ledger.own_mail import Kind, Own
 from mailsort.sync.account import Account
 
 log = logging.getLogger(__name__)
@@ -34,6 +34,11 @@ def unshown_codes(account: Account) -> list[str]:
     kept = next((one for one in asking if one.ref != ""), None)
     codes = [code for one in asking if one is not kept for code in one.asks if code in waiting]
     return [code for code in dict.fromkeys(codes) if not (kept and code in kept.asks)]
+
+
+def has_unread(account: Account, kind: Kind) -> bool:
+    refs = [one.ref for one in account.ledger.own_mail.all() if one.kind == kind and one.ref]
+    return bool(refs) and not all(one.is_read for one in account.mailbox.current(INBOX_REF, refs))
 
 
 def clear(account: Account) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from mailsort import templates
+from mailsort.config import Web
 from mailsort.feedback import proof
 from mailsort.feedback.replies.page import Line, Page, Span
 from mailsort.mail import wire
@@ -37,7 +38,7 @@ class Parties(NamedTuple):
     sender: str
     to: str
     reply_to: str
-    site: str = ""  # the page's address, where it is on
+    web: Web | None = None
 
 
 def text(page: Page) -> str:
@@ -62,17 +63,22 @@ def _marked(span: Span) -> str:
     return {"mark": f"*{span.text}*", "link": ""}.get(span.style, span.text)
 
 
-def html(page: Page, address: str, site: str = "") -> str:
-    """A button opens its act on the page at `site`, or without one, a mail to `address`."""
+def html(page: Page, address: str, web: Web | None = None) -> str:
+    """A button opens its act on the page, or without one, a mail to `address`.
 
-    def target(command: str) -> str:
-        if site:
-            return f"{site}/act?do={quote(command, safe='')}"
+    A page with no `url` is out of a phone's reach, so then each button also has that mail.
+    """
+
+    def by_mail(command: str) -> str:
         subject = quote(command.translate(_FULL_WIDTH), safe="")
         return f"mailto:{quote(address, safe='@')}?subject={subject}"  # RFC 6068
 
+    def target(command: str) -> str:
+        return f"{web.address}/act?do={quote(command, safe='')}" if web else by_mail(command)
+
+    also = by_mail if web and not web.url else None
     blocks = [(kind, list(lines)) for kind, lines in groupby(page.lines, lambda line: line.kind)]
-    return templates.render("reply.html", blocks=blocks, marker=MARKER, target=target)
+    return templates.render("reply.html", blocks=blocks, marker=MARKER, target=target, also=also)
 
 
 def mail(
@@ -84,10 +90,10 @@ def mail(
     request: Message | None,
 ) -> bytes:
     """Marked as automatic (RFC 3834 §5), and threaded to the request if there is one."""
-    sender, to, reply_to, site = parties
+    sender, to, reply_to, web = parties
     body = EmailMessage(policy.default)
     body.set_content(f"{MARKER}\n\n{text(page)}", cte="quoted-printable")
-    body.add_alternative(html(page, reply_to, site), subtype="html", cte="quoted-printable")
+    body.add_alternative(html(page, reply_to, web), subtype="html", cte="quoted-printable")
     fields = [
         ("From", f"mailsort <{sender}>"),
         ("To", to),

@@ -27,7 +27,7 @@ def mail(account: Account, page: Page, subject: str, request: Message | None = N
         sender = config.feedback_address or address
     secret = account.ledger.secret
     reply_to = accounts.secret_address(config, account.user, secret) or sender
-    parties = render.Parties(sender, address, reply_to, config.web.address if config.web else "")
+    parties = render.Parties(sender, address, reply_to, config.web)
     return render.mail(page, subject, parties, secret, account.now, request)
 
 

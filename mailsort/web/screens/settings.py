@@ -21,8 +21,5 @@ def show(visit: Visit) -> Response:
         steps=[(summary_of(step), step.time) for step in history.steps],
         mark=history.mark,
         delays=[(seconds, f"After {period(seconds)}") for seconds in delays],
-        learns_junk=config.learning.junk
-        if status.preferences.junk is None
-        else status.preferences.junk,
         has_digest=config.takes_command_mail,
     )

@@ -57,8 +57,11 @@ picker.addEventListener("close", () => {
   countTicks();
 });
 
-document.addEventListener("click", ({ target }) => {
-  if (target.matches(".pick")) pick(target.form);
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  // After the first click of two, the next row's button lies under the pointer.
+  if (event.detail > 1 && target.closest(".group")) event.preventDefault();
+  else if (target.matches(".pick")) pick(target.form);
 });
 
 document.addEventListener("change", ({ target }) => {
@@ -89,7 +92,7 @@ document.addEventListener("keydown", (event) => {
     3: file(2),
     Enter: event.target === row && (() => row.querySelector("a").click()),
   }[event.key];
-  if (!act) return;
+  if (!act || (event.repeat && !"jk".includes(event.key))) return;
   event.preventDefault();
   act();
 });

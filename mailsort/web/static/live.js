@@ -27,6 +27,9 @@ export function submit(form, fields) {
   });
 }
 
+// A setting that was not confirmed shows its old value again.
+sheet.addEventListener("close", () => document.querySelectorAll("form.setting").forEach((form) => form.reset()));
+
 async function ask(url, body) {
   try {
     const answer = await fetch(url, { method: body ? "POST" : "GET", body, headers: { "X-Part": "yes" } });
@@ -69,7 +72,7 @@ function showProblem(part, form) {
 }
 
 async function finish(part, form, ok) {
-  const wasWholeScreen = form.closest(".preview.card");
+  const wasWholeScreen = document.querySelector("main > .preview");
   sheet.close();
   toast.replaceChildren(...part.childNodes);
   clearTimeout(toastTimer);
