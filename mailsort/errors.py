@@ -1,4 +1,4 @@
-"""The error that is meant for a person."""
+"""Define the errors that all layers share. A Problem is shown to a person, with no traceback."""
 
 
 class Problem(Exception):

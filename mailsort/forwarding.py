@@ -1,7 +1,8 @@
-"""Forward mail (RFC 5228 §4.2).
+"""Queue forwards, and send them through the SMTP relay (RFC 5228 §4.2).
 
-A forward is owed once its message is delivered. It then has a row in the journal and a copy in the
-user's outbox, so it outlives the message. Whatever fails here, the user's own copy stays.
+A forward is queued once its message is delivered. It gets a row in the journal and a copy in the
+user's outbox, so it is sent even if the message is deleted. Whatever fails here, the user's own
+copy stays.
 """
 
 import hashlib

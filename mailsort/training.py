@@ -1,4 +1,7 @@
-"""From what a user has taught to a filter. The same teaching always gives the same filter."""
+"""Train a user's filter from the examples, keywords and rules in their ledger, and store it.
+
+The same input always gives the same filter.
+"""
 
 import hashlib
 from collections import Counter, defaultdict

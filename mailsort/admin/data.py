@@ -1,7 +1,7 @@
-"""Back up, restore, verify, hand on and erase users' state. Each is safe while the daemon runs.
+"""Back up, restore, verify, rename and erase users' state. Each is safe while the daemon runs.
 
-A backup is a folder with one ledger for each user, named by their address. The ledger is all that
-cannot be made again.
+A backup is a folder with one ledger for each user, named by their address. The filter can be
+rebuilt from the ledger, so it is not saved. Nor are the queues.
 """
 
 import shutil

@@ -1,6 +1,6 @@
-"""`mailsort report`: how sorting goes for each user, as of their last sync.
+"""`mailsort report` tells the admin how well each user's mail is sorted, as of their last sync.
 
-It takes no lock, and has nothing from any message. Only the list of forwards names folders.
+It takes no lock, and shows nothing from any message. Only the list of forwards names folders.
 """
 
 import sqlite3

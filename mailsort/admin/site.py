@@ -1,4 +1,7 @@
-"""One installation: mailsort's config beside the settings of the mail servers."""
+"""A Site holds mailsort's config with the settings of Postfix and Dovecot.
+
+`init` and `doctor` ask it which hooks are in use, and where mailsort's files belong.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,7 @@
-"""The `mailsort` command. Wiring only.
+"""The `mailsort` command parses its arguments here, and calls the subcommand's function.
 
 This module and the parser import nothing that could be missing, so that even on a broken
-installation `deliver` asks for the mail to be tried again, and never has it bounced.
+installation `deliver` exits with a temporary failure, and the mail is never bounced.
 """
 
 import importlib

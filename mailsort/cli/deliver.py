@@ -1,4 +1,7 @@
-"""`deliver`, apart from the other commands so that it imports as little as it can."""
+"""`mailsort deliver` sorts and stores one message from standard input.
+
+It has a module of its own so that it imports as little as it can.
+"""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""`fetch-model`, and the fetching that other commands do first."""
+"""Download the language model, for `fetch-model` and for the other commands that need it."""
 
 import sys
 from argparse import Namespace

@@ -1,4 +1,7 @@
-"""The commands about one user's filter. All work whether or not the daemon runs."""
+"""Run the subcommands for one user: `learn`, `classify`, `tell`, `page` and `export-sieve`.
+
+All of them run without the daemon, but the link that `page` prints needs it.
+"""
 
 import json
 import os

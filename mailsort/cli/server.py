@@ -1,4 +1,7 @@
-"""The commands about the installation. Each imports its own part, so the daemon stays small."""
+"""Run the subcommands `serve`, `demo`, `init` and `doctor`.
+
+Each imports its code only when it runs, so the daemon stays small.
+"""
 
 import sys
 from argparse import Namespace

@@ -1,4 +1,4 @@
-"""`setup`."""
+"""Run `mailsort setup`. The work is done in admin/setup/."""
 
 import sys
 from argparse import Namespace

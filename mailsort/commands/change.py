@@ -1,4 +1,4 @@
-"""A change, as a value: what a command will do, what that rests on, and how to take it back.
+"""A Change describes what a command will do, which folders it depends on, and how to undo it.
 
 Ledgers store the changes that wait for `confirm`.
 """

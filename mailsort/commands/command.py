@@ -1,6 +1,7 @@
-"""Every command, as a value. Folders are named by id, and messages by identity.
+"""Each command that a user can give has a class here.
 
-Ledgers store the commands that change something, under the names of their classes and fields.
+Folders are named by id, and messages by their identity hash. Ledgers store the commands that change
+something, under the names of their classes and fields.
 """
 
 import msgspec

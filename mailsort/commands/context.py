@@ -1,4 +1,4 @@
-"""A user's ledger as commands see it: its folders, its messages, and previews of its filter."""
+"""A Context lets a command look up a user's folders and messages, and preview their filter."""
 
 from typing import Self
 

@@ -1,4 +1,4 @@
-"""Which of a user's folders has a name, however it is spelt."""
+"""Match a name to a user's folders, allowing for letter case, quotes and other separators."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,7 @@
-"""What is said about a change beyond its own outcomes. It is worked out anew, and never stored."""
+"""Predict a change's effects for the reply, such as which mail a `discard` would catch.
+
+Predictions are worked out each time, and never stored.
+"""
 
 from mailsort.commands import command as commands
 from mailsort.commands import outcomes

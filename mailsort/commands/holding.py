@@ -1,4 +1,7 @@
-"""The changes that wait for `confirm`. One code stands for one or several, to be made in order."""
+"""Store and fetch the changes that wait for the user to send `confirm CODE`.
+
+One code stands for one change, or for several that are made in order.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""What the filter would have done with a user's last month of mail. Nothing here writes."""
+"""Count how the filter would have sorted a user's last month of mail. Nothing here writes."""
 
 from collections import Counter
 

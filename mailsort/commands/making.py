@@ -1,6 +1,6 @@
-"""Write a change into the ledger, with the history entry that takes it back.
+"""Apply a planned change to the ledger, and add the history entry that `undo` needs.
 
-It decides nothing: the change must have been planned against the ledger as it is.
+Nothing is decided here, so the change must have been planned against the current ledger.
 """
 
 from collections import defaultdict

@@ -1,6 +1,7 @@
-"""What commands return. Only a front end turns these into words.
+"""These classes hold the results of commands. A front end turns them into text.
 
-Ledgers store each Effect with its held change, under the names of its class and its fields.
+Ledgers store each Effect with the change that waits for `confirm`, under the names of its class and
+its fields.
 """
 
 from collections.abc import Collection, Mapping, Sequence

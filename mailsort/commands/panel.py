@@ -1,4 +1,7 @@
-"""The status panel of Stumpf et al.: what a change does to the mail that the user has."""
+"""Compare how a user's stored mail would be sorted before and after a change.
+
+The result is the status panel of Stumpf et al.
+"""
 
 from dataclasses import dataclass
 

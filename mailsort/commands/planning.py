@@ -1,4 +1,7 @@
-"""From a command to its report, or to its change. Nothing here writes. Both may raise Refused."""
+"""Call the handler for a command, which returns either a report or a planned Change.
+
+Nothing here writes to the ledger. Either kind of handler may raise Refused.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any

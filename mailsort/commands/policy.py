@@ -1,6 +1,7 @@
-"""The one policy on whether a change is made at once, or held until the user confirms it.
+"""Decide whether a change is made at once, or held until the user confirms it.
 
-It allows by name. An asker or a command that it does not know is held.
+Only the commands listed for the asker's kind of authentication are made at once. Anything that is
+not listed is held.
 """
 
 from collections.abc import Callable

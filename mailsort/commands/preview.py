@@ -1,10 +1,10 @@
-"""What a filter would do with mail that is already in the mailbox. Nothing here writes.
+"""Work out what a filter would do with mail that is already in the mailbox. Nothing here writes.
 
-No message is judged by what was learned from it: an example is left out of the model and of the
-keywords' trust, and a profile is judged on the mail that was held back from it.
+A message is never judged by what was learned from it. It is left out of the model and of the counts
+that weigh keywords, and a profile is tested on mail that it was not trained on.
 
 The language model is too slow for hundreds of messages. So unless `may_read` is given, a message
-that it has not read yet counts as routine.
+that it has not read yet counts as not urgent.
 """
 
 from collections import Counter

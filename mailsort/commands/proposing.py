@@ -1,4 +1,4 @@
-"""Work out a user's proposals from their ledger. Nothing here writes."""
+"""Work out the folders that `suggest` proposes, and check their names. Nothing here writes."""
 
 import re
 from collections import Counter, defaultdict

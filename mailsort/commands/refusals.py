@@ -1,4 +1,4 @@
-"""Why a command changes nothing, as values. feedback/language/refusals.py words them."""
+"""List the reasons why a command can be refused. Their text is in feedback/language/refusals.py."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What became of the moves and folders that a request's changes owed."""
+"""Update a command's outcomes from the journal, once its moves and folder changes were tried."""
 
 from collections import Counter
 from collections.abc import Sequence

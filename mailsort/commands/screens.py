@@ -1,4 +1,4 @@
-"""What the page's own reports return."""
+"""These classes hold the results of the reports that only the web page asks for."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

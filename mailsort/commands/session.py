@@ -1,7 +1,7 @@
 """Run the commands of one request, in order. Every front end comes through here.
 
-A command that is refused changes nothing. Moves are only owed when a session ends, and
-`results.current` tells what became of them.
+A command that is refused changes nothing. A session only queues moves in the journal. They are
+carried out afterwards, and `results.current` tells what became of them.
 """
 
 from collections.abc import Callable, Iterator, Sequence

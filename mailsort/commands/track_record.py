@@ -1,4 +1,4 @@
-"""What users made of the verdicts on their new mail, going by where it lies now."""
+"""Count how often a user corrected mailsort's sorting, going by where their mail is now."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
-"""A worker process as the daemon sees it, and the lines that pass between them.
+"""Start a worker process, give it a job over a pipe, and wait for its answer.
 
-The daemon writes a job. The worker writes an empty line now and then while it computes, and at last
-its answer. One that falls silent or never ends is killed, which loses nothing.
+The daemon writes the job as one line. The worker writes empty lines as a heartbeat while it
+computes, and then its answer. One that falls silent or never ends is killed, which loses nothing.
 """
 
 import asyncio

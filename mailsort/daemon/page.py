@@ -1,4 +1,7 @@
-"""Keep the page running, in a process of its own. Whatever becomes of it, no mail waits."""
+"""Run the web page in a process of its own, and restart it if it stops.
+
+Its failure never delays mail.
+"""
 
 import asyncio
 import logging

@@ -1,4 +1,7 @@
-"""Keep the language model fetched and loaded. No verdict waits for a download."""
+"""Load the language model, and download it in the background if it is missing or damaged.
+
+No verdict waits for a download.
+"""
 
 import logging
 import threading

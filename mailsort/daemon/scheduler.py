@@ -1,8 +1,8 @@
-"""Hand each user's upkeep to a worker process when it is due, so that no fit delays a verdict.
+"""Give each user's background work to a worker process, so that training never delays a verdict.
 
-Users take turns, and one worker is kept for what a user is waiting on: a drag, a command or a
-forward. Beside a job that takes long, a spare worker is started, up to as many again as there are
-workers. The last spare is not for users whose own last job took long.
+Users take turns, and one worker is reserved for what a user is waiting on: a drag, a command or a
+forward. When a job takes long, a spare worker is started, up to twice the configured number in all.
+The last spare is not given to a user whose own last job took long.
 """
 
 import asyncio

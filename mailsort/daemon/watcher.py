@@ -1,4 +1,7 @@
-"""Say when each user is due for a sync: after a change, after missed changes, and now and then."""
+"""Tell the scheduler when to sync a user's mailbox.
+
+That is when it changes, when changes may have been missed, and at regular intervals.
+"""
 
 import asyncio
 import time

@@ -1,7 +1,7 @@
-"""A worker process. It reads a job a line, and answers with when that user is next due.
+"""A worker process syncs, trains and answers commands for one user at a time.
 
-It may be killed at any moment: every write is a transaction or a rename.
-It ends when the daemon does.
+It reads one job from each line of its input, and answers with when that user is next due. It may be
+killed at any moment, since every write is a transaction or a rename. It ends when the daemon does.
 """
 
 import logging

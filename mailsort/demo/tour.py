@@ -1,4 +1,4 @@
-"""`mailsort demo`: the whole loop, step by step."""
+"""`mailsort demo` shows delivery, drags and commands step by step, on an invented mailbox."""
 
 import random
 import time

@@ -1,4 +1,7 @@
-"""A user's profile and rules as a standalone Sieve script."""
+"""Export a user's rules, and a simplified form of their model (a profile), as a Sieve script.
+
+The script runs without mailsort.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass

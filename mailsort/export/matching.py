@@ -1,4 +1,4 @@
-"""Make Sieve, which finds pieces of text, find nearly what mailsort's whole words find.
+"""Approximate mailsort's whole-word matching in Sieve, which only matches substrings.
 
 A term becomes a few keys, such as " tax " and " tax,", chosen on the user's own mail so that they
 find the word but not "taxi".

@@ -1,1 +1,1 @@
-"""What users teach: drags, and commands with their replies."""
+"""This package takes users' commands, by mail or `tell`, and writes the replies and notices."""

@@ -1,6 +1,7 @@
-"""Who may command: a user who logged in, or whoever knows the user's secret address.
+"""Decide whose filter a command mail may change, and queue the mail for that user.
 
-Mail that is neither is dropped with a log line. It gets no reply and no bounce.
+The sender must have logged in, or have written to the user's secret address. Any other mail is
+dropped with a log line. It gets no reply and no bounce.
 """
 
 import hmac

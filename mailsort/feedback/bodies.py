@@ -1,6 +1,7 @@
-"""Find the text that a user typed among the parts of their mail. Attached text is not it.
+"""Find the text that a user typed among the MIME parts of a command mail, ignoring attachments.
 
-Signatures are unwrapped and not verified: who may command is settled before.
+PGP and S/MIME signatures are unwrapped but not verified, since access.py has already authenticated
+the mail.
 """
 
 import re

@@ -1,4 +1,7 @@
-"""Send the digest that a user has chosen. By default it comes only when they may miss something."""
+"""Send a user the digest of sorted mail, as often as they have chosen.
+
+By default it comes only when filed mail has stayed unread, or after the first week of a trial.
+"""
 
 from mailsort.commands import track_record
 from mailsort.commands.context import Context

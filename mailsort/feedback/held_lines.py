@@ -1,6 +1,6 @@
-"""The last step of a migration from format 1 or 2, which held each change as a line of text.
+"""Convert the unconfirmed changes of a format 1 or 2 ledger, which stored them as command text.
 
-The ledger cannot read a line, so that is done here, before the user's next command runs.
+The ledger's own migration cannot parse commands, so this runs before the user's next command.
 """
 
 import logging

@@ -1,4 +1,7 @@
-"""From a user's own lines to commands: less greetings and signatures, with wrapped lines joined."""
+"""Pick out the commands among the lines that a user typed.
+
+Greetings and signatures are dropped, and lines that the mail client wrapped are joined.
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""Mail that mailsort writes unasked: word of what it has not done as told."""
+"""Notify a user when a forward has failed, or a folder's forward or discard is switched off."""
 
 from collections import defaultdict
 

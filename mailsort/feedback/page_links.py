@@ -1,4 +1,4 @@
-"""Sign-in links for the page that no command mail has asked for."""
+"""Make sign-in links for the web page, when its sign-in form or `mailsort page` asks for one."""
 
 import time
 

@@ -1,8 +1,8 @@
-"""What a command mail proves about who wrote it.
+"""Decide whether the words of a command mail are surely the user's own.
 
 A login proves who sent a mail. But a stranger can choose its words: with a `mailto:` link, or with
-the subject and `Reply-To` of a mail that the user answers. So only a mail that shows something a
-stranger cannot know counts as the user's own: the secret address, or the id of mailsort's message.
+the subject and `Reply-To` of a mail that the user answers. So a mail is trusted only if it shows
+something a stranger cannot know: the secret address, or the Message-ID of a mail from mailsort.
 """
 
 import hmac

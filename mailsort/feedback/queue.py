@@ -1,7 +1,7 @@
 """Answer the command mails that the hooks have queued for a user, and the admin's `tell`.
 
-A mail's changes, and the reply that it is owed, are one transaction. So after a crash it runs once,
-and is answered. The reply is written straight into the user's own INBOX, and goes nowhere else.
+A mail's changes and its reply are saved in one transaction. So even after a crash it runs once, and
+is answered. The reply is written straight into the user's own INBOX, and goes nowhere else.
 """
 
 import logging

@@ -1,7 +1,7 @@
-"""Tell a user's own lines from those that they quote or forward.
+"""Separate the lines that a user wrote from those that they quote or forward.
 
-A quotation without > is known by the shape of what stands above it, which is the same in every
-language: a rule, a block of header fields, or a line that names an author or a time.
+A quotation without > is recognised by what introduces it, which looks alike in every language: a
+divider line, a block of header fields, or a line that names an author or a time.
 """
 
 import re

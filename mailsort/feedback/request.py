@@ -1,4 +1,7 @@
-"""Run a request's lines in order. A line that is refused changes nothing, and the rest go on."""
+"""Parse and run the command lines of one mail or one `tell`, in order.
+
+A line that is refused changes nothing, and the rest still run.
+"""
 
 from collections.abc import Sequence
 from time import process_time

@@ -1,4 +1,4 @@
-"""Know the lines that people and their phones put under a mail."""
+"""Recognise sign-offs and signatures, such as "Sent from my iPhone", which are not commands."""
 
 import re
 

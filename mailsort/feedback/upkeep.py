@@ -1,4 +1,4 @@
-"""All that is done for one user away from delivery: learn, answer commands, send forwards."""
+"""Do a user's background work: train the filter, answer commands, send forwards and notices."""
 
 from collections.abc import Callable
 from math import inf

@@ -1,4 +1,7 @@
-"""The one welcome, which fits the mailbox. Before it, a user who may opt in gets an invitation."""
+"""Send each user one welcome mail, whose advice depends on what their mailbox holds.
+
+A user on trial who may switch sorting on gets an invitation first.
+"""
 
 from collections.abc import Sequence
 

@@ -1,7 +1,7 @@
-"""Sort mail after it has arrived in INBOX, where no hook meets it on its way there.
+"""Sort new mail that is already in INBOX, where mailsort has no hook in the delivery path.
 
-A sync notes each new delivery. The note is taken in one transaction with the verdict, and with the
-move and the forward that it owes. Whatever fails, the message stays in INBOX.
+A sync queues each new message. One transaction takes it off that queue, and records its verdict
+with any move and forward that are to follow. Whatever fails, the message stays in INBOX.
 """
 
 import logging

@@ -1,6 +1,6 @@
-"""Who may ask about whose mail, on a Sieve socket that is open to every local user.
+"""Let a local user ask only about their own mail, where the Sieve socket is open to all of them.
 
-The kernel tells the uid at the other end. A question that is refused means INBOX.
+The kernel gives the uid at the other end. If a request is refused, the mail goes to INBOX.
 """
 
 import os

@@ -1,4 +1,7 @@
-"""What the daemon's hooks share. Work on files and messages runs in threads, off the event loop."""
+"""The daemon's hooks call this Service to sort a message within the deadline, or queue a command.
+
+Work on files and messages runs in threads, off the event loop.
+"""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""aiosmtpd's server, less the defaults that bounce mail: odd addresses, and long lines.
+"""Adapt aiosmtpd's server to accept odd addresses and long lines, which it would bounce.
 
 This is the only module that uses private names of aiosmtpd: `_getaddr`, `_reader` and
 `_reset_timeout`. Its hooks are called too late to accept an address, and only once a whole message

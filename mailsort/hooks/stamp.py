@@ -1,7 +1,8 @@
-"""A placement as one line for the scripts in sieve/, which take it apart at each //.
+"""Encode where a message goes as one line for the scripts in sieve/, with // between the fields.
 
-It has two spellings of the mailbox, for Sieve to try in turn. They differ only where the server's
-separator is not known. The sorter keeps mail in INBOX if its mailbox would not fit in this line.
+The line has two spellings of the mailbox, for Sieve to try in turn. They differ only where the
+server's separator is not known. The sorter keeps mail in INBOX if its mailbox's name would break
+this line.
 """
 
 from mailsort.state.accounts import User

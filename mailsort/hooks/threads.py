@@ -1,8 +1,8 @@
-"""Threads for verdicts.
+"""Run the daemon's classification of messages in threads, off the event loop.
 
-Threads that compute side by side spend much of their time passing the interpreter's lock. So quick
-jobs queue for one thread, and move to the others only if a job before them gets stuck. With four
-clients at once, a verdict then takes about a third less CPU time than in a plain pool.
+Threads that compute side by side spend much of their time passing the GIL. So quick jobs queue for
+one thread, and move to the others only if a job before them gets stuck. With four clients at once,
+a verdict then takes about a third less CPU time than in a plain pool.
 """
 
 import asyncio

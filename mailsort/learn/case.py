@@ -1,4 +1,4 @@
-"""One message before one filter: all that the rules of a verdict look at."""
+"""A Case gathers what the rules in decide.py need to know about one message and one filter."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

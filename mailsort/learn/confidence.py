@@ -1,4 +1,4 @@
-"""From evidence to a score and a calibrated confidence for each folder.
+"""Compute each folder's score for a message, and a calibrated confidence that it belongs there.
 
 Two small linear stages do it: Signals give the scores, and Features the confidence. Their weights
 are the same for every user, and stand by name in weights.toml, which tests/bench/prior.py fits

@@ -1,4 +1,7 @@
-"""The one decision path. docs/learning.md lists the same rules, in the same order."""
+"""Decide what happens to a message: choose a folder, then check for a reason to keep it in INBOX.
+
+Every verdict comes from here. docs/learning.md lists the same rules, in the same order.
+"""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress

@@ -1,8 +1,10 @@
-"""The two drag rules: follow three drags, and respect a correction.
+"""Two rules let a user's drags (their own moves of mail) overrule the model at once.
 
-Drags are heeded at once, however much older mail says otherwise. A regression would need dozens of
-drags to outweigh years of mail, so these rules stand above it. Examples are oldest first, so a
-slice from one example on is that example and the newer ones.
+If the last three similar messages were dragged to one folder, the next goes there too. If a similar
+message was dragged out of a folder, the next is not filed there.
+
+These rules outrank the regression, which would need dozens of drags to outweigh years of mail.
+Examples are oldest first, so a slice from one example on is that example and the newer ones.
 """
 
 from typing import NamedTuple

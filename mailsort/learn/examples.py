@@ -1,4 +1,4 @@
-"""Examples, and the choice of those that a model is fitted on."""
+"""An Example says that a message belongs in a folder. `working_set` picks the ones to train on."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,7 @@
-"""What keeps a message in INBOX, or out of Trash, although it seems to belong in a folder."""
+"""These checks stop a message from being filed, forwarded or discarded, though a folder was chosen.
+
+For example, an answer to the user's own mail stays in INBOX.
+"""
 
 from dataclasses import replace
 

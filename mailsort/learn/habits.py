@@ -1,7 +1,8 @@
-"""How a user treats their INBOX, which says how much it means that mail was left there.
+"""Measure how a user treats their INBOX, to judge whether mail that was left there belongs there.
 
 One user leaves in INBOX only what belongs there. Another also leaves a third of every newsletter.
-The first drags mail back when it is moved, and what they leave can be told from what they file.
+The first drags mail back when mailsort moves it, and the mail that they leave looks different from
+the mail that they file.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""Added keywords, each weighed against the mailbox; and learned words that a user turned down."""
+"""Work out how much a user's keywords change a folder's score.
+
+An added keyword counts for less, the more mail in other folders has it. A learned word counts for
+less once the user has lowered or removed it.
+"""
 
 from collections.abc import Iterable, Sequence
 from math import exp, log

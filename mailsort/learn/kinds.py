@@ -1,4 +1,7 @@
-"""What a folder is for. Apart from the filter, since storing mail must not need numpy."""
+"""List the kinds of folder, such as inbox, junk and trash.
+
+They are kept apart from filter.py, since storing mail must not need numpy.
+"""
 
 from typing import Literal
 

@@ -1,8 +1,8 @@
-"""A fitted model, and the evidence that it finds in a message.
+"""Hold a trained model, and compare a message with its examples.
 
-The model is ridge regression kept in its dual form: an index from terms to the examples that hold
-them, and a pull of each example towards each folder. So one pass over a message's terms gives both
-the linear scores and the message's likeness to every example.
+The model is ridge regression kept in its dual form: an index from terms to the examples that have
+them, and a coefficient (`pull`) for each example and folder. So one pass over a message's terms
+gives both the linear scores and the message's similarity to every example.
 """
 
 from dataclasses import dataclass

@@ -1,9 +1,9 @@
-"""Whether a message is new for its sender: unlike what the user has filed from them in a folder.
+"""Tell whether a message is unlike the mail from its sender that the user has filed in a folder.
 
-A shop's sign-in code has the shop's name, footer and address, so the model takes it for an ad.
-Here those are set aside, and the rest is compared with the sender's filed mail. No word means
-anything by itself, so it works in any language. The limit comes from the sender's own mail:
-a bank repeats itself, and a person writes something new each time.
+A shop's sign-in code has the shop's name, footer and address, so the model takes it for an ad. Here
+those are ignored, and the rest is compared with the sender's filed mail. No list of words is used,
+so it works in any language. The threshold comes from the sender's own mail: a bank repeats itself,
+and a person writes something new each time.
 """
 
 from typing import Literal, NamedTuple

@@ -1,7 +1,7 @@
-"""Words that hint at what mail is, in the main languages.
+"""List words, in the main languages, that hint at a kind of mail or sender, such as "invoice".
 
-Nothing rests on them alone. They tell a firm's address, choose a folder's name, and hold back more
-urgent mail.
+No decision rests on them alone. They help to recognise a firm's address, to name a suggested
+folder, and to keep more urgent mail in INBOX.
 """
 
 import re

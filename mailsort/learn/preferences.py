@@ -1,4 +1,7 @@
-"""What a user has said in commands. Folders are named by id, so all of it follows a rename."""
+"""Preferences hold the keywords, rules, actions and settings that a user has set by command.
+
+Folders are named by id, so all of these survive a folder's renaming.
+"""
 
 from collections.abc import Container, Sequence
 from typing import Literal

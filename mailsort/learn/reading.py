@@ -1,7 +1,10 @@
-"""What the language model's reading of some filed mail adds to a filter.
+"""Pick filed mail for the language model to read, and sum up its findings for the filter.
 
-Reading is slow, so only a sample is read for this: a few messages of each firm, and of each folder
-that forwards. Mail that was read for its verdict counts too.
+They say which examples are not urgent, which folders are meant for urgent mail, and where each kind
+of mail is kept.
+
+The language model is slow, so it reads only a sample: a few messages of each firm, and of each
+folder that forwards. Mail that it has already read for a verdict counts too.
 """
 
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""What the learned model makes of one message, and the reasons that add up to each score."""
+"""Compute the model's score and confidence in each folder for one message, with the reasons."""
 
 from collections.abc import Sequence
 from dataclasses import replace

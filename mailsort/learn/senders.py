@@ -1,4 +1,4 @@
-"""What an address and a display name say about who is writing."""
+"""Guess from an address and a display name whether the sender is a person, a firm or a program."""
 
 import re
 import unicodedata

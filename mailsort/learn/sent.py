@@ -1,6 +1,7 @@
-"""What the user's Sent folder says: whom they write to, and which mail answers them.
+"""Use the Sent folder to tell whom a user writes to, and whether a message is a reply to them.
 
-Of a sent message only hashes are kept: of its id, its recipients, and its subject with each.
+Only hashes of a sent message are kept: of its Message-ID, of each recipient, and of its subject
+with each recipient.
 """
 
 import re

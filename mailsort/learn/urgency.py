@@ -1,7 +1,7 @@
-"""Mail that needs the user now stays in INBOX.
+"""Keep urgent mail in INBOX, such as a sign-in code or a failed payment.
 
-The language model says how urgent a message sounds. The user's filed mail says how much of that is
-needed: little for mail that is new for its sender, and much for mail like their usual.
+The language model rates how urgent a message sounds. The threshold is low for mail that is unusual
+for its sender, and high for mail like that which the user has filed from them.
 """
 
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""A sender's usual wording: their template, such as a banner, a menu and a footer."""
+"""Recognise the template that a sender's messages share, such as a banner, a menu and a footer."""
 
 from itertools import groupby
 

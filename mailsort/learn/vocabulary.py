@@ -1,4 +1,7 @@
-"""The terms that the model has learned for a folder, as far as a person would pick them."""
+"""List the terms that the model has learned for a folder, for the `keywords` command.
+
+Only terms that would make sense to a person are listed.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence

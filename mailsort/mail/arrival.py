@@ -1,7 +1,7 @@
-"""When a message arrived, where the mailbox's own time for it cannot be right.
+"""Estimate when a message arrived, even where the mailbox's timestamp for it is wrong.
 
-A copy of a mailbox may lose its files' times. The newest Received header was written by the user's
-own server, so it is believed. Date is the sender's word, and is only a last resort.
+Copying a mailbox may lose its files' times. The newest Received header was written by the user's
+own server, so it is trusted. The sender writes Date, so that is only a last resort.
 """
 
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Words that hold a sentence together, and say nothing of what it is about."""
+"""List words such as "the" and "with", in several languages, that say nothing about a topic."""
 
 from mailsort.mail.words import words
 

@@ -1,4 +1,4 @@
-"""A message's header as rules read it: one field a line, named in lower case."""
+"""Normalise a message's header for rules to match: one field a line, named in lower case."""
 
 import re
 

@@ -1,4 +1,7 @@
-"""The one model of a message, which is also all that the ledger keeps of it."""
+"""Parse raw mail into a Message, which has the fields and text that sorting uses.
+
+The ledger keeps no more of a message's content than this.
+"""
 
 import re
 from functools import lru_cache

@@ -1,6 +1,7 @@
-"""The header of a forward that the user's provider will send: from the user, and for the sender.
+"""Rewrite the header of a forward that is sent through the user's own mail provider.
 
-Providers refuse or rewrite any other From. The body is not touched.
+From becomes the user's address, since providers refuse or rewrite any other. Replies still go to
+the original sender. The body is not touched.
 """
 
 import re

@@ -1,6 +1,7 @@
-"""How a stored message came to the mailbox, by the header fields that the user's server wrote.
+"""Tell from its trace headers whether the user sent a message, or its sender chose its folder.
 
-A sender can write such fields too, but only below the server's own.
+Only the fields that the user's server wrote count. A sender can write such fields too, but only
+below the server's own.
 """
 
 import re

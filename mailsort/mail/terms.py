@@ -1,4 +1,4 @@
-"""A message as the learner sees it: terms, in separate views.
+"""Extract the terms that the model learns from, in groups ("views") such as words and sender.
 
 Each term becomes a 32-bit key whose low bits name its view. Ledgers store the packed keys, so a
 change here needs a new ledger format and a migration that packs them again.

@@ -1,4 +1,7 @@
-"""Users' mail, behind one protocol. This is the only module that names a back end."""
+"""Open users' mailboxes, in Maildirs or over IMAP, behind one interface.
+
+This is the only module that names a back end.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache

@@ -1,4 +1,7 @@
-"""What each folder is for: by the config's lists, then the server's settings, then its name."""
+"""Tell each folder's role, such as Trash, Junk or Sent.
+
+The config's lists come first, then the server's special-use settings, then the folder's name.
+"""
 
 import re
 import unicodedata

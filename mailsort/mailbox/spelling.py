@@ -1,6 +1,6 @@
-"""A folder's three spellings: its directory, its mailbox in Dovecot, and its name in mailsort.
+"""Convert between a folder's directory, its mailbox name in Dovecot, and its name in mailsort.
 
-All three are made from its levels, which are exactly as the user's mail client wrote them.
+All three are built from the levels of its hierarchy, exactly as the user's mail client wrote them.
 """
 
 import re

@@ -1,4 +1,7 @@
-"""Who has a mailbox. Only a sure stranger raises UnknownUser; any other error means "not now"."""
+"""Find the user whom an address or a login belongs to.
+
+UnknownUser is raised only if there is certainly no such user. Any other error is temporary.
+"""
 
 from mailsort import domains, mailbox
 from mailsort.config import Config

@@ -1,4 +1,4 @@
-"""Meanings that are kept, so that no message is read twice."""
+"""Cache the language model's result for each message, so that it reads none twice."""
 
 from collections.abc import Callable, Mapping
 

@@ -1,6 +1,8 @@
-"""Read a message: the encoder's vector for its subject and opening, and a linear layer on that.
+"""Rate a message's urgency and kind with the language model.
 
-Whatever is wrong with the model's files, NoLanguageModel is raised, and the mail stays in INBOX.
+The encoder turns the subject and the start of the text into a vector, which a linear layer
+classifies. Whatever is wrong with the model's files, NoLanguageModel is raised, and the mail stays
+in INBOX.
 """
 
 import threading

@@ -1,4 +1,4 @@
-"""The linear layer that tells a message's label from its vector.
+"""Load the linear layer that turns the encoder's vector into a label, such as "code" or "bills".
 
 `make bench ONLY=meaning_weights` fits it to the examples in examples/, and writes weights.json.
 """

@@ -1,4 +1,4 @@
-"""From an address to a user, and to the folder where mailsort keeps their state."""
+"""Map a mail address to a user, their state directory and their secret address for commands."""
 
 import hashlib
 import re

@@ -1,7 +1,7 @@
-"""Count the failures of one piece of a user's work, so that it cannot hold up the rest for good.
+"""Count the failures of a background task, so that one that keeps failing cannot block the rest.
 
-An attempt is written down before it starts. So it also counts if its process is killed, as for
-want of memory or for taking too long.
+An attempt is recorded before it starts. So it also counts if its process is killed, for example for
+running out of memory or taking too long.
 """
 
 import os

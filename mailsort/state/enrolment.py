@@ -1,4 +1,7 @@
-"""Whose mail is sorted: as the admin has set it, unless the user may switch themselves on."""
+"""Tell whether a user's mail is sorted, on trial (verdicts are only recorded) or left untouched.
+
+The admin's config decides, unless it lets users switch sorting on themselves.
+"""
 
 from typing import Literal
 

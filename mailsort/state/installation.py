@@ -1,4 +1,7 @@
-"""A short name for this installation. A copy of its `state_dir` on another machine has another."""
+"""Give this installation a short id, so that two daemons on one account can tell each other apart.
+
+A copy of its `state_dir` on another machine gets a different id.
+"""
 
 import hashlib
 import secrets

@@ -1,4 +1,4 @@
-"""Whose learning lags, as the daemon leaves it for `doctor` to read."""
+"""The daemon lists the users whose learning is behind in a file, which `doctor` reads."""
 
 from pathlib import Path
 

@@ -1,7 +1,7 @@
-"""Sign-in links and sessions of the page. Each is a file in its user's folder of state.
+"""Store the web page's sign-in links and sessions, each as a file in its user's state directory.
 
 The file is named by a hash of the token and of the ledger's secret. So the disk holds no token, and
-`new address`, `erase` and a new owner end them all.
+they all end with `new address`, with `erase`, or when the mailbox gets a new owner.
 """
 
 import hmac

@@ -1,7 +1,8 @@
-"""Keep a password that was refused from being tried until the account locks.
+"""Wait before retrying a login that was refused, so that the provider does not lock the account.
 
-The record is a file, so that it binds every process and outlasts a restart. It holds nothing that
-is made from the secret. It ends when the settings or the password's file change.
+The refusal is recorded in a file, so that it applies to every process and survives a restart. The
+file holds nothing derived from the password. It stops applying when the settings or the password
+file change.
 """
 
 import hashlib

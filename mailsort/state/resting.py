@@ -1,6 +1,6 @@
-"""Leave a server alone for as long as it has asked.
+"""Stay away from an IMAP server that has asked mailsort to slow down, for as long as it asked.
 
-The record is a file, so that it binds every process and outlasts a restart.
+The wait is recorded in a file, so that it applies to every process and survives a restart.
 """
 
 import logging

@@ -1,4 +1,4 @@
-"""What the daemon is really doing, as it leaves that for `status` and `report` to read."""
+"""The daemon records its loaded settings and current errors in files, for `status` and `report`."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -1,4 +1,7 @@
-"""A queue of files. Delivery hands things to the learner this way, and never waits on a ledger."""
+"""Queue verdicts, command mails and forwards as files in a user's state directory.
+
+Delivery passes them to the background workers this way, so it never waits for a ledger.
+"""
 
 import os
 import secrets

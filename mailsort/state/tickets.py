@@ -1,6 +1,6 @@
-"""Verdicts that wait between the milter and Sieve, each under a random name that the mail carries.
+"""Pass a verdict from the milter to Sieve in a file, whose random name goes in a mail header.
 
-sieve/mailsort-ticket reads them. If one is lost or has expired, Sieve asks the daemon instead.
+sieve/mailsort-ticket reads the file. If it is lost or has expired, Sieve asks the daemon instead.
 """
 
 import logging

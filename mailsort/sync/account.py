@@ -1,4 +1,4 @@
-"""One user's ledger and mailbox, open for one piece of work."""
+"""An Account holds one user's config, open ledger and open mailbox for the length of one job."""
 
 from dataclasses import dataclass
 

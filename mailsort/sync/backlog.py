@@ -1,7 +1,7 @@
-"""Read as much of an account's old mail as learning needs, newest first, a round at a time.
+"""Download as much of an account's old mail as training needs, newest first, in rounds.
 
-Each folder has a window, which starts above all its mail and is widened downwards. A sync sees only
-what is inside. Every round is a sync of its own, so one that is cut short costs only itself.
+Each folder has a window, which starts empty and is widened towards older mail. A sync sees only the
+mail inside it. Every round is a sync of its own, so an interruption loses only that round.
 """
 
 from collections.abc import Mapping, Sequence

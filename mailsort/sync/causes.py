@@ -1,4 +1,4 @@
-"""How a new copy of a message came to be where it is, going by the message's trace. No I/O."""
+"""Tell from a known message's past whether its new copy was moved there or restored. No I/O."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

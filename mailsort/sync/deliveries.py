@@ -1,7 +1,7 @@
-"""Learn what became of each verdict, and owe the forwards that were delivered.
+"""Record whether delivery obeyed each verdict, and queue the forwards of delivered mail.
 
 The hooks leave verdicts, and whole messages to forward, as files. Each file is removed only after
-the ledger has what it says, so a crash repeats work and loses none.
+the ledger has recorded it, so a crash repeats work and loses none.
 """
 
 import logging

@@ -1,7 +1,8 @@
-"""What a change in a message's whereabouts was. docs/learning.md has the table. No I/O.
+"""Classify a change in the folders that hold a message, for example as a drag or as archiving.
 
-Clients move mail in many ways, and a sync may come in the middle of one. So nothing here follows
-copies: it compares the folders that hold a message now with those that held it last.
+Clients move mail in many ways, and a sync may come in the middle of a move. So nothing here follows
+single copies: it compares the folders that hold a message now with those that held it last.
+docs/learning.md has the table of cases. No I/O.
 """
 
 from collections.abc import Mapping

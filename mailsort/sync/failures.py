@@ -1,6 +1,6 @@
-"""Messages and folders that the mailbox will not give. Each costs only itself, and is logged once.
+"""Track the messages and folders that could not be read, so that a sync can go on without them.
 
-It is tried again at the next sync, and then after a wait that doubles.
+Each is logged once. It is tried again at the next sync, and then after a wait that doubles.
 """
 
 import logging

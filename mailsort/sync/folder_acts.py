@@ -1,7 +1,7 @@
-"""Make and delete the folders that the journal owes. Call outside any transaction.
+"""Create and delete the folders that are queued in the journal. Call outside any transaction.
 
-If a folder cannot be made, its mail stays in INBOX. One that holds mail is never deleted. After a
-crash, what is still owed is done next.
+If a folder cannot be created, its mail stays in INBOX. One that holds mail is never deleted. After
+a crash, the next run does what is still queued.
 """
 
 import logging

@@ -1,7 +1,8 @@
-"""Which known folder each listed one is, as folders are made, renamed, deleted and restored.
+"""Match the mailbox's folders to those in the ledger, across renames, deletions and restores.
 
-There are three signs: its name, its mail, and the mailbox's mark. Two make it sure. With only one,
-it keeps what was learned and said about it, but is in doubt, and so neither forwards nor discards.
+A folder is recognised by its name, its mail and its mark (over IMAP, its UIDVALIDITY). Two of these
+make a match certain. With only one, the folder keeps its examples, keywords and rules, but neither
+forwards nor discards.
 """
 
 from collections.abc import Callable

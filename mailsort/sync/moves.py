@@ -1,6 +1,7 @@
-"""mailsort's own moves: owed in the journal, carried out, and settled by the sync that sees them.
+"""Queue mailsort's own moves in the journal, make them, and mark them done once a sync sees them.
 
-A message that cannot be moved stays where it is. After a crash, what is still owed is done next.
+A message that cannot be moved stays where it is. After a crash, the next run makes the moves that
+are still queued.
 """
 
 from collections import defaultdict

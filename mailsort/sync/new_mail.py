@@ -1,8 +1,8 @@
-"""Tell mail that was just delivered to INBOX from mail that was copied there. In doubt, it stays.
+"""Tell mail that was just delivered to INBOX from mail that was copied there.
 
-A delivery has three signs, and all must hold. The server stored it when its newest Received header
-says. It is not older than the mail that INBOX got before it. It is not from before the last sync,
-which would have seen it.
+A message counts as delivered only if three things hold. The server stored it at the time in its
+newest Received header. It is not older than the mail that INBOX got before it. It is not from
+before the last sync, which would have seen it. In doubt, it stays in INBOX.
 """
 
 import logging

@@ -1,8 +1,9 @@
-"""Keep a ledger with the mailbox that it was learned from, when an address gets a new owner.
+"""Detect when an address has a new owner, so that they do not inherit the old owner's ledger.
 
-The mailbox is the same if its mark says so, or else if it holds half of the ledger's mail. If not,
-the ledger is set aside whole, and it comes back when its mark or its mail does. Mail counts only as
-the same delivery: a list's message to the new owner is not the old owner's copy.
+The mailbox is the same if its mark (an id from the back end) matches, or else if it holds half of
+the ledger's mail. If not, the ledger is set aside whole, and brought back if that mark or mail
+returns. Only the same delivery counts as the same mail: a list's message to the new owner is not
+the old owner's copy.
 """
 
 import logging

@@ -1,4 +1,4 @@
-"""Fetch new copies into the ledger. One that cannot be read teaches nothing."""
+"""Fetch and parse new messages into the ledger. One that cannot be read is not learned from."""
 
 import hashlib
 import logging

@@ -1,6 +1,7 @@
-"""Look at a mailbox. Only copies that the ledger does not know are fetched, outside transactions.
+"""List what has changed in each folder of a mailbox, and fetch the mail that the ledger lacks.
 
-A folder that cannot be opened counts as unchanged. The mailbox is never changed.
+Mail is fetched outside transactions. A folder that cannot be opened counts as unchanged. The
+mailbox is never changed.
 """
 
 from collections.abc import Callable, Iterable

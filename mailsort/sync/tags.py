@@ -1,5 +1,7 @@
-"""IMAP keywords by which the daemons of one account, such as a laptop's and a server's, keep out of
-each other's way. They go with a message when the user drags it. Mail clients do not show them.
+"""Set IMAP keywords so that two daemons on one account do not both sort a message.
+
+One may run on a laptop and one on a server. The keywords also keep each from taking the other's
+moves for the user's. They go with a message when the user drags it. Mail clients do not show them.
 """
 
 import time

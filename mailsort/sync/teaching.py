@@ -1,4 +1,4 @@
-"""Turn what a sync saw into labels and history."""
+"""Turn what a sync saw, such as a drag, into training examples and history entries for `undo`."""
 
 from collections import Counter
 from collections.abc import Mapping

@@ -1,4 +1,7 @@
-"""`mailsort doctor`: check a live set-up, and try it. Each failure names its fix."""
+"""`mailsort doctor` checks a live installation, and sends test mail through it.
+
+Each failure says how to fix it.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The way by which Postfix hands mailboxes' mail to Dovecot."""
+"""Find out from Postfix's settings how it delivers to Dovecot: over LMTP, or through the LDA."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The last words of `setup`: what runs now, what to do next, and how to remove it all."""
+"""Print the end of `setup`: what is running now, what to do next, and how to uninstall."""
 
 import shlex
 import shutil

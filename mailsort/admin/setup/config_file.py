@@ -1,4 +1,4 @@
-"""A person's own config. A change keeps their other settings and their comments."""
+"""Create or edit the config file for `setup`, keeping the user's other settings and comments."""
 
 import socket
 from contextlib import suppress

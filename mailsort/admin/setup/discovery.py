@@ -1,4 +1,7 @@
-"""From an address to its servers."""
+"""Find the IMAP and SMTP servers for a mail address.
+
+It tries the table of providers, then autoconfig, then SRV records, then MX records.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,7 @@
-"""Read a mailbox, and show what mailsort would do with it. Mail moves only after a yes."""
+"""Learn a mailbox during `setup`, and show the user what mailsort would do with their mail.
+
+Mail is moved only if they answer yes.
+"""
 
 import dataclasses
 import time

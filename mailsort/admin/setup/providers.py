@@ -1,7 +1,7 @@
-"""What is known of an account's servers, and the table of large providers.
+"""List the IMAP and SMTP settings of the large mail providers, for `setup`.
 
-None of these providers has been run. `takes_plus` is set only where every account takes
-ana+anything@ without a setting.
+mailsort has not been run against any of these providers. `takes_plus` is set only where every
+account accepts ana+anything@ without a setting.
 """
 
 from dataclasses import dataclass

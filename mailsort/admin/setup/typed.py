@@ -1,4 +1,7 @@
-"""Answers as people type or paste them. Each function raises a Problem that says what to type."""
+"""Parse the answers that people type or paste in `setup`, such as an address or a server.
+
+On a bad answer, each function raises a Problem that says what to type.
+"""
 
 import re
 from typing import NamedTuple

@@ -1,6 +1,7 @@
-"""Dovecot's settings for mailsort: one file, read last, that adds to what the site has.
+"""Generate the Dovecot config file for mailsort. It is read last, and adds to the site's settings.
 
-They are for LMTP and the LDA alone. The site's own global Sieve scripts run before mailsort's.
+It changes delivery only for LMTP and the LDA. The site's own global Sieve scripts run before
+mailsort's.
 """
 
 import grp

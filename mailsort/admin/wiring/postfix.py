@@ -1,6 +1,7 @@
-"""Postfix's settings with mailsort's entries, and without them. Each list keeps what it has.
+"""Work out the Postfix settings that connect mailsort, and those that disconnect it again.
 
-Both start from the site's own settings, so wiring twice is the same as wiring once.
+Lists such as smtpd_milters keep their other entries. Both results start from the site's own
+settings, so connecting twice is the same as connecting once.
 """
 
 import re

@@ -1,1 +1,1 @@
-"""The handlers, a module for each family of verbs."""
+"""These modules handle the commands, one module for each group of related commands."""

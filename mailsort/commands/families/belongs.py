@@ -1,4 +1,7 @@
-"""`belongs`: move one message, and learn from it as from a drag. A rule may take one along too."""
+"""`belongs` moves one message to a folder, and learns from it as if the user had dragged it.
+
+An `always` rule that names a message moves that message in the same way.
+"""
 
 from msgspec.structs import replace
 

@@ -1,4 +1,7 @@
-"""`block` and `unblock`. A block is an always rule for Junk, so a slip loses no mail."""
+"""`block` and `unblock` add and remove an `always` rule that files a sender's mail in Junk.
+
+So blocking the wrong sender loses no mail.
+"""
 
 from msgspec.structs import replace
 

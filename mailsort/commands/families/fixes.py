@@ -1,4 +1,4 @@
-"""Where a message lies, and the corrections that can be offered for it."""
+"""Find the folders that hold a message, and the corrections that a reply can offer for it."""
 
 import re
 

@@ -1,4 +1,7 @@
-"""`history` and `forget`, and how a change is entered in history."""
+"""`history` lists past drags and commands, and `forget` stops a message from being learned from.
+
+The history entry for each change is built here too.
+"""
 
 import msgspec
 

@@ -1,4 +1,7 @@
-"""`add`, `weight`, `more`, `less`, `remove`, `always` and `never`."""
+"""Plan the commands that edit a folder's keywords and rules.
+
+They are `add`, `weight`, `more`, `less`, `remove`, `always` and `never`.
+"""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,7 @@
-"""`recent` and the digest's content. Both list only what really happened."""
+"""List the mail that mailsort sorted lately, for `recent`, the digest and the web page.
+
+A verdict or a move is listed only if it really took effect.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence

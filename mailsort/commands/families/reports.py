@@ -1,4 +1,4 @@
-"""`keywords`, `folders`, `status` and `profile`."""
+"""Gather the data for the reports `keywords`, `folders`, `status`, `profile` and `page`."""
 
 from collections import Counter
 

@@ -1,4 +1,7 @@
-"""`use`, `junk`, `digest`, `pause`, `resume`, `start`, `caution` and `new address`."""
+"""Plan the commands that change a user's settings.
+
+They are `use`, `junk`, `digest`, `pause`, `resume`, `start`, `caution` and `new address`.
+"""
 
 from msgspec.structs import replace
 

@@ -1,4 +1,4 @@
-"""`suggest`, and the edits to its proposals while they wait for `confirm`."""
+"""`suggest` proposes folders for mail in INBOX. `drop` and `rename` edit the proposals."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""INBOX's mail, each with the folders where it may belong."""
+"""List the mail in INBOX for the web page, each message with the folders where it may belong."""
 
 from mailsort.commands.command import ShowToFile
 from mailsort.commands.context import Context

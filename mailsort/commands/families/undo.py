@@ -1,4 +1,4 @@
-"""`undo`: put back what the newest entries of history replaced, and the mail that they moved."""
+"""`undo` takes back the latest drags and commands, and returns any mail that mailsort moved."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""`why`: the verdict as it was recorded, and what really came of it."""
+"""`why` explains a message: the verdict that it got, the reasons, and what then happened to it."""
 
 from contextlib import suppress
 

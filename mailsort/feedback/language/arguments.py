@@ -1,4 +1,7 @@
-"""The forms that a verb's arguments take. Each reads the rest of a line, or raises Mistake."""
+"""Parse the arguments that follow a command's verb, such as a folder and its keywords.
+
+Each parser reads the rest of a line, or raises Mistake.
+"""
 
 import difflib
 import re

@@ -1,4 +1,4 @@
-"""What the lines of one request are read against."""
+"""An Asking holds what a request's lines may refer to: a forwarded message, or an earlier reply."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""The commands that are about one message: which one a line means."""
+"""Build the commands that name a message, such as `why` and `belongs`.
+
+Where several messages match, one is chosen or the user is asked which.
+"""
 
 from mailsort.commands.command import Belongs, Forget, MakeRule, Why, WhyUnseen
 from mailsort.commands.families import fixes

@@ -1,4 +1,7 @@
-"""Word a refusal, and check what it suggests, so that no suggestion is itself refused."""
+"""Explain why a command was refused, and suggest commands to send instead.
+
+Each suggestion is tried first, so that none would itself be refused.
+"""
 
 from mailsort.commands import command as commands
 from mailsort.commands import holding, planning, proposing

@@ -1,4 +1,7 @@
-"""What a reply says about the lines themselves, beside the outcomes of their commands."""
+"""These outcomes report on the command text itself, such as how a line was understood.
+
+The outcomes of running a command are in commands/outcomes.py.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""From one line to a command, and how to tell a line that is meant as one from one that is not."""
+"""Parse one line into a verb and its arguments, and tell command lines from ordinary prose."""
 
 import difflib
 import re

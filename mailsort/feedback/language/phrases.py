@@ -1,4 +1,4 @@
-"""What people type in place of a command, and the command that they mean by it."""
+"""Translate everyday phrases into commands: "yes" means `confirm`, and "stop" means `pause`."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""`drop` and `rename`: which proposals of a waiting suggestion a line means."""
+"""Parse `drop` and `rename`, which edit the folders that `suggest` has proposed."""
 
 import difflib
 import re

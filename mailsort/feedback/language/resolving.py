@@ -1,4 +1,4 @@
-"""From a parsed line to its command: messages, codes and proposals are looked up here."""
+"""Turn a parsed line into a Command, looking up the messages, codes and proposals that it names."""
 
 from typing import NamedTuple, cast
 

@@ -1,4 +1,4 @@
-"""From a command to the line that asks for it."""
+"""Write a Command as the line of text that a user would send for it."""
 
 from collections.abc import Iterable, Mapping
 from typing import assert_never

@@ -1,4 +1,4 @@
-"""A line as it was understood, before its messages are looked up; and the mistake in one."""
+"""Typed is a parsed line whose messages are not looked up yet. Mistake is raised for a bad line."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,7 @@
-"""Every verb. A new one needs a row here, and a command in resolving.py and spelling.py."""
+"""List every verb of the command language, with its usage, its argument parser and its help.
+
+A new verb needs a row here, and a case in resolving.py and spelling.py.
+"""
 
 from dataclasses import dataclass
 

@@ -1,7 +1,7 @@
-"""Remove the messages of mailsort's own that a newer one has outdated.
+"""Delete mailsort's earlier replies and digests from INBOX once a newer one replaces them.
 
-Only a copy that mailsort stored itself is removed: the ledger has its reference and a hash of its
-content, and both must still fit. One that the user has flagged or moved is theirs from then on.
+Only a copy that mailsort stored itself is deleted: the ledger has its reference and a hash of its
+content, and both must still match. One that the user has flagged or moved is never deleted.
 Whatever fails, the message stays.
 """
 

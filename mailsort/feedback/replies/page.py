@@ -1,4 +1,7 @@
-"""A reply as lines of spans. All of it is text: only the templates know any markup."""
+"""A Page holds a reply's content as lines of styled text, before it is rendered.
+
+It contains no markup: only the templates add that.
+"""
 
 import time
 from collections.abc import Mapping

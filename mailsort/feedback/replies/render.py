@@ -1,4 +1,4 @@
-"""A page as plain text, as HTML, and as a message for the user's own INBOX."""
+"""Render a reply as plain text, as HTML, or as a whole message for the user's own INBOX."""
 
 import re
 from email import policy

@@ -1,4 +1,7 @@
-"""Put mailsort's own mail in a user's INBOX. It is owed in the ledger first, so none is lost."""
+"""Store mailsort's replies and notices in a user's INBOX.
+
+Each is queued in the ledger first, so none is lost.
+"""
 
 from collections.abc import Sequence
 

@@ -1,1 +1,4 @@
-"""Profiles, after Pazzani, "Representation of Electronic Mail Filtering Profiles" (2000)."""
+"""Learn profiles: short, readable classifiers that a user can choose in place of the model.
+
+They follow Pazzani, "Representation of Electronic Mail Filtering Profiles" (2000).
+"""

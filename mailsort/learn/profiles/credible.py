@@ -1,7 +1,8 @@
 """Tell the terms that a person would pick from those that only happen to predict a folder.
 
-Readers trust a profile by its terms (Pazzani, section 4). What tells them apart is counted in the
-user's own mail, so it needs no list of words and works in any language.
+Readers trust a profile only if its terms make sense (Pazzani, section 4). Footers and filler words
+are recognised by counts in the user's own mail, so this needs no list of words and works in any
+language.
 """
 
 import unicodedata

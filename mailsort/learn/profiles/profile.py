@@ -1,4 +1,7 @@
-"""The three kinds of profile, how each decides, and how a user's edits change them."""
+"""A Profile is a short, readable stand-in for the model: a prototype, a linear sum or rules.
+
+This module sorts a message by a profile, and applies a user's keyword edits to one.
+"""
 
 from collections.abc import Sequence
 

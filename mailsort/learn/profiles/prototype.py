@@ -1,4 +1,7 @@
-"""Prototypes: found by the genetic algorithm of Pazzani's section 5, then pruned for reading."""
+"""Learn a prototype profile, which is a short list of typical terms for each folder.
+
+The genetic algorithm of Pazzani's section 5 finds the lists, which are then pruned to be readable.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,7 @@
-"""Which messages hold which terms, and which terms tell most about a folder."""
+"""Build the table of messages and terms from which profiles are learned.
+
+It also ranks the terms by how much they tell about a folder.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,7 @@
-"""The words, pairs, senders and lists in some messages, and which of them are credible."""
+"""Extract the words, word pairs, senders and mailing lists from a set of messages.
+
+The tests in credible.py then pick those that would make sense to a person.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,1 +1,1 @@
-"""Propose a few folders for the streams that pile up in INBOX."""
+"""Propose a few folders for the lists, newsletters and notifications that pile up in INBOX."""

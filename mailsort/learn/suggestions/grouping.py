@@ -1,4 +1,4 @@
-"""From many streams to a few folders."""
+"""Group streams of mail, such as one list's or one shop's, into a few proposed folders."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Mapping, Sequence

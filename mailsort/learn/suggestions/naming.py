@@ -1,4 +1,7 @@
-"""What a stream is called. A sender chooses these words, so only plain ones are kept."""
+"""Name a stream of mail after its List-Id, its sender's name or its domain.
+
+The sender controls these, so only plain words are kept.
+"""
 
 from collections import Counter
 from contextlib import suppress

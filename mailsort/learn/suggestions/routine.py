@@ -1,7 +1,7 @@
-"""Which of one sender's messages are routine.
+"""Pick out the routine messages of one sender, such as newsletter issues or statements.
 
 A sign-in code or a recall that was filed with a shop's ads would teach the filter to hide the next.
-So in doubt a message is no routine, and stays in INBOX.
+So a doubtful message does not count as routine, and stays in INBOX.
 """
 
 from collections import Counter, defaultdict

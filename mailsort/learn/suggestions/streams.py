@@ -1,8 +1,8 @@
-"""Find the streams in a pile of mail: lists, and each firm's routine mail.
+"""Split mail into streams for `suggest`. A stream is a mailing list, or one firm's routine mail.
 
-A stream is told by its headers, and by how it repeats itself. The language model, where there is
-one, adds the mail that does not repeat itself, takes out what is urgent, and tells its kind. What
-a person wrote to the user is in none.
+A stream is recognised by its headers and its repeated wording. The language model, where there is
+one, adds mail whose wording varies, takes out urgent mail, and says what kind of mail it is.
+Personal mail to the user is never part of a stream.
 """
 
 import re

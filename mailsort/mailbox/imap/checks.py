@@ -1,4 +1,4 @@
-"""What keeps the daemon from logging in to mailboxes, or from moving mail in them."""
+"""Check that the daemon can log in to each IMAP mailbox and move mail in it."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""What a server's refusal means. Codes are RFC 5530's; many servers give only words. No I/O."""
+"""Classify an IMAP server's error, for example as temporary, a rate limit or a wrong password.
+
+Response codes are RFC 5530's, but many servers give only text. No I/O.
+"""
 
 import re
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""A folder's cursor: its status at the last sync, as text. No I/O but the clock."""
+"""Encode a folder's IMAP STATUS as a cursor, by which the next sync tells whether it has changed.
+
+There is no I/O, apart from reading the clock.
+"""
 
 import time
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Who has a mailbox, and under which login: as the config says, or as Dovecot does."""
+"""List the IMAP users and their logins, from the config or by asking doveadm."""
 
 import logging
 import pwd

@@ -1,7 +1,7 @@
-"""IDLE (RFC 2177), spoken on the socket itself.
+"""Run IMAP IDLE (RFC 2177) directly on the socket, in place of IMAPClient's version.
 
-IMAPClient's own fails on news that comes before the server's go-ahead, overlooks news that comes
-with it, and takes a closed connection for silence.
+That one fails on an update that comes before the server's continuation response, overlooks one that
+comes with it, and takes a closed connection for silence.
 """
 
 import socket

@@ -1,6 +1,7 @@
-"""Listed folders in which no mail belongs, known by the company that they keep. No I/O.
+"""Recognise IMAP folders that are not for filing mail, such as Exchange's Calendar. No I/O.
 
-One folder called Calendar may be anyone's. With Contacts and Tasks beside it, it is Exchange's.
+A folder called Calendar may be the user's own, so it counts only with others such as Contacts and
+Tasks beside it. Proton Bridge's labels are recognised in the same way.
 """
 
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""How one mailbox is logged in to."""
+"""A Login holds the server, user name and credentials for one IMAP mailbox."""
 
 import zlib
 from collections.abc import Callable

@@ -1,8 +1,9 @@
-"""Move mail with MOVE, or with COPY and UID EXPUNGE. With neither, nothing is moved.
+"""Move mail with MOVE, or with COPY and UID EXPUNGE. If the server has neither, nothing is moved.
 
-An original is deleted only after the server has said that it is copied. If the connection ends
-between the two, the journal finds both copies, and has the original removed. If it ends after the
-original is flagged, no sync would see that any more, so a note in the user's state remembers it.
+An original is deleted only after the server has confirmed the copy. If the connection ends in
+between, the next sync finds both copies of a journalled move, and removes the original. A sync
+cannot see an original that is already flagged as deleted, so a file in the user's state records it
+until it is expunged.
 """
 
 import logging

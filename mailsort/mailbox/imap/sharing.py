@@ -1,4 +1,7 @@
-"""Which listed folders others can read. NAMESPACE does not tell: a namespace may be hidden."""
+"""Find the IMAP folders that other people can read.
+
+NAMESPACE is not enough for this, since a shared namespace may be hidden.
+"""
 
 import secrets
 from collections.abc import Collection

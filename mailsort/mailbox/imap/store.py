@@ -1,4 +1,4 @@
-"""The mailboxes of `[imap]`, or of every `[[account]]`."""
+"""Find and open the IMAP mailboxes that the config names in `[imap]` or `[[account]]`."""
 
 from collections.abc import Iterator
 from functools import partial

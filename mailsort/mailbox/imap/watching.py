@@ -1,7 +1,8 @@
-"""Hold a connection to each mailbox, in a thread of its own. News is only a reason to look.
+"""Watch each IMAP mailbox for changes, on its own connection and thread.
 
-NOTIFY tells of every folder, and IDLE of INBOX. What they do not cover is polled. A server that is
-slow or down holds up its own threads and no others.
+An event only triggers a sync, which finds out what changed. NOTIFY reports on every folder, and
+IDLE on INBOX. What they do not cover is polled. A server that is slow or down holds up only its own
+threads.
 """
 
 import logging

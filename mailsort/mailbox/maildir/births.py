@@ -1,4 +1,4 @@
-"""Tell a file or directory from a later one that has been given its inode."""
+"""Identify a file or directory by its inode and creation time, since inodes are reused."""
 
 import ctypes
 import os

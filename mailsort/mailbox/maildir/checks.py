@@ -1,4 +1,4 @@
-"""What keeps the daemon from reading, writing or watching Maildirs."""
+"""Check, for `doctor`, that the daemon can read, write and watch the Maildirs."""
 
 import heapq
 import os

@@ -1,4 +1,4 @@
-"""Where each user's Maildir is, and whose a path is."""
+"""Find the path of a user's Maildir, and the user whom a path belongs to."""
 
 import errno
 import glob

@@ -1,6 +1,7 @@
-"""Whom the hooks that store mail may deliver to, when an address has no Maildir.
+"""Decide whether mail can be delivered to an address that has no Maildir yet.
 
-Only a sure stranger raises UnknownUser. Any other Problem or OSError means that the mail must wait.
+UnknownUser is raised only if there is certainly no such user. Any other Problem or OSError means
+that the mail must be deferred.
 """
 
 import logging

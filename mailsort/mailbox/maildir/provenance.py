@@ -1,8 +1,9 @@
-"""Tell a restored file from a moved one, by its name, its inode and its links. No I/O.
+"""Tell a file restored from a backup from one that was moved, by its name, inode and links.
 
-A file's name is its guid, and its birth is its instance. A move keeps the instance, and a client's
-upload has a new guid. A restore brings back an old guid, in a new instance or in one that it shares
-with the backup. Dovecot gives a new guid to a message that is moved back to where it was.
+Here `guid` is the file's name, and `instance` is its inode and creation time. A move keeps the
+instance, and a client's upload has a new guid. A restore brings back an old guid, in a new instance
+or in one that is hard-linked to the backup. Dovecot gives a new guid to a message that is moved
+back to where it was. No I/O.
 """
 
 from collections.abc import Sequence

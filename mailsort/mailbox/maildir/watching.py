@@ -1,4 +1,4 @@
-"""Watch the mail root with inotify. An event is only a reason to look."""
+"""Watch the mail root with inotify. An event only triggers a sync, which finds out what changed."""
 
 import logging
 import os

@@ -1,4 +1,4 @@
-"""Mail that was delivered to INBOX and waits for a verdict, where mail is sorted after arrival."""
+"""Queue the new mail in INBOX that still needs a verdict, where mail is sorted after delivery."""
 
 import sqlite3
 

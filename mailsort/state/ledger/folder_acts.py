@@ -1,6 +1,6 @@
-"""The journal of the folders that mailsort makes for a confirmed suggestion, and deletes again.
+"""Record the folders that mailsort is to create or delete, as for `suggest` and its `undo`.
 
-A folder has no id until a sync has seen it. So the mail that is to go there waits in its row.
+A folder has no id until a sync has seen it. So its row lists the mail that is to be moved there.
 """
 
 import sqlite3

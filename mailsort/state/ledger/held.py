@@ -1,4 +1,4 @@
-"""Changes that wait for `confirm`, each under a code. commands/ encodes and decodes them."""
+"""Store the changes that wait for `confirm`, by their code. commands/ encodes and decodes them."""
 
 import secrets
 import sqlite3

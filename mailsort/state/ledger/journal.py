@@ -1,7 +1,7 @@
-"""The journal of mailsort's own moves and forwards.
+"""Record each move and forward that mailsort makes, before and after it is made.
 
-An act is committed as owed before it is done, and settled after. So after a crash, a sync knows
-mailsort's moves from the user's drags, and a report never takes an intention for a result.
+It is committed as "owed" first, and marked as done or refused afterwards. So after a crash, a sync
+can tell mailsort's moves from the user's, and a report never shows a planned move as done.
 """
 
 import sqlite3

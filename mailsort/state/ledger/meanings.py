@@ -1,4 +1,4 @@
-"""What the language model made of each message that it has read."""
+"""Store the urgency and kind that the language model found for each message that it has read."""
 
 import sqlite3
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The messages, where each was last seen, and what each is an example of."""
+"""Store each known message, where it was last seen, and its folder labels for training."""
 
 import sqlite3
 import zlib

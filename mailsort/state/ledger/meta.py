@@ -1,4 +1,4 @@
-"""Single values, stored as JSON."""
+"""Store a ledger's single values, such as the user's preferences, by key and as JSON."""
 
 import secrets
 import sqlite3

@@ -1,4 +1,4 @@
-"""Command mails that were run, and the replies and notices that are owed."""
+"""Record which command mails have been run, and queue replies and notices for INBOX."""
 
 import sqlite3
 

@@ -1,4 +1,4 @@
-"""What a ledger lets go of as time passes, and what it does when time goes backwards."""
+"""Delete a ledger's old records, and correct its timestamps when the clock has been put back."""
 
 import sqlite3
 

@@ -1,4 +1,7 @@
-"""Hashes of the mail that has been seen in Sent. They outlast it, since an answer may come late."""
+"""Store hashes of the mail seen in Sent, to recognise replies to it.
+
+They are kept after that mail is deleted, since a reply may come late.
+"""
 
 import sqlite3
 

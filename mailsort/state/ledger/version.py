@@ -1,4 +1,4 @@
-"""The least SQLite that a ledger needs. Delivery opens no ledger, so it works with any."""
+"""Check that SQLite is new enough for a ledger. Delivery opens no ledger, so it works with any."""
 
 import sqlite3
 

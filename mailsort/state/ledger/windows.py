@@ -1,4 +1,4 @@
-"""How much of each folder is looked at, where old mail is too much to download."""
+"""Record how far back each folder has been read, where an account has too much mail to download."""
 
 import msgspec
 

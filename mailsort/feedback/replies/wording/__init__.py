@@ -1,4 +1,7 @@
-"""From outcomes to a page. Each outcome has one function that words it, registered by its type."""
+"""Write the text of a reply from the outcomes of its commands.
+
+Each type of outcome has one function, registered with `@word.register`.
+"""
 
 from collections.abc import Mapping, Sequence
 from datetime import timezone

@@ -1,4 +1,4 @@
-"""The words for what a change did."""
+"""Write the part of a reply that says what a command changed."""
 
 from collections import Counter
 

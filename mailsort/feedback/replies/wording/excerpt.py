@@ -1,4 +1,4 @@
-"""The places in a message where its reasons stand, with those words marked."""
+"""Quote the passages of a message that explain its verdict, with the deciding words marked."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain

@@ -1,4 +1,4 @@
-"""The words for `why`."""
+"""Write the reply to `why`."""
 
 from mailsort.commands import outcomes
 from mailsort.feedback.language.arguments import can_be_typed

@@ -1,4 +1,4 @@
-"""The words for what any command may come to."""
+"""Write the parts of a reply that any command may need, such as a refusal or a preview."""
 
 from collections.abc import Sequence
 from functools import singledispatch

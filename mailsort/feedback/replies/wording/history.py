@@ -1,4 +1,4 @@
-"""The words for `history` and `undo`."""
+"""Write the replies to `history` and `undo`."""
 
 from mailsort.commands import outcomes
 from mailsort.commands.command import Belongs, Forget

@@ -1,4 +1,4 @@
-"""The words for what the filter would have done with the last month."""
+"""Write the summary of how the filter would have sorted the user's last month of mail."""
 
 from mailsort.commands.outcomes import LastMonth
 from mailsort.feedback.replies.page import Page, count, faint, strong

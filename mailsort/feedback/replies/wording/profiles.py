@@ -1,4 +1,7 @@
-"""Print a profile so fully that a reader can apply it, after Figures 1 to 3 of Pazzani."""
+"""Write the reply to `profile`, in enough detail that a reader could sort mail with it by hand.
+
+The layout follows Figures 1 to 3 of Pazzani (2000).
+"""
 
 from collections.abc import Mapping
 from itertools import groupby

@@ -1,4 +1,4 @@
-"""The words for `recent` and the digest, and for the fixes that they and `why` offer."""
+"""Write the replies to `recent` and `find`, the digest, and the links that correct a verdict."""
 
 from mailsort.commands import outcomes
 from mailsort.commands.outcomes import Deed, Fixes, How, Topic

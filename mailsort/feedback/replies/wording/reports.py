@@ -1,4 +1,4 @@
-"""The words for `help`, `keywords`, `folders` and `status`."""
+"""Write the replies to `help`, `keywords`, `folders`, `status` and `page`."""
 
 from itertools import groupby
 

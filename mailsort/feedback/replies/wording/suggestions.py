@@ -1,4 +1,4 @@
-"""The words for `suggest`, and for what came of it."""
+"""Write the replies to `suggest`: the proposed folders, and what was filed after `confirm`."""
 
 from collections.abc import Sequence
 

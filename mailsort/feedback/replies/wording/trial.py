@@ -1,4 +1,4 @@
-"""The words for a trial, and for its end."""
+"""Write the report on a trial, in which mailsort moves nothing, and the reply to `start`."""
 
 from mailsort.commands import outcomes
 from mailsort.feedback.replies.page import Page, count, faint, strong, title

@@ -1,4 +1,7 @@
-"""Formats 1 and 2 stored "off" for a user who had never said anything about digests."""
+"""Give the default digest setting to users of format 1 or 2 who never chose one.
+
+Those formats stored "off" for them.
+"""
 
 import sqlite3
 

@@ -1,4 +1,4 @@
-"""Formats 1 and 2 kept some facts only in sentences. Here they are read out of those, once."""
+"""Recover the facts that formats 1 and 2 stored only as text, such as a history entry's kind."""
 
 import re
 import sqlite3
