@@ -14,7 +14,8 @@ model: $(VENV)/with-nothing
 
 # The tests that need Postfix or Dovecot, against Debian 13's.
 test-debian13: model
-	.ci/debian13 -n 2 --dist worksteal tests/servers $(shell grep -lE 'sieve-test|back_ends' tests/test_*.py)
+	.ci/debian13 -n 2 --dist worksteal \
+		-k "servers or dovecot $(foreach file,$(shell grep -l sieve-test tests/test_*.py),or $(notdir $(file)))"
 
 lint: $(VENV)/with-lint
 	$(VENV)/bin/ruff check .

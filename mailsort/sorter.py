@@ -1,6 +1,7 @@
 """Give a verdict on a message for a user. Every hook and `classify` come through here.
 
-Never raises: whatever goes wrong, the verdict is INBOX, with a log line. Never opens a ledger.
+If judging fails, the verdict is INBOX, with a log line. The hooks treat any other failure alike.
+It never opens a ledger.
 """
 
 import logging

@@ -29,7 +29,7 @@ _FOLDER = 5  # words in a folder's name; a longer one goes in quotes
 # The five commands that most people need. `help` leads with them.
 FIRST = ("recent", "belongs", "always", "why", "undo")
 
-# These write nothing, so `tell` answers them beside another writer.
+# These need not write to the ledger, so `tell` answers them beside another writer.
 REPORTS = (
     "recent",
     "why",
