@@ -23,6 +23,7 @@ lint: $(VENV)/with-lint
 	$(VENV)/bin/mypy
 	$(VENV)/bin/mypy sieve/mailsort-ask
 	$(VENV)/bin/mypy sieve/mailsort-keep
+	$(VENV)/bin/mypy sieve/mailsort-hand-socket
 	$(VENV)/bin/lint-imports
 
 bench: $(VENV)/with-test $(VENV)/with-bench

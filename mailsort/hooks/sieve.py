@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from mailsort import limits
 from mailsort.errors import Problem
-from mailsort.hooks import peers
+from mailsort.hooks import handing, peers
 from mailsort.hooks.service import Service
 from mailsort.hooks.stamp import stamp
 from mailsort.mail import wire
@@ -58,8 +58,18 @@ async def _talk(
     service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, uid: int | None
 ) -> None:
     """With a uid, only that user's own mail is asked about."""
-    data, answer = bytearray(), ""
+    answer = ""
     async with asyncio.timeout(limits.IDLE_SECONDS if uid is None else peers.QUESTION_SECONDS):
+        try:
+            data = bytearray(await reader.readexactly(len(handing.GREETING)))
+        except asyncio.IncompleteReadError as short:
+            data = bytearray(short.partial)
+        if data == handing.GREETING:
+            try:
+                await handing.take(service, reader, uid)
+            except (Problem, OSError, EOFError, ValueError) as error:
+                log.warning("a copy to forward was not taken: %s", error)
+            return
         while piece := await reader.read(2**18):
             data += piece[: limits.READ_BYTES + limits.FIELD_CHARS - len(data)]
     if not data:  # `mailsort doctor` asks this way

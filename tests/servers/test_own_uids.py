@@ -1,12 +1,15 @@
 """Where Sieve runs under each user's own uid, `keep` wins and nobody learns another's folders."""
 
 import os
+import socket
 import subprocess
 from contextlib import contextmanager
 
 import pytest
 
 from mailsort.hooks import peers
+from mailsort.state import spool
+from mailsort.state.locks import locked
 from tests.servers.test_master_user import FILED, NOBODY, box, replace_userdb, system_users, wired
 from tests.support import mail, servers
 from tests.support.home import wait_until
@@ -78,6 +81,27 @@ def test_an_alias_shows_no_folder_and_keep_wins(hook):
         assert done.returncode == 0 and "mail gets through" in done.stdout, done.stdout
         stack.daemon.stop()
         assert stack.delivered(mail.of_kind("invoice")) == ["INBOX"]
+
+
+def test_a_forward_survives_deletion_and_nobody_hands_over_mail_for_another():
+    with sorting() as stack:
+        ana = box(stack)
+        ana.tell(f"forward {PRIVATE}: books@remote.example")
+        with locked(ana.user.lock_path, 30):  # so that no sync sees it
+            raw = stack.send(mail.of_kind("invoice") + (b"-" * 70 + b"\n") * 40_000)
+            stack.settle()
+            ana.delete(raw)
+            hand = stack.home.root / "sieve/mailsort-hand"
+            subprocess.run([hand], input=raw, env={"USER": ANA}, user=UIDS[BOB], cwd="/")
+            with socket.socket(socket.AF_UNIX) as cut_short:
+                cut_short.connect(str(stack.home.config.sieve.socket_path))
+                cut_short.sendall(f"HAND {len(raw)} {ANA}\n".encode() + raw[:1000])
+            wait_until(lambda: stack.daemon.log.count("was not taken") == 2)
+            assert len(spool.handed(ana.user).waiting()) == 1
+        wait_until(
+            lambda: sum(one.content.endswith(mail.crlf(raw)) for one in stack.sink.mail) == 2
+        )
+        assert ["books@remote.example"] in [one.rcpt_tos for one in stack.sink.mail]
 
 
 def test_init_expects_a_uid_for_each_user_where_nothing_names_one_owner():

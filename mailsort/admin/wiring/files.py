@@ -53,9 +53,10 @@ def wanted(site: Site) -> dict[Path, File]:
     files[trial] = File(_trial_settings(site))
     files[site.sieve_folder / "mailsort-ticket"] = _ticket_program(site)
     states = shlex.quote(str(accounts.states(site.config)))
-    files[site.sieve_folder / "mailsort-hand"] = File(
-        _with_line(_packaged("mailsort-hand"), "USERS=", states), 0o755
-    )
+    hand = File(_with_line(_packaged("mailsort-hand"), "USERS=", states), 0o755)
+    if site.is_per_user:
+        hand = _python_program("mailsort-hand-socket", SOCKET=site.config.sieve.socket_path)
+    files[site.sieve_folder / "mailsort-hand"] = hand
     files[site.sieve_folder / ASK] = _python_program(ASK, SOCKET=site.config.sieve.socket_path)
     files[site.sieve_folder / "mailsort-keep"] = _python_program(
         "mailsort-keep",
