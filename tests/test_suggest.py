@@ -23,7 +23,9 @@ def code_in(reply):
 
 
 def sizes(box):
-    return {name: len(box.held_in(name)) for name in box.names()}
+    """Without mailsort's own mail, such as the digest."""
+    own = box.replies()
+    return {name: sum(raw not in own for raw in box.held_in(name)) for name in box.names()}
 
 
 @everywhere
