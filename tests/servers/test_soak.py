@@ -16,4 +16,5 @@ def test_under_faults_nothing_is_lost_altered_leaked_or_misreported(hook):
     counts = soak(hook, filed, sent, moved_at_once=300, kinds=OF_THE_HOST)
     assert {name: counts[name] for name in MUST_BE_ZERO if counts[name]} == {}
     assert counts["copies accepted"] == 230 and counts["faults"] >= len(OF_THE_HOST)
-    assert all(counts[name] for name in MUST_HAPPEN)
+    assert [name for name in MUST_HAPPEN if not counts[name]] == []
+    print(counts)

@@ -183,7 +183,7 @@ def test_a_command_for_one_daemon_is_not_forwarded_by_the_other(ana, sink):
     laptop = ana.home.elsewhere().learn()
     laptop.tell("forward INBOX: me@remote.example")
     ana.arrive(command(ana, "digest daily"), ana.address)
-    assert laptop.learn().preferences.digest == "off" and not sink.mail
+    assert laptop.learn().preferences.digest == "unread" and not sink.mail
     assert ana.learn().preferences.digest == "daily"
 
 

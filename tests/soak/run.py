@@ -6,6 +6,7 @@ import smtplib
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -16,6 +17,7 @@ from imapclient import SEEN
 from imapclient.exceptions import IMAPClientError
 
 from mailsort.mail import wire
+from mailsort.state import filters
 from tests.soak import counting, faults, site
 from tests.soak.site import CY
 from tests.support import mail, servers
@@ -25,6 +27,7 @@ from tests.support.mail import ANA, BOB
 
 HOOKS = tuple(site.WIRINGS)
 _COMMANDS = 20
+_BEHIND_A_COMMAND, _COMMAND_SECONDS = 2, 3  # messages that race each one; the wait after those
 
 
 def soak(hook, filed, sent, moved_at_once, kinds=faults.FAULTS, seed=0):
@@ -68,10 +71,20 @@ class Run:
                         command = f"add ana-Keywords: soak{number}word"
                         send(mail.written(command, to=self._commands_to), [self._commands_to])
                         self.commands += 1
+                    elif number % every == _BEHIND_A_COMMAND:
+                        self._wait_for_commands()
                     while len(self.faults) < len(self._kinds) * (number + 1) // len(self.sent):
                         assert not self.done.wait(0.05)
         finally:
             self.done.set()
+
+    def _wait_for_commands(self):
+        """No mail is sorted while a command waits. Under a fault, it may wait for long."""
+        deadline = time.monotonic() + _COMMAND_SECONDS
+        while time.monotonic() < deadline and not self.done.wait(0.1):
+            with suppress(OSError, filters.NoFilter):
+                if len(self.site.ana.preferences.votes) >= self.commands:
+                    return
 
     @contextmanager
     def _smtp(self):

@@ -45,6 +45,7 @@ def _be_macos():
     for module, names in _LINUX_ONLY.items():
         for name in names.split():
             vars(module).pop(name, None)
+    os.process_cpu_count = os.cpu_count  # as Python defines it without sched_getaffinity
     sys.addaudithook(_no_proc)
 
 
