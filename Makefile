@@ -12,10 +12,13 @@ test: $(VENV)/with-test
 model: $(VENV)/with-nothing
 	$(VENV)/bin/python -c 'from tests.support import language_model; language_model.provide()'
 
-# The tests that need Postfix or Dovecot, against Debian 13's.
+# The tests that need Postfix or Dovecot, against Debian 13's. Left out are those in which Dovecot
+# only stands behind another server's behaviour.
+WITH_SIEVE = $(foreach file,$(shell grep -l sieve-test tests/test_*.py),or $(notdir $(file)))
+OF_ANY_VERSION = bare_dovecot or test_providers or test_first_sync or test_imap_faults or test_setup
 test-debian13: model
 	.ci/debian13 -n 2 --dist worksteal \
-		-k "servers or dovecot $(foreach file,$(shell grep -l sieve-test tests/test_*.py),or $(notdir $(file)))"
+		-k "(servers or dovecot $(WITH_SIEVE)) and not ($(OF_ANY_VERSION))"
 
 lint: $(VENV)/with-lint
 	$(VENV)/bin/ruff check .

@@ -267,6 +267,8 @@ def test_suggested_folders_are_ticked_renamed_made_and_undone(home, daemon, brow
     browser.press("Settings", ".bar")
     browser.press("Undo", "ol.terms")
     browser.find("#toast", "Undone")
+    ana.imap.logout()
+    ana.imap = home.server.client(ana.login)  # Dovecot lists a Maildir anew at each login
     assert ana.names() == ["INBOX"]
     wait_for(ana, "INBOX", pile.mail["Promotions"][0], pile.mail["Bank"][-1])
 
@@ -344,7 +346,7 @@ def test_hostile_text_stays_text_on_a_phone_and_two_users_stay_apart(ana, home, 
 
     browser.sign_in(page.link_for(bob))
     assert "evil" not in browser.driver.page_source
-    browser.press("File in…", row(his))
+    browser.find(f"{row(his)} .pick").click()
     browser.press("Bob's trips", "#picker")
     wait_for(bob, "Bob's trips", his)
 

@@ -6,7 +6,6 @@ import smtplib
 import subprocess
 import sys
 import threading
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -17,7 +16,6 @@ from imapclient import SEEN
 from imapclient.exceptions import IMAPClientError
 
 from mailsort.mail import wire
-from mailsort.state import filters
 from tests.soak import counting, faults, site
 from tests.soak.site import CY
 from tests.support import mail, servers
@@ -27,7 +25,6 @@ from tests.support.mail import ANA, BOB
 
 HOOKS = tuple(site.WIRINGS)
 _COMMANDS = 20
-_BEHIND_A_COMMAND, _COMMAND_SECONDS = 2, 3  # messages that race each one; the wait after those
 
 
 def soak(hook, filed, sent, moved_at_once, kinds=faults.FAULTS, seed=0):
@@ -59,32 +56,26 @@ class Run:
         return [ANA], [ANA]
 
     def send(self):
-        """The pace leaves time for each fault to happen."""
-        rng, every = random.Random(1), len(self.sent) // _COMMANDS
+        """The pace leaves time for each fault to happen.
+
+        No mail is sorted while a command waits, so commands come only with the last third.
+        """
+        rng, every = random.Random(1), len(self.sent) // (3 * _COMMANDS)
+        first = len(self.sent) - every * _COMMANDS
         try:
             with self._piping(rng) if self.hook == "pipe" else self._smtp() as send:
                 for number, raw in enumerate(self.sent):
                     named, reached = self._recipients(number)
                     send(raw, named)
                     self.accepted += [(number, address) for address in reached]
-                    if number % every == 0 and self.commands < _COMMANDS:
+                    if number >= first and (number - first) % every == 0:
                         command = f"add ana-Keywords: soak{number}word"
                         send(mail.written(command, to=self._commands_to), [self._commands_to])
                         self.commands += 1
-                    elif number % every == _BEHIND_A_COMMAND:
-                        self._wait_for_commands()
                     while len(self.faults) < len(self._kinds) * (number + 1) // len(self.sent):
                         assert not self.done.wait(0.05)
         finally:
             self.done.set()
-
-    def _wait_for_commands(self):
-        """No mail is sorted while a command waits. Under a fault, it may wait for long."""
-        deadline = time.monotonic() + _COMMAND_SECONDS
-        while time.monotonic() < deadline and not self.done.wait(0.1):
-            with suppress(OSError, filters.NoFilter):
-                if len(self.site.ana.preferences.votes) >= self.commands:
-                    return
 
     @contextmanager
     def _smtp(self):
