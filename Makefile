@@ -12,10 +12,11 @@ test: $(VENV)/with-test
 model: $(VENV)/with-nothing
 	$(VENV)/bin/python -c 'from tests.support import language_model; language_model.provide()'
 
-# The tests that need Postfix or Dovecot, against Debian 13's. Left out are those in which Dovecot
-# only stands behind another server's behaviour.
+# The tests that need Postfix or Dovecot, against Debian 13's. Left out are slow ones that do not
+# depend on Dovecot's version.
 WITH_SIEVE = $(foreach file,$(shell grep -l sieve-test tests/test_*.py),or $(notdir $(file)))
-OF_ANY_VERSION = bare_dovecot or test_providers or test_first_sync or test_imap_faults or test_setup
+OF_ANY_VERSION = bare_dovecot or test_providers or test_first_sync or test_imap_faults or test_setup \
+	or (test_soak and pipe)
 test-debian13: model
 	.ci/debian13 -n 2 --dist worksteal \
 		-k "(servers or dovecot $(WITH_SIEVE)) and not ($(OF_ANY_VERSION))"
