@@ -130,7 +130,7 @@ def test_filing_by_tap_by_group_by_search_and_by_keys(ana, daemon, browser):
     assert browser.all(".row")[0] == browser.find(row(trips[0]))
     browser.type("j", "j", "k", "1", "1")
     wait_for(ana, "Travel", *trips)
-    wait_until(lambda: browser.all("#toast .undo") and not browser.all("[aria-busy]"))
+    wait_until(lambda: browser.all("#toast .undo") and browser.is_idle)
     browser.type("u")
     wait_for(ana, "INBOX", trips[1])
     assert ana.where(trips[0]) == ["Travel"]
@@ -361,5 +361,5 @@ def test_on_trial_it_shows_its_guesses_and_moves_nothing(ana, home, daemon, brow
     wait_until(lambda: not browser.all(".notice"))
     ActionChains(browser.driver).double_click(browser.find(f"{row(bill)} .guess")).perform()
     browser.find("#toast .undo")
-    wait_until(lambda: not browser.all("[aria-busy]"))
+    wait_until(lambda: browser.is_idle)
     assert (ana.where(bill), ana.where(older)) == (["Invoices"], ["INBOX"])

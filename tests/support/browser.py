@@ -114,6 +114,11 @@ class Browser:
         return self.driver.find_element(By.TAG_NAME, "body").text
 
     @property
+    def is_idle(self):
+        """Whether every form has had its answer, also one in a row that is hidden by now."""
+        return self.driver.execute_script("return !document.querySelector('[aria-busy]')")
+
+    @property
     def overflows(self):
         return self.driver.execute_script("return document.body.scrollWidth > innerWidth")
 
