@@ -101,6 +101,11 @@ class Web(_Section, frozen=True):
         return self.url.rstrip("/") or f"http://{self.listen}"
 
     @property
+    def base(self) -> str:
+        """What every path of the page starts with."""
+        return urlsplit(self.address).path
+
+    @property
     def is_https(self) -> bool:
         return self.url.lower().startswith("https:")
 

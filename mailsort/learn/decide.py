@@ -124,10 +124,12 @@ def _guesses(case: Case, choice: Choice) -> tuple[str, ...]:
     """Other than INBOX. None is far-fetched, or one that a rule forbids."""
     scores, found = case.scores, [choice.best] if choice.moves else []
     for one in case.ranking[: _MOST_GUESSES + 2]:
+        if one in (INBOX_POSITION, *found):
+            continue
         chance = scores.chance[one]
         stands_out = chance * len(scores.chance) >= _TIMES_AN_EVEN_SHARE
         is_likely = chance >= _LEAST_GUESS and (stands_out or not scores.is_strange(one))
-        if one not in (INBOX_POSITION, *found) and (is_likely or case.boosts[one]):
+        if is_likely or case.boosts[one]:
             found.append(one)
     folders = map(case.folder, found)
     return tuple(folder.name for folder in folders if folder.id not in case.never)[:_MOST_GUESSES]

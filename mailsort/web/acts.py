@@ -52,7 +52,7 @@ def from_a_reply(visit: Visit) -> Response:
         command = _meant(context, line)
         held = holding.get(context, command.code) if isinstance(command, commands.Confirm) else []
     if path := _screen_for(command):
-        return RedirectResponse(visit.site.base + path, 303)
+        return RedirectResponse(visit.site.web.base + path, 303)
     assert command
     if isinstance(command, commands.Report):
         return _shown(visit, visit.read(command), [])

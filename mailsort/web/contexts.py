@@ -69,11 +69,8 @@ class Contexts:
                     self._thread.submit(self._renew, kept, account.config, account.user)
 
     def _of(self, account: Account) -> _Kept:
-        now, secret, revision = (
-            time.monotonic(),
-            account.ledger.secret,
-            account.ledger.meta.revision,
-        )
+        ledger, now = account.ledger, time.monotonic()
+        secret, revision = ledger.secret, ledger.meta.revision
         with self._lock:
             kept = self._kept.pop(account.user, None)
             is_behind = kept and kept.revision != revision and now - kept.used > _LAG_SECONDS

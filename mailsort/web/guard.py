@@ -25,14 +25,9 @@ _HEADERS = {
 }
 
 
-def base_of(web: Web) -> str:
-    """What every path starts with."""
-    return urlsplit(web.address).path
-
-
 class Guard:
     def __init__(self, app: ASGIApp, web: Web) -> None:
-        self._app, self._base = app, base_of(web)
+        self._app, self._base = app, web.base
         address, (host, port) = urlsplit(web.address.lower()), host_and_port("listen", web.listen)
         netloc = address.netloc.removesuffix(":443" if web.is_https else ":80")
         self._hosts = {netloc, address.netloc, web.listen.lower()}  # a proxy may pass on the last

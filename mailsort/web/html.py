@@ -31,7 +31,7 @@ def _environment() -> jinja2.Environment:
 
 def answer(site: Site, template: str, status: int = 200, **values: object) -> HTMLResponse:
     page = _environment().get_template(f"{template}.html")
-    text = page.render(values, base=site.base)
+    text = page.render(values, base=site.web.base)
     return HTMLResponse(text.encode(errors="replace"), status)
 
 

@@ -98,7 +98,7 @@ def link(site: Site, request: Request, _: FormData) -> Response:
             return html.answer(site, "sign_in", 403, step="spent")
         session = passes.issue(account.user, account.ledger.secret, "session", account.now)
     wanted = unquote(request.cookies.get(_WANTED, ""))
-    answer = RedirectResponse(site.base + (wanted if re.match(r"/\w", wanted) else "/"), 303)
+    answer = RedirectResponse(site.web.base + (wanted if re.match(r"/\w", wanted) else "/"), 303)
     _set_cookie(site, answer, SESSION, session, passes.SECONDS["session"])
     _set_cookie(site, answer, _WANTED, "", 0)
     return answer
@@ -109,12 +109,12 @@ def sign_out(visit: Visit) -> Response:
     if visit.form.get("everywhere"):
         passes.end_all(account.user)
     passes.end(account.user, account.ledger.secret, "session", visit.token)
-    answer = RedirectResponse(f"{visit.site.base}/sign-in", 303)
+    answer = RedirectResponse(f"{visit.site.web.base}/sign-in", 303)
     _set_cookie(visit.site, answer, SESSION, "", 0)
     return answer
 
 
 def _set_cookie(site: Site, answer: Response, name: str, value: str, seconds: int) -> None:
     """Lax, so that a button in a mail arrives signed in."""
-    path, secure = site.base or "/", site.web.is_https
+    path, secure = site.web.base or "/", site.web.is_https
     answer.set_cookie(name, value, seconds, path=path, secure=secure, httponly=True, samesite="lax")

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from mailsort.config import Config, Web
 from mailsort.web.contexts import Contexts
-from mailsort.web.guard import base_of
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,3 @@ class Site:
     contexts: Contexts = field(default_factory=Contexts)
     mailer: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "links"))
     links_asked: dict[str, list[float]] = field(default_factory=dict)  # when, by address
-
-    @property
-    def base(self) -> str:
-        return base_of(self.web)

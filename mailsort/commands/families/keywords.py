@@ -75,8 +75,9 @@ def remove(context: Context, command: RemoveKeywords) -> Change:
     folder, preferences = context.folder(command.folder), context.ledger.preferences
     kept: list[Rule] = []
     said: list[Effect] = []
+    named = set(command.keywords)
     for rule in preferences.rules:
-        named, its = set(command.keywords), set(rule.keywords)
+        its = set(rule.keywords)
         if rule.folder == folder.id and (named == its if command.is_rule else named & its):
             said.append(RuleChanged("removed", rule, folder.name))
             continue
