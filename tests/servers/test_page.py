@@ -117,7 +117,7 @@ def test_filing_by_tap_by_group_by_search_and_by_keys(ana, daemon, browser):
     wait_for(ana, "Invoices", *bills)
     browser.find("#toast", "Filed 3 messages in Invoices")
 
-    browser.driver.refresh()
+    browser.open()
     for raw in letters:
         browser.find(f"{row(raw)} .tick input").click()
     browser.press("File in…", "#ticked")
@@ -126,7 +126,7 @@ def test_filing_by_tap_by_group_by_search_and_by_keys(ana, daemon, browser):
     wait_until(lambda: ana.verdict(mail.of_kind("newsletter")).best == "Hobbies/Gärten")
 
     browser.find("#toast", "Gärten")
-    browser.driver.refresh()
+    browser.open()
     assert browser.all(".row")[0] == browser.find(row(trips[0]))
     browser.type("j", "j", "k", "1", "1")
     wait_for(ana, "Travel", *trips)
@@ -146,7 +146,7 @@ def test_mail_that_a_client_has_moved_deleted_or_flagged_meanwhile_is_left(ana, 
     wait_until(lambda: not browser.all(row(moved)))
     assert ana.where(moved) == ["Travel"]
 
-    browser.driver.refresh()
+    browser.open()
     ana.delete(deleted)
     ana.flag(flagged)
     browser.press("File all 4")
@@ -168,7 +168,7 @@ def test_keywords_are_marked_previewed_and_voted_on(ana, daemon, browser):
     browser.press("Apply", "#preview .preview")
     browser.find("aside", "Turned down by you")
 
-    browser.driver.get(f"{address}/message/{wire.identity(raw)}")
+    browser.open(f"{address}/message/{wire.identity(raw)}")
     Select(browser.find("#folder")).select_by_visible_text("Travel")
     wait_until(lambda: "folder=" in browser.driver.current_url)
     browser.select(".body", "ferry crossing")
@@ -201,7 +201,7 @@ def test_moved_lists_finds_and_fixes(ana, daemon, browser):
     wait_for(ana, "Invoices", bill)
     ana.read(bill)
     ana.learn()
-    browser.driver.refresh()
+    browser.open()
     assert [subject(trip), subject(bill)] == [one.text for one in browser.all(".subject")]
     browser.find(".chart", "2 messages")
 
@@ -210,7 +210,7 @@ def test_moved_lists_finds_and_fixes(ana, daemon, browser):
     assert "Invoices" in browser.find(".row .fate").text
     browser.press("To INBOX", ".row")
     wait_for(ana, "INBOX", bill)
-    browser.driver.get(f"{address}/moved")
+    browser.open(f"{address}/moved")
     browser.find(".chart", "You corrected 1")
 
 
@@ -243,7 +243,7 @@ def test_a_folders_keywords_rules_forward_and_discard(ana, daemon, browser, sink
     browser.find(".terms", "None. A rule")
     assert (ana.preferences.rules, ana.preferences.votes) == ((), ())
 
-    browser.driver.get(f"{address}/act?do=discard+Invoices")  # a button in a reply
+    browser.open(f"{address}/act?do=discard+Invoices")  # a button in a reply
     browser.press("Confirm", "main")
     browser.press("Confirm", "dialog .preview")
     browser.find("h1", "To file")
@@ -337,11 +337,11 @@ def test_hostile_text_stays_text_on_a_phone_and_two_users_stay_apart(ana, home, 
     browser.find("#toast", HOSTILE_FOLDER)
     wait_for(ana, HOSTILE_FOLDER, raw)
     for path in ("/moved?q=<img", "/profile?kind=linear", "/settings", "/folders"):
-        browser.driver.get(address + path)
+        browser.open(address + path)
         check(HOSTILE_FOLDER)
     browser.press(HOSTILE_FOLDER, ".rows")
     check("Rules")
-    browser.driver.get(f"{address}/message/{wire.identity(his)}")
+    browser.open(f"{address}/message/{wire.identity(his)}")
     check("Back to your mail")
 
     browser.sign_in(page.link_for(bob))

@@ -139,6 +139,13 @@ def test_commands_run_before_the_mail_that_waited_with_them(ana, sink, monkeypat
     assert ana.history()[-2:] == ["keep Invoices", "pause"] and ana.replies()
 
 
+def test_commands_that_arrive_in_one_second_run_in_their_order(ana):
+    lines = [f"digest {often}" for often in ("daily", "weekly", "off")] * 2
+    for line in lines:
+        ana.arrive(command(ana, line), ana.address)
+    assert ana.learn().history()[-6:] == lines
+
+
 @pytest.mark.back_ends("maildir")
 def test_a_hook_moves_nothing_while_a_command_waits(ana):
     ana.queue("pause")

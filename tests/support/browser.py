@@ -61,8 +61,16 @@ class Browser:
         self.driver.execute_cdp_cmd("Network.clearBrowserCookies", {})
         self.errors()
 
+    def open(self, url=None):
+        """Or load the same page again. What was pressed has had its answer by then."""
+        wait_until(lambda: self.is_idle, 30)
+        if url:
+            self.driver.get(url)
+        else:
+            self.driver.refresh()
+
     def sign_in(self, link):
-        self.driver.get(link)
+        self.open(link)
         self.press("Sign in")
         self.find(".bar nav")
 

@@ -63,8 +63,9 @@ class Arrivals:
         self._db.execute("INSERT OR IGNORE INTO arrivals VALUES (?, ?)", (identity, stored))
 
     def waiting(self) -> list[str]:
-        """Oldest first."""
-        return [row[0] for row in self._db.execute("SELECT identity FROM arrivals ORDER BY stored")]
+        """Oldest first. IMAP gives whole seconds, so within one the order is that of adding."""
+        rows = self._db.execute("SELECT identity FROM arrivals ORDER BY stored, rowid")
+        return [row[0] for row in rows]
 
     def drop(self, identity: str) -> bool:
         """Returns whether it was waiting."""

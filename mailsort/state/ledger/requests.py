@@ -22,7 +22,7 @@ class Requests:
         self._db.execute("INSERT INTO requests VALUES (?, ?, ?)", (identity, time, reply))
 
     def owed(self) -> list[tuple[str, bytes]]:
-        query = "SELECT identity, reply FROM requests WHERE reply NOT NULL ORDER BY time"
+        query = "SELECT identity, reply FROM requests WHERE reply NOT NULL ORDER BY time, rowid"
         return self._db.execute(query).fetchall()
 
     def reword(self, identity: str, reply: bytes) -> None:

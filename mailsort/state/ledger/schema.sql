@@ -128,7 +128,7 @@ CREATE TABLE folder_acts (
 );
 
 -- Mail in INBOX that waits for a verdict, where it is sorted after it arrives.
-CREATE TABLE arrivals (identity TEXT PRIMARY KEY, stored REAL NOT NULL) WITHOUT ROWID;
+CREATE TABLE arrivals (identity TEXT PRIMARY KEY, stored REAL NOT NULL);
 
 -- Command mails that were run, and notices. `reply` is cleared once it is in the user's INBOX.
 CREATE TABLE requests (identity TEXT PRIMARY KEY, time REAL NOT NULL, reply BLOB);
