@@ -6,6 +6,7 @@ It never opens a ledger.
 
 import logging
 import time
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ import msgspec
 
 from mailsort import mailbox as mailboxes
 from mailsort.config import Config
+from mailsort.learn.case import Reader
 from mailsort.learn.decide import Thresholds, decide
 from mailsort.learn.filter import Filter
 from mailsort.mail import wire
@@ -68,6 +70,7 @@ def _as_delivered(message: Message, envelope: Envelope) -> Message:
 class Sorter:
     config: Config
     cache: filters.Cache
+    queued: Callable[[Reader], Reader] = lambda reader: reader  # where threads share the encoder
 
     def classify(self, user: User, raw: bytes) -> Verdict:
         """Decide, and change nothing."""
@@ -118,7 +121,7 @@ class Sorter:
             message = _as_delivered(message, envelope)
             filter_ = self.cache.get(user)
             language_model = model.of(self.config, may_write)
-            reader = language_model.read if language_model else None
+            reader = self.queued(language_model.read) if language_model else None
             verdict = decide(filter_, Searchable(message), thresholds(self.config), reader)
             return message, self._place(user, filter_, verdict)
         except (Unreadable, filters.NoFilter) as error:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
+from typing import Self
 
 import msgspec
 
@@ -63,20 +64,27 @@ class Taught:
     secret: str
     mailbox: str
     revision: str
+    labels_revision: str | None  # None if the examples are not the ledger's
 
     @classmethod
-    def read(cls, ledger: Ledger, texts: Texts | None = None) -> "Taught":
+    def read(
+        cls, ledger: Ledger, texts: Texts | None = None, earlier: Self | None = None
+    ) -> "Taught":
+        """It shares the examples of `earlier`, from the same ledger, if those still hold."""
+        labels_revision = ledger.messages.labels_revision
+        same = earlier if earlier and earlier.labels_revision == labels_revision else None
         return cls(
             folders={folder.id: folder for folder in ledger.folders.destinations()},
             preferences=ledger.preferences,
             doubted=_doubted(ledger),
-            examples=ledger.messages.examples(),
+            examples=same.examples if same else ledger.messages.examples(),
             texts=Texts(ledger.messages) if texts is None else texts,
             meanings=ledger.meanings.all(),
             sent=ledger.sent.hashes(),
             secret=ledger.secret,
             mailbox=ledger.mailbox_mark,
             revision=ledger.meta.revision,
+            labels_revision=labels_revision,
         )
 
     def with_settings_of(self, ledger: Ledger) -> "Taught | None":
@@ -94,7 +102,7 @@ class Taught:
         examples = [example for example in self.examples if example.identity not in memories]
         for identity, memory in memories.items():
             examples += self.texts.messages.as_examples(identity, memory)
-        return replace(self, examples=examples)
+        return replace(self, examples=examples, labels_revision=None)
 
     @property
     def labelled(self) -> list[Example]:
@@ -127,10 +135,13 @@ class Training:
     counted: dict[Keyword, Counter[int]] = field(default_factory=dict)  # likewise
 
     @cached_property
+    def own(self) -> list[Example]:
+        return [example for example in self.examples if example not in self.guessed]
+
+    @cached_property
     def filed(self) -> list[tuple[Example, Searchable]]:
         """The user's own examples whose text is kept."""
-        own = [example for example in self.examples if example not in self.guessed]
-        with_texts = [(example, self.taught.texts[example.identity]) for example in own]
+        with_texts = [(example, self.taught.texts[example.identity]) for example in self.own]
         return [pair for pair in with_texts if not pair[1].message.is_dropped]
 
     def holders(self, terms: set[Keyword]) -> dict[Keyword, Counter[int]]:
@@ -186,10 +197,18 @@ def train(taught: Taught, config: Config, previous: Filter | None) -> Training:
 def vary(earlier: Training, taught: Taught, config: Config) -> Training:
     """The same as `train`, and quick where only keywords, rules or settings differ."""
     old = earlier.taught
-    is_alike = old.examples is taught.examples and old.in_force.actions == taught.in_force.actions
+    is_alike = old.examples is taught.examples and old.folders == taught.folders
     if not is_alike or config.learning.keywords == "cotraining":
         return train(taught, config, earlier.filter)
+    if (old.meanings, old.in_force.actions) != (taught.meanings, taught.in_force.actions):
+        earlier = _read_again(earlier, taught, config)
     return _set_up(replace(earlier, taught=taught), config)
+
+
+def _read_again(earlier: Training, taught: Taught, config: Config) -> Training:
+    read = _read(taught, earlier.examples, config)
+    setup = msgspec.structs.replace(earlier.filter.setup, read=read)
+    return replace(earlier, filter=replace(earlier.filter, setup=setup), taught=taught)
 
 
 def _set_up(fitted: Training, config: Config) -> Training:
@@ -223,31 +242,34 @@ def is_published(ledger: Ledger, config: Config, stored: Filter | None) -> bool:
     return bool(stored and revision and stored.setup.revision == revision)
 
 
-def publish(ledger: Ledger, config: Config, user: User, fitted: Filter | None = None) -> Filter:
-    """Bring the stored filter up to date. It is swapped in whole. `fitted` may save a fit."""
+def publish(ledger: Ledger, config: Config, user: User, earlier: Training | None = None) -> Filter:
+    """Bring the stored filter up to date. It is swapped in whole. `earlier` may save a fit."""
     stored = filters.load_or_set_aside(user)
     if stored and is_published(ledger, config, stored):
         return stored
-    taught = _with_a_sample_read(ledger, config, Taught.read(ledger))
-    filter_ = train(taught, config, fitted or stored).filter
+    if earlier:
+        training = vary(earlier, Taught.read(ledger, earlier.taught.texts, earlier.taught), config)
+    else:
+        training = train(Taught.read(ledger), config, stored)
+    filter_ = _with_a_sample_read(ledger, config, training).filter
     if not stored or filter_.setup != stored.setup:
         filters.save(user, filter_)
     return filter_
 
 
-def _with_a_sample_read(ledger: Ledger, config: Config, taught: Taught) -> Taught:
+def _with_a_sample_read(ledger: Ledger, config: Config, training: Training) -> Training:
+    taught = training.taught
     if not (language_model := model.of(config)):
-        return taught
+        return training
     meanings = Meanings(language_model.read, taught.meanings)
     with suppress(NoLanguageModel):
-        for message in reading.sample(
-            working_set(taught.labelled), taught.message, taught.in_force
-        ):
+        for message in reading.sample(training.own, taught.message, taught.in_force):
             meanings.read(message)
-    if meanings.fresh:
-        with ledger.transaction():
-            ledger.meanings.add(meanings.fresh)
-    return replace(taught, meanings=meanings.kept)
+    if not meanings.fresh:
+        return training
+    with ledger.transaction():
+        ledger.meanings.add(meanings.fresh)
+    return _read_again(training, replace(taught, meanings=meanings.kept), config)
 
 
 def _read(taught: Taught, examples: list[Example], config: Config) -> Read:

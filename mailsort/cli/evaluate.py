@@ -10,7 +10,7 @@ from mailsort import mailbox as mailboxes
 from mailsort.cli import language_model, progress
 from mailsort.config import Folders, Sorting
 from mailsort.errors import Problem
-from mailsort.evaluation import loading, replay, report
+from mailsort.evaluation import loading, replay, report, sampling
 from mailsort.evaluation.figures import Figures, by_folder, figures
 from mailsort.evaluation.user import CASUAL, DILIGENT
 from mailsort.learn.decide import Thresholds
@@ -35,26 +35,33 @@ def evaluate(options: Namespace) -> None:
         raise Problem("--newest must be 1 or more.")
     if options.html and not options.html.absolute().parent.is_dir():
         raise Problem(f"{options.html.parent} is not a folder, so the report cannot be written.")
+    newest = options.newest or (None if options.full else sampling.NEWEST)
     with closing(mailboxes.at(options.mailbox, Folders())) as source:
-        destinations, mail = loading.load(source, options.newest)
+        destinations, mail = loading.load(source, newest)
         sent = loading.load_sent(source)
     if language_model.provide(None):
-        meanings = Meanings(LanguageModel(None, may_write=False).read)
+        reader = LanguageModel(None, may_write=False).read
     else:
         print("mailsort: the figures are as for language_model = false.", file=sys.stderr)
-        meanings = None
-    mailbox = replay.Mailbox(destinations, mail, sent, options.junk, meanings)
+        reader = None
+    mailbox = replay.Mailbox(destinations, mail, sent, options.junk, reader and Meanings(reader))
+    sampled = [f"Only the newest {newest:,} messages were replayed."] * (len(mail) == newest)
+    if not options.full:
+        mailbox, shortcuts = sampling.quickened(mailbox, reader)
+        sampled += shortcuts
     learner = mailbox.learner(Thresholds(threshold, 1))
     days = replay.closed_loop(mailbox, learner, CASUAL if options.casual else DILIGENT)
     results = list(chain.from_iterable(progress.shown(days, len(mailbox.days()), "Replaying")))
     overall = figures(results)
     folders = by_folder(results)
     if options.html:
-        options.html.write_text(report.html(options.mailbox, results, threshold), "utf-8")
+        options.html.write_text(report.html(options.mailbox, results, threshold, sampled), "utf-8")
     if options.json:
-        print(json.dumps({**overall, "folders": folders}))
+        print(json.dumps({**overall, "sampled": sampled, "folders": folders}))
     else:
         print(_table(overall, folders))
+        if sampled and not options.full:
+            print("", *sampled, "--full takes no such shortcuts, and is slower.", sep="\n")
 
 
 def _table(overall: Figures, folders: dict[str, Figures]) -> str:

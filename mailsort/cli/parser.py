@@ -109,7 +109,10 @@ def _evaluate_command(commands: _Commands) -> None:
     one.add_argument(
         "--threshold", type=float, help="the confidence that moves mail, from 0.5 to 1"
     )
-    one.add_argument("--newest", type=int, metavar="N", help="replay only the newest N messages")
+    one.add_argument(
+        "--newest", type=int, metavar="N", help="replay the newest N messages, not 5000"
+    )
+    one.add_argument("--full", action="store_true", help="sample nothing; this may take long")
     one.add_argument("--junk", action="store_true", help="as for a user with no spam filter")
     one.add_argument("--casual", action="store_true", help="as for one who makes 70%% of the drags")
 

@@ -14,7 +14,7 @@ from mailsort.meaning.kept import Meanings
 from mailsort.sorter import thresholds
 from mailsort.state import filters
 from mailsort.sync.account import Account
-from mailsort.training import Taught, Texts, train, vary
+from mailsort.training import Taught, Texts, Training, train, vary
 from mailsort.verdict import Verdict
 
 
@@ -31,13 +31,11 @@ class Context:
         self._kept_scores: KeptScores = earlier._kept_scores if earlier else {}
         self._current: tuple[str, Preview] | None = earlier._current if earlier else None
         self._may_lag = bool(earlier)
-        self.fitted: Filter | None  # may save a fit
+        self.training: Training | None = earlier.training if earlier else None  # may save a fit
         self.meanings: Meanings | None = None
         if earlier:
-            self.fitted, self.meanings = earlier.fitted, earlier.meanings
-            return
-        self.fitted = filters.load_if_sound(account.user)
-        if language_model := model.of(account.config):
+            self.meanings = earlier.meanings
+        elif language_model := model.of(account.config):
             self.meanings = Meanings(language_model.read, self.ledger.meanings.all())
 
     def take_up(self, other: "Context") -> None:
@@ -75,21 +73,21 @@ class Context:
         """Of the ledger as it is at this moment. The first one may need a fit."""
         revision = self.ledger.meta.revision
         if not self._current or self._current[0] != revision:
-            last = self._current[1].training.taught if self._current and self._may_lag else None
-            taught = last and last.with_settings_of(self.ledger)
-            self._current = (
-                revision,
-                self.preview_of(taught or Taught.read(self.ledger, self.texts)),
-            )
+            last = self._current[1].training.taught if self._current else None
+            lagging = last.with_settings_of(self.ledger) if last and self._may_lag else None
+            taught = lagging or Taught.read(self.ledger, self.texts, last)
+            self._current = revision, self.preview_of(taught)
         return self._current[1]
 
     def preview_of(self, taught: Taught, like: Preview | None = None) -> Preview:
         last = like or (self._current[1] if self._current else None)
         if last and last.training.taught.examples is taught.examples:
             training = vary(last.training, taught, self.config)
+        elif self.training:
+            training = train(taught, self.config, self.training.filter)
         else:
-            training = train(taught, self.config, self.fitted)
-        self.fitted = training.filter
+            training = train(taught, self.config, filters.load_if_sound(self.account.user))
+        self.training = training
         return Preview(training, self.config, self._kept_scores, self.meanings, last)
 
     def verdict_on_new(self, filter_: Filter, message: Searchable) -> Verdict:

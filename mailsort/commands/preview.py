@@ -8,8 +8,10 @@ that it has not read yet counts as not urgent.
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import Self
 
 import msgspec
@@ -29,7 +31,7 @@ from mailsort.state.ledger.messages import KnownMessage
 from mailsort.training import Training
 from mailsort.verdict import Verdict
 
-# With these many, a reply on the largest benchmark mailbox takes under 3 s.
+# Each takes about a millisecond.
 FILED_TRIED = 250
 INBOX_TRIED = 100
 
@@ -65,21 +67,24 @@ class Preview:
         """Its newest messages."""
         return self._texts.messages.in_inbox(INBOX_TRIED)
 
-    @cached_property
-    def testable(self) -> list[Example]:
+    def testable(self) -> Iterator[Example]:
         """Newest first. A message that is in two folders would vouch for itself."""
-        examples = [example for example, _ in self.training.filed]
-        copies = Counter(example.identity for example in examples)
-        return [example for example in reversed(examples) if copies[example.identity] == 1]
+        copies = Counter(example.identity for example in self.training.own)
+        for example in reversed(self.training.own):
+            if (
+                copies[example.identity] == 1
+                and not self._texts[example.identity].message.is_dropped
+            ):
+                yield example
 
     @cached_property
     def held_back(self) -> list[Example]:
         unseen = learning.held_back([example for example, _ in self.training.filed])
-        return [example for example in self.testable if example.identity in unseen][:FILED_TRIED]
+        return [example for example in self.testable() if example.identity in unseen][:FILED_TRIED]
 
-    @property
+    @cached_property
     def sample(self) -> list[Example]:
-        return self.held_back if self.filter.profile else self.testable[:FILED_TRIED]
+        return self.held_back if self.filter.profile else list(islice(self.testable(), FILED_TRIED))
 
     def verdict(self, identity: str, may_read: bool = False) -> Verdict:
         if may_read or identity not in self._verdicts:

@@ -17,6 +17,8 @@ from mailsort.mailbox.protocol import Fetched, Listed, Mailbox
 
 log = logging.getLogger(__name__)
 
+_COPIES_WITH_ALL_MAIL = 3  # for each message that is replayed, allowing for labels and sent mail
+
 
 @dataclass(frozen=True)
 class Filed:
@@ -62,12 +64,20 @@ def load(mailbox: Mailbox, newest: int | None = None) -> tuple[tuple[Folder, ...
             sources.append((one, folders[-1]))
         elif one.kind in ("archive", "all"):
             sources.append((one, folders[0]))
-    elsewhere = _outside_all_mail(mailbox, listed)
+    has_all_mail = any(one.kind == "all" for one in listed)
+    # Mail that is only in All Mail was archived. The rest of it is copies.
+    others = [one for one in listed if has_all_mail and one.kind not in ("all", "copies")]
+    wanted = {one.ref: _refs(mailbox, one) for one in {*others, *dict(sources)}}
+    if newest:
+        wanted = _newest(mailbox, wanted, newest * (_COPIES_WITH_ALL_MAIL if has_all_mail else 1))
+    elsewhere = {
+        wire.identity(copy.raw)
+        for one in others
+        for copy in mailbox.fetch(one.ref, wanted[one.ref])
+        if isinstance(copy, Fetched)
+    }
     found: list[tuple[arrival.Times, Folder, Message]] = []
     failures = []
-    wanted = {source.ref: _refs(mailbox, source) for source, _ in sources}
-    if newest:
-        wanted = _newest(mailbox, wanted, newest + len(elsewhere))
     for source, folder in sources:
         for copy in mailbox.fetch(source.ref, wanted[source.ref]):
             if not isinstance(copy, Fetched):
@@ -98,6 +108,8 @@ def _refs(mailbox: Mailbox, folder: Listed) -> list[str]:
 
 def _newest(mailbox: Mailbox, refs: dict[str, list[str]], count: int) -> dict[str, list[str]]:
     """Chosen without parsing, so that a part of a huge mailbox can be replayed."""
+    if sum(map(len, refs.values())) <= count:
+        return refs
     copies, times = [], []
     for folder, of_folder in refs.items():
         for copy in mailbox.headers(folder, of_folder):
@@ -109,13 +121,3 @@ def _newest(mailbox: Mailbox, refs: dict[str, list[str]], count: int) -> dict[st
     for _, (folder, ref) in dated[-count:]:
         chosen[folder].append(ref)
     return chosen
-
-
-def _outside_all_mail(mailbox: Mailbox, listed: list[Listed]) -> set[str]:
-    """Mail that is only in All Mail was archived. The rest of it is copies."""
-    found = set()
-    if any(folder.kind == "all" for folder in listed):
-        for folder in (folder for folder in listed if folder.kind not in ("all", "copies")):
-            copies = mailbox.fetch(folder.ref, _refs(mailbox, folder))
-            found |= {wire.identity(copy.raw) for copy in copies if isinstance(copy, Fetched)}
-    return found

@@ -43,7 +43,7 @@ def learning_curve(results: Sequence[Outcome], figure: str) -> list[Point]:
     return [Point(end / len(results), share) for end, share in stretches if share is not None]
 
 
-def html(name: str, results: Sequence[Outcome], threshold: float) -> str:
+def html(name: str, results: Sequence[Outcome], threshold: float, sampled: Sequence[str]) -> str:
     by_threshold = {t: figures(at_threshold(results, t)) for t in sorted({*THRESHOLDS, threshold})}
     trade_off = [
         Point(row["coverage"], row["precision"], f"{t:g}")
@@ -56,6 +56,7 @@ def html(name: str, results: Sequence[Outcome], threshold: float) -> str:
     return templates.render(
         "report.html",
         name=name,
+        sampled=sampled,
         threshold=threshold,
         overall=figures(results),
         curves={key: learning_curve(results, key) for key in ("accuracy", "precision", "coverage")},

@@ -72,7 +72,7 @@ def _change(config: Config, user: User, lines: Sequence[str], now: float, wait: 
             if codes := sending.page_for(account, outcomes).codes:
                 ledger.meta.set(_TOLD_CODES, " ".join(codes))
         sync.finish_moves(account)
-        publish(ledger, config, user, context.fitted)
+        publish(ledger, config, user, context.training)
         outcomes = results.current(ledger, outcomes)
         return Told(outcomes, sending.page_for(account, outcomes))
 
@@ -143,7 +143,7 @@ def _answer(account: Account, raw: bytes, request: Message, refusal: NotDone | N
         sync.finish_moves(account)
         outcomes = results.current(ledger, outcomes)
         ledger.requests.reword(request.identity, _reply(account, request, outcomes))
-    publish(ledger, account.config, account.user, context.fitted)
+    publish(ledger, account.config, account.user, context.training)
     sending.deliver_owed(account)
 
 

@@ -86,7 +86,7 @@ class Service:
     ) -> tuple[User, Placement]:
         """Never takes longer than the deadline. Raises only if the user cannot be found in time."""
         start = time.perf_counter()
-        sorter = Sorter(self.config, self._cache)
+        sorter = Sorter(self.config, self._cache, self._verdict_threads.queued)
         found: list[User] = []  # filled by the thread, so that it is known even past the deadline
 
         def find_and_sort() -> Placement:

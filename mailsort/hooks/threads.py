@@ -1,38 +1,72 @@
 """Run the daemon's classification of messages in threads, off the event loop.
 
-Threads that compute side by side spend much of their time passing the GIL. So quick jobs queue for
-one thread, and move to the others only if a job before them gets stuck. With four clients at once,
-a verdict then takes about a third less CPU time than in a plain pool.
+Threads that compute side by side spend much of their time passing the GIL. So quick jobs take
+turns, unless a job before them gets stuck. The language model runs outside the turns.
+In a flood, mail that would have to queue for it stays in INBOX instead.
 """
 
 import asyncio
-from collections.abc import Callable
+import os
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
+
+from mailsort.errors import NoLanguageModel
+from mailsort.learn.case import Reader
+from mailsort.mail.message import Message
+from mailsort.verdict import Meaning
 
 T = TypeVar("T")
 
-# Round figures. A verdict takes a few milliseconds, and its default deadline is 3 seconds.
+# Round figures. A verdict takes a few milliseconds, the language model about 20.
 _PATIENCE_SECONDS = 0.1
-_SLOW_THREADS = 8
+_THREADS = 32
+MOST_READ_AT_ONCE = 8  # different texts. A mail to many users is read once.
 
 
 class VerdictThreads:
     def __init__(self) -> None:
-        self._quick = ThreadPoolExecutor(1, "quick")
-        self._slow = ThreadPoolExecutor(_SLOW_THREADS, "slow")
+        self._pool = ThreadPoolExecutor(_THREADS, "verdicts")
+        self._turn, self._thread = threading.Lock(), threading.local()
+        self._cores = threading.Semaphore(os.cpu_count() or 1)
+        self._being_read, self._counting = Counter[tuple[str, str]](), threading.Lock()
 
     async def run(self, job: Callable[[], T], is_quick: bool) -> T:
-        if is_quick:
-            queued = self._quick.submit(job)
-            # Cancelling has no effect on a job that has started, so no job runs twice.
-            timer = asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, queued.cancel)
+        def in_turn() -> T:
+            self._thread.has_turn = is_quick and self._turn.acquire(timeout=_PATIENCE_SECONDS)
             try:
-                return await asyncio.wrap_future(queued)
-            except asyncio.CancelledError:
-                task = asyncio.current_task()
-                if task and task.cancelling():  # by the caller, and not by the timer
-                    raise
+                return job()
             finally:
-                timer.cancel()
-        return await asyncio.wrap_future(self._slow.submit(job))
+                self._end_turn()
+
+        return await asyncio.wrap_future(self._pool.submit(in_turn))
+
+    def queued(self, reader: Reader) -> Reader:
+        """For use within a job."""
+
+        def read(message: Message) -> Meaning | None:
+            self._end_turn()
+            with self._place_for((message.subject, message.opening)), self._cores:
+                return reader(message)
+
+        return read
+
+    def _end_turn(self) -> None:
+        if self._thread.has_turn:
+            self._thread.has_turn = False
+            self._turn.release()
+
+    @contextmanager
+    def _place_for(self, text: tuple[str, str]) -> Iterator[None]:
+        with self._counting:
+            if text not in self._being_read and len(self._being_read) >= MOST_READ_AT_ONCE:
+                raise NoLanguageModel("too much mail came at once to check it for urgency")
+            self._being_read[text] += 1
+        try:
+            yield
+        finally:
+            with self._counting:
+                self._being_read -= Counter([text])

@@ -1,12 +1,13 @@
 """An Example says that a message belongs in a folder. `working_set` picks the ones to train on."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from enum import IntEnum
+from itertools import count
 from typing import NamedTuple
 
 INBOX = 1  # its folder id, in every ledger
-WORKING_SET = 4000  # a fit of this many takes about 2 s, and a drag must be heeded within 3
+WORKING_SET = 4000  # a fit of this many takes about a second, which a drag must wait for
 
 
 class Origin(IntEnum):
@@ -50,16 +51,17 @@ def working_set(examples: Sequence[Example], size: int = WORKING_SET) -> list[Ex
     if len(ordered) <= size:
         return ordered
     older, newest = ordered[: -(size // 2)], ordered[-(size // 2) :]
-    by_sender = Counter((e.folder, e.sender, e.origin == Origin.DRAG) for e in newest)
-    turns = []
-    for example in reversed(older):
-        group = (example.folder, example.sender, example.origin == Origin.DRAG)
-        turns.append((by_sender[group], example))
-        by_sender[group] += 1
-    by_folder = Counter(e.folder for e in newest)
-    dealt = []
-    for _, example in sorted(turns, key=lambda turn: turn[0]):
-        dealt.append((by_folder[example.folder], example))
-        by_folder[example.folder] += 1
-    dealt.sort(key=lambda turn: turn[0])
-    return sorted(example for _, example in dealt[: size - len(newest)]) + newest
+    drag = Origin.DRAG  # looking up an enum's member for each example would double the time
+    by_sender = _in_turns(older[::-1], newest, lambda e: (e.folder, e.sender, e.origin == drag))
+    by_folder = _in_turns(by_sender, newest, lambda example: example.folder)
+    return sorted(by_folder[: size - len(newest)]) + newest
+
+
+def _in_turns(
+    waiting: list[Example], taken: list[Example], group: Callable[[Example], Hashable]
+) -> list[Example]:
+    """Each group's first, then each group's second, and so on. Those `taken` have had a turn."""
+    turns = defaultdict[Hashable, Iterator[int]](count)
+    for example in taken:
+        next(turns[group(example)])
+    return sorted(waiting, key=lambda example: next(turns[group(example)]))

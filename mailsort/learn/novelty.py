@@ -54,17 +54,19 @@ def measure(keys: Array, starts: Array, rows: Array, sender: Array, label: Array
     is_word, lengths = keys & VIEW_MASK == View.WORD, np.diff(starts)
     row = rows[is_word.repeat(lengths)]
     word = np.flatnonzero(is_word).repeat(lengths[is_word])
-    _, cell, counts = np.unique(
-        word * len(sizes) + group[row], return_inverse=True, return_counts=True
-    )
-    holders, others = counts[cell], sizes[group[row]] - 1
+    # In this order, the holders of a word in one group stand together. Rows have 16 bits.
+    entries = np.sort((word << 32) | (group[row] << 16) | row)
+    firsts = np.flatnonzero(np.diff(entries >> 16, prepend=-1))
+    counts = np.diff(firsts, append=len(entries))
+    row, in_group = entries & 0xFFFF, (entries >> 16) & 0xFFFF
+    holders, others = counts.repeat(counts), sizes[in_group] - 1
 
     def per_example(values: Array) -> Array:
         return np.bincount(row, values, len(label))
 
     def per_group(is_counted: Array) -> Array:
         """Each word counts once, however many of the group's examples have it."""
-        return np.bincount(group[row], is_counted / holders, len(sizes)).round()[group]
+        return np.bincount(in_group[firsts], is_counted[firsts], len(sizes))[group]
 
     in_others_template = is_usual(holders, others)
     missing = per_group(in_others_template) - per_example(in_others_template)

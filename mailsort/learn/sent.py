@@ -33,6 +33,20 @@ def joined(of_messages: Iterable[bytes]) -> bytes:
     return np.unique(np.frombuffer(b"".join(of_messages), _HASH)).tobytes()
 
 
+class History:
+    """Gives what `joined` would, for the mail that had been sent by any time."""
+
+    def __init__(self, mail: Iterable[tuple[float, bytes]]) -> None:
+        ordered = sorted(mail)
+        times = [time for time, packed in ordered for _ in range(len(packed) // _HASH.itemsize)]
+        every = np.frombuffer(b"".join(packed for _, packed in ordered), _HASH)
+        self._hashes, first = np.unique(every, return_index=True)
+        self._times = np.array(times)[first]
+
+    def before(self, time: float) -> bytes:
+        return self._hashes[self._times < time].tobytes()
+
+
 def _topic(message: Message) -> str:
     return words(_PREFIXES.sub("", fold(message.subject)))
 

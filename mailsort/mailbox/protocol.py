@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Literal, NamedTuple, Protocol
 
+import msgspec
+
 from mailsort.errors import Problem
 from mailsort.learn.kinds import Kind
 from mailsort.mail import wire
@@ -41,7 +43,7 @@ class Listed(NamedTuple):
     mark: str = ""  # stays through a rename, and differs for a folder that is made anew
 
 
-class Copy(NamedTuple):
+class Copy(msgspec.Struct, frozen=True, gc=False):
     """One stored instance of a message. Its reference stays while its flags change."""
 
     ref: str

@@ -58,7 +58,7 @@ def delete_owed(account: Account, sync: Sync) -> None:
         for act in acts:
             if act.folder not in left:
                 ledger.folder_acts.settle(act, "done")
-            elif ledger.folders.copies(act.folder):
+            elif ledger.folders.identities(act.folder):
                 ledger.folder_acts.settle(act, "refused", "it holds other mail")
             else:
                 ledger.folder_acts.settle(act, "refused", "it could not be deleted")

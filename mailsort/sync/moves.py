@@ -47,10 +47,10 @@ def objection(kind: Kind, copy: Copy) -> str:
 
 def kept_in_inbox(account: Account, kind: Kind) -> set[str | None]:
     """For a preview: the messages whose flags would keep them there now, and command mail."""
-    known = account.ledger.folders.copies(INBOX)
+    known = account.ledger.folders.identities(INBOX)
     floor = account.ledger.windows.all().get(INBOX_REF, Window()).floor
     copies = account.mailbox.changes(INBOX_REF, "", floor).copies or ()
-    kept = {known[c.ref].identity for c in copies if c.ref in known and objection(kind, c)}
+    kept = {known[c.ref] for c in copies if c.ref in known and objection(kind, c)}
     return kept | account.ledger.requests.identities()
 
 

@@ -101,11 +101,12 @@ class Scan:
             return
         if old.folder.kind not in TEACHING and listed.kind in TEACHING:
             return
-        for ref, (identity, *_) in ledger.folders.copies(old.folder.id).items():
-            if ref not in (scanned.copies or ()):
+        copies, is_present = scanned.copies or (), old.present
+        for ref, identity in ledger.folders.identities(old.folder.id).items():
+            if ref not in copies:
                 scanned.has_lost_unseen |= self._is_remote and not identity
             # The text of a folder's mail is dropped once it has been gone for long.
-            elif old.present or not (identity and needs_text(ledger, listed, identity)):
+            elif is_present or not (identity and needs_text(ledger, listed, identity)):
                 scanned.identities[ref] = identity
 
     def _read(self, reader: Reader, found: Iterable[Scanned], progress: Progress | None) -> None:

@@ -61,7 +61,7 @@ def _set(context: Context, command: Forward | Discard | Keep, action: Action | N
 
 def would_discard(context: Context, command: Discard, preview: Preview) -> WouldDiscard:
     folder = context.folder(command.folder)
-    inside = [e.identity for e in preview.testable if e.folder == folder.id][:_OWN_TRIED]
+    inside = [e.identity for e in preview.testable() if e.folder == folder.id][:_OWN_TRIED]
     names = context.ledger.folders.names()
     outside = {message.identity: "INBOX" for message in preview.inbox}
     outside |= {e.identity: names[e.folder] for e in preview.sample if e.folder != folder.id}

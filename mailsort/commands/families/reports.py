@@ -16,7 +16,6 @@ from mailsort.commands.families.settings import paused_folders, require_enough_f
 from mailsort.commands.outcomes import Outcome
 from mailsort.commands.refusals import Because, Refused
 from mailsort.commands.screens import ProfileTerms
-from mailsort.learn import vocabulary
 from mailsort.learn.filter import DESTINATIONS, Folder
 from mailsort.learn.keywords import still_counted
 from mailsort.learn.preferences import ProfileKind
@@ -46,6 +45,8 @@ def keywords(context: Context, command: ShowKeywords) -> list[Outcome]:
 
 
 def _learned(training: Training, folder: Folder, most: int) -> list[tuple[Keyword, int]]:
+    from mailsort.learn import vocabulary  # it brings in scipy, which few commands need
+
     filter_, texts = training.filter, training.taught.texts
     position = filter_.position[folder.id]
     terms = vocabulary.learned(

@@ -107,7 +107,7 @@ class Maildir:
             self._cursor(folder, settled=False) != current
         ):  # a listing can miss a file being renamed
             entries = entries | self._list(folder)
-        copies = [_copy(entry) for _, entry in sorted(entries.items())]
+        copies = [_copy(entries[name]) for name in sorted(entries)]
         if not self.has(folder):
             raise FileNotFoundError(f"{self._path(folder)} has just been renamed or deleted")
         return Changes(current, copies)

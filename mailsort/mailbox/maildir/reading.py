@@ -7,9 +7,10 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
+
+import msgspec
 
 from mailsort import limits
 from mailsort.config import Server
@@ -24,25 +25,23 @@ class UnreadableFile(OSError):
     """A file is encrypted or damaged, so reading it again will not help. The text says which."""
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A message's file. `name` is its name without the flags, which stays while they change."""
+class Entry(msgspec.Struct, frozen=True, gc=False):
+    """A message's file."""
 
     folder: Path
     box: str
     file_name: str
+    name: str  # without the flags, so it stays while they change
+    flags: str
 
     @property
     def path(self) -> Path:
         return self.folder / self.box / self.file_name
 
-    @property
-    def name(self) -> str:
-        return quoted(self.file_name.partition(":")[0])
 
-    @property
-    def flags(self) -> str:
-        return self.file_name.partition(":2,")[2]
+def _entry(folder: Path, box: str, file_name: str) -> Entry:
+    name, flags = file_name.partition(":")[0], file_name.partition(":2,")[2]
+    return Entry(folder, box, file_name, quoted(name), flags)
 
 
 def quoted(name: str) -> str:
@@ -129,7 +128,7 @@ def entries(folder: Path) -> list[Entry]:
         if _is_real(folder / box):
             with os.scandir(folder / box) as listing:
                 found += [
-                    Entry(folder, box, file.name)
+                    _entry(folder, box, file.name)
                     for file in listing
                     if file.is_file(follow_symlinks=False) and not file.name.startswith(".")
                 ]
@@ -139,8 +138,8 @@ def entries(folder: Path) -> list[Entry]:
 def entry(folder: Path, name: str, last: Entry | None = None) -> Entry | None:
     """Its file, if that is as it was last seen or has the usual flags."""
     usual = [
-        Entry(folder, "new", name),
-        *(Entry(folder, "cur", f"{name}:2,{f}") for f in ("S", "")),
+        _entry(folder, "new", name),
+        *(_entry(folder, "cur", f"{name}:2,{f}") for f in ("S", "")),
     ]
     for one in [last] if last else usual:
         with suppress(FileNotFoundError):

@@ -30,7 +30,7 @@ class Known(NamedTuple):
         return self.gone is None
 
 
-class KnownCopy(NamedTuple):
+class KnownCopy(msgspec.Struct, frozen=True, gc=False):
     identity: str | None
     read_since: float | None
     left_since: float | None = None  # since when it has been read and not flagged
@@ -86,8 +86,15 @@ class Folders:
         self._meta.revise()
 
     def copies(self, folder: int) -> dict[str, KnownCopy]:
-        query = f"SELECT ref, {', '.join(KnownCopy._fields)} FROM copies WHERE folder = ?"
-        return {ref: KnownCopy(*copy) for ref, *copy in self._db.execute(query, (folder,))}
+        query = "SELECT ref, identity, read_since, left_since FROM copies WHERE folder = ?"
+        rows = self._db.execute(query, (folder,))
+        return {ref: KnownCopy(identity, read, left) for ref, identity, read, left in rows}
+
+    def identities(self, folder: int) -> dict[str, str | None]:
+        """Of its copies, by reference."""
+        return dict(
+            self._db.execute("SELECT ref, identity FROM copies WHERE folder = ?", (folder,))
+        )
 
     def left_in_inbox(self, before: float, judged_before: float, most: int) -> list[LeftCopy]:
         """Read, and neither flagged nor placed. Those that were judged longest ago come first."""
@@ -131,7 +138,8 @@ class Folders:
         return set().union(*(self.mail_in(folder.id) for folder in self.present()))
 
     def put_copy(self, folder: int, ref: str, copy: KnownCopy) -> None:
-        self._db.execute("REPLACE INTO copies VALUES (?, ?, ?, ?, ?, 0)", (folder, ref, *copy))
+        row = folder, ref, copy.identity, copy.read_since, copy.left_since
+        self._db.execute("REPLACE INTO copies VALUES (?, ?, ?, ?, ?, 0)", row)
 
     def drop_copy(self, folder: int, ref: str) -> None:
         self._db.execute("DELETE FROM copies WHERE folder = ? AND ref = ?", (folder, ref))
