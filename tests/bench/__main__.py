@@ -18,6 +18,8 @@ NAMES = (
     "delivery",
     "speed",
     "page",
+    "waits",
+    "evaluate",
     "limits",
     "imap",
     "first_sync",

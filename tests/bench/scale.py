@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from functools import partial
 from itertools import cycle
+from math import inf
 
 import numpy as np
 
@@ -25,9 +26,11 @@ from tests.bench.setting import (
     installation,
     measured,
     peak_megabytes,
+    shared_megabytes,
     timed,
 )
 from tests.bench.tables import show
+from tests.support import page
 from tests.support.daemon import transact
 from tests.support.firms import Firms
 from tests.support.home import wait_until
@@ -40,9 +43,9 @@ DRAGGING = 10
 IDLE_SECONDS = 30
 
 
-def varied(box, size):
-    """kaminski-v over and over, further back in time, with a tenth of the words changed."""
-    real, rng = corpora.mailbox("kaminski-v").mail, random.Random(0)
+def varied(box, size, name="kaminski-v", most_filed=inf):
+    """A mailbox over and over, further back in time, with a tenth of the words changed."""
+    real, rng = corpora.mailbox(name).mail, random.Random(0)
     span = real[-1].time - real[0].time
     for number in range(size):
         lap, index = divmod(number, len(real))
@@ -52,7 +55,7 @@ def varied(box, size):
         )
         days_ago = (time.time() - real[index].time + lap * span) / 86400
         box.put(
-            real[index].folder.name,
+            real[index].folder.name if number < most_filed else "INBOX",
             b"Message-ID: <%d>\n%s\n\n%s" % (number, header, body),
             days_ago=days_ago,
         )
@@ -138,14 +141,15 @@ def many_users():
     with installation() as (home, daemon):
 
         def processes():
-            return [daemon.process.pid, *daemon.workers()]
+            return [daemon.process.pid, *daemon.children(b"mailsort")]
 
         model = file_into(home.box(), first[-EACH:]).learn().user
         addresses = [f"user{number}@example.org" for number in range(USERS - 1)]
         with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             everyone = [*pool.map(partial(twin, home.config, model), addresses), model]
         os.sync()
-        daemon.start(learning={"scan_seconds": 86400})
+        home.configure(learning={"scan_seconds": 86400})
+        listen = page.start(daemon)
         wait_for_rest(processes)
         alone = median_verdict(daemon, raws, [model] * len(raws))
         wait_for_rest(processes)
@@ -154,14 +158,17 @@ def many_users():
             root = homes.of(home.config, user.address).maildir
             path = next(root.glob(".*/cur/*"))
             path.rename(root / "cur" / path.name)
+            link = page.link_in(home.run("page", user.address, check=True).stdout)
+            assert page.Visitor(listen).sign_in(link).get("/").status == 200
         wait_for_rest(processes)
         assert all(filters.load(user).model.dragged.any() for user in everyone[:DRAGGING])
         assert not any(spool.verdicts(user).waiting() for user in everyone)
         before = sum(map(cpu_seconds, processes()))
         time.sleep(IDLE_SECONDS)
         idle = (sum(map(cpu_seconds, processes())) - before) / IDLE_SECONDS
+        memory = sum(peak_megabytes(pid) - shared_megabytes(pid) for pid in processes())
         return [
-            ["peak memory, daemon and workers", f"{sum(map(peak_megabytes, processes())):.0f} MB"],
+            ["peak memory of the daemon, its workers and the page", f"{memory:.0f} MB"],
             ["median verdict", f"{among_all:.1f} ms"],
             ["the same for one user", f"{alone:.1f} ms"],
             ["their ratio", f"{among_all / alone:.1f}"],

@@ -61,6 +61,13 @@ def peak_megabytes(pid):
     return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
 
 
+def shared_megabytes(pid):
+    """Of its memory now, the part that is counted to other processes, which map the same files."""
+    lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
+    resident, own = (int(line.split()[1]) for line in lines if line.startswith(("Rss:", "Pss:")))
+    return (resident - own) / 1024
+
+
 def cpu_seconds(pid):
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
