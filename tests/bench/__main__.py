@@ -17,6 +17,7 @@ NAMES = (
     "suggest",
     "delivery",
     "speed",
+    "throughput",
     "page",
     "limits",
     "imap",

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -14,12 +13,11 @@ from mailsort.daemon import sockets
 from tests.bench import corpora, peers
 from tests.bench.setting import file_into, first_and_rest, installation, measured, timed
 from tests.bench.tables import show
-from tests.support import mail, servers
-from tests.support.home import Home, wait_until
+from tests.support import mail
+from tests.support.home import wait_until
 from tests.support.mail import ANA, BOB
 
 ROUNDS = 3
-SESSIONS = 4
 
 
 def row(what, ours, theirs, unit, target):
@@ -159,51 +157,6 @@ def learning_and_replies():
         ]
 
 
-def rate(hook, first, raws):
-    def prepare(stack):
-        if not hook:
-            stack.home = Home(stack.root / "etc")
-            stack.home.configure(maildir=f"{stack.root}/disk/mail/{{domain}}/{{local}}/Maildir")
-        ana = file_into(stack.home.box(), first)
-        if hook == "milter":
-            ana.learn()
-        elif hook:
-            stack.home.command = lambda _: [
-                sys.executable,
-                "-m",
-                "tests.bench.idle_milter",
-                stack.home.path,
-            ]
-
-    def session(share):
-        with stack.smtp() as client:
-            for raw in share:
-                client.sendmail("kim@remote.example", [ANA], raw)
-
-    def send(some):
-        with ThreadPoolExecutor(SESSIONS) as pool:
-            list(pool.map(session, [some[start::SESSIONS] for start in range(SESSIONS)]))
-        stack.settle()
-
-    with servers.running(hook and "milter", prepare=prepare) as stack:
-        servers.shell("doveadm", "-c", stack.dovecot, "mailbox", "status", "-u", ANA, "all", "*")
-        send(raws[:40])
-        return len(raws) / timed(send, raws)
-
-
-def throughput():
-    first, rest = first_and_rest("farmer-d")
-    raws = [mail.crlf(corpora.file(filed).read_bytes()) for filed in rest]
-    rates = [[rate(hook, first, raws) for hook in ("milter", "idle", None)] for _ in range(ROUNDS)]
-    ours, idle, without = np.median(rates, axis=0)
-    yield row("Postfix to Dovecot; without mailsort", ours, without, "/s", "≥ 0.7")
-    yield row("the same; a milter that reads nothing", ours, idle, "/s", "or ≥ 0.9")
-
-
 def main():
     rows = [*verdicts(), *learning_and_replies()]
-    if reason := servers.unavailable():
-        print(f"Throughput is not measured: {reason}.")
-    else:
-        rows += throughput()
     show("Speed", ["figure; its yardstick", "mailsort", "yardstick", "ratio", "target"], rows)
