@@ -7,7 +7,9 @@ only adds a header: no Sieve script files by it.
 import os
 import shutil
 import subprocess
+import tempfile
 from contextlib import contextmanager
+from functools import cache
 
 from tests.bench import peers
 from tests.support import mail, servers
@@ -57,13 +59,22 @@ worker "rspamd_proxy" {{
 _OPTIONS = """\
 filters = "";
 explicit_modules = [];
-dns { nameserver = "127.0.0.1"; }
+dns {{ nameserver = "127.0.0.1"; }}
+hs_cache_dir = "{patterns}";
 """
 
 
 def has_classified(raw):
     result = str(mail.parsed(raw).get("X-Spamd-Result"))
     return "BAYES_HAM" in result or "BAYES_SPAM" in result
+
+
+@cache
+def _patterns():
+    """The folder for rspamd's compiled URL patterns. Only its first start has to make them."""
+    folder = tempfile.TemporaryDirectory(prefix="mailsort-bench-")
+    shutil.chown(folder.name, _USER)
+    return folder
 
 
 @contextmanager
@@ -91,7 +102,7 @@ def serving(stack, filed):
         folder.mkdir()
         shutil.chown(folder, _USER)
     redis, controller, config = free_port(), free_port(), root / "rspamd.conf"
-    (root / "options.inc").write_text(_OPTIONS)
+    (root / "options.inc").write_text(_OPTIONS.format(patterns=_patterns().name))
     config.write_text(
         _CONFIG.format(
             root=root,
@@ -108,7 +119,7 @@ def serving(stack, filed):
         _process("redis-server", "--bind", "127.0.0.1", "--port", redis, "--dir", root),
         _process("rspamd", "--no-fork", "-u", _USER, "-g", _USER, "-c", config, *folders),
     ):
-        wait_until((sockets / "milter.sock").exists, 180)  # it first compiles its URL patterns
+        wait_until((sockets / "milter.sock").exists, 180)
         wait_until(lambda: "BAYES_HAM" in peers.run(*client, "stat"))
         _teach(client, filed)
         yield
