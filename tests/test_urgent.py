@@ -1,8 +1,16 @@
 """Mail that needs the user now stays in INBOX, whatever would have filed it."""
 
-import pytest
+import asyncio
+import threading
+from unittest.mock import Mock
 
+import pytest
+from msgspec.structs import replace
+
+from mailsort.hooks import threads
+from mailsort.hooks.service import Service
 from mailsort.meaning import model
+from mailsort.verdict import Envelope
 from tests.support import households, mail
 from tests.support.firms import UNSUBSCRIBE
 
@@ -263,3 +271,30 @@ def test_suggest_sorts_firms_mail_by_its_kind_and_leaves_peoples(home):
         ("Promociones", "Promotions"),
     }
     assert {place for folder, place in went if folder in ("Familia", "INBOX")} == {"INBOX"}
+
+
+def test_in_a_flood_no_mail_queues_for_the_language_model(ana, monkeypatch):
+    config = ana.home.config
+    service = Service(replace(config, sorting=replace(config.sorting, deadline_seconds=60)), Mock())
+    is_free, read = threading.Event(), model.LanguageModel.read
+    monkeypatch.setattr(
+        model.LanguageModel, "read", lambda self, m: is_free.wait() and read(self, m)
+    )
+    subject, text = URGENT["code"]
+    codes = [from_the_shop(f"{subject} {n}", text) for n in range(threads.MOST_READ_AT_ONCE + 3)]
+
+    async def verdict(raw):
+        return (await service.sort(lambda: ana.user, raw, Envelope("lmtp")))[1].verdict
+
+    async def flood():
+        answers = asyncio.as_completed([asyncio.create_task(verdict(raw)) for raw in codes])
+        try:
+            at_once = [await next(answers) for _ in range(3)]
+            assert (await verdict(ad())).folder == "Offers"  # which needs no reading
+        finally:
+            is_free.set()
+        return at_once, [await answer for answer in answers]
+
+    at_once, later = asyncio.run(flood())
+    assert all(one.folder == "INBOX" and "too much mail" in one.detail for one in at_once)
+    assert {one.basis for one in later} == {"urgent"}

@@ -45,7 +45,7 @@ def evaluate(options: Namespace) -> None:
         print("mailsort: the figures are as for language_model = false.", file=sys.stderr)
         reader = None
     mailbox = replay.Mailbox(destinations, mail, sent, options.junk, reader and Meanings(reader))
-    sampled = [f"Only the newest {newest:,} messages were replayed."] * (len(mail) == newest)
+    sampled = [f"Only the newest {newest:,} messages were replayed."] if len(mail) == newest else []
     if not options.full:
         mailbox, shortcuts = sampling.quickened(mailbox, reader)
         sampled += shortcuts

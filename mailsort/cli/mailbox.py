@@ -40,7 +40,7 @@ def learn(options: Namespace) -> None:
         attempts.forget_all(user)
         upkeep.after_sync(account, wait=120)
         folders = len(account.ledger.folders.destinations())
-        examples = len(account.ledger.messages.examples())
+        examples = sum(account.ledger.messages.example_counts().values())
     print(f"{user.address}: {count(examples, 'example')} in {count(folders, 'folder')}.")
 
 

@@ -9,7 +9,6 @@ from mailsort.commands import outcomes
 from mailsort.commands.context import Context
 from mailsort.commands.folder_names import folders_named
 from mailsort.commands.refusals import Because, FolderHasAction, Refused, SpecialName
-from mailsort.learn.examples import INBOX
 from mailsort.learn.preferences import ruling
 from mailsort.learn.sent import Sent
 from mailsort.learn.suggestions import grouping, streams
@@ -17,7 +16,6 @@ from mailsort.learn.suggestions.proposal import Proposal
 from mailsort.mail.message import Message
 from mailsort.mail.words import fold
 from mailsort.mailbox.roles import Roles
-from mailsort.state.ledger.messages import KnownMessage
 from mailsort.sync import moves
 from mailsort.verdict import Meaning
 
@@ -34,8 +32,8 @@ _MAILDIR_NAMES = ("inbox", "cur", "new", "tmp", "subscriptions")
 def proposals(context: Context) -> list[Proposal]:
     """Mail that the user has a rule about is in none."""
     ledger, rules = context.ledger, context.ledger.preferences.rules
-    movable = _movable(context)
-    newest_first = sorted([*movable, *_put_away(context)], key=lambda one: -one.arrived)
+    movable = moves.movable(context.account, "suggest", MOST)
+    newest_first = sorted([*movable, *ledger.messages.put_away(MOST)], key=lambda one: -one.arrived)
     texts = [context.texts[one.identity] for one in newest_first]
     mail = [text.message for text in texts if not any(ruling(rules, text))]
     sent, address = Sent(ledger.sent.hashes()), context.account.user.address
@@ -101,26 +99,6 @@ def _samples(context: Context, proposal: Proposal) -> list[str]:
                 subject = context.texts[identity].message.subject
                 subjects.setdefault(re.sub(r"(?i)\d|re: ", "", subject), subject)
     return list(subjects.values())[:_SAMPLES]
-
-
-def _movable(context: Context) -> list[KnownMessage]:
-    """Not what the user has placed or flagged."""
-    kept = moves.kept_in_inbox(context.account, "suggest")
-    return [
-        one
-        for one in context.ledger.messages.in_inbox(MOST)
-        if not one.placed and len(one.home) == 1 and one.identity not in kept
-    ]
-
-
-def _put_away(context: Context) -> list[KnownMessage]:
-    """It has left INBOX for an archive or a bin, and still teaches that its like stays there."""
-    ledger = context.ledger
-    examples = {
-        example.identity for example in ledger.messages.examples() if example.folder == INBOX
-    }
-    gone = examples - ledger.folders.mail_in(INBOX)
-    return [m for m in ledger.messages.with_text() if m.identity in gone and not m.placed][:MOST]
 
 
 def _filed(context: Context) -> grouping.Filed:

@@ -1,8 +1,6 @@
 """Replay a mailbox: sort each day's mail with what had been taught by then.
 
-In the closed loop a simulated user teaches, by reading mail and dragging some of it. In the open
-replay every message's true folder is learned at once, which no user does but which compares
-learners fairly.
+A simulated user teaches, by reading mail and dragging some of it.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -109,19 +107,11 @@ def closed_loop(mailbox: Mailbox, learner: Learner, diligence: float) -> Iterato
     with SimulatedUser.of(mailbox.folders, diligence) as user:
         for day in mailbox.days():
             judge = learner(user.taught_by(day[0].time // DAY * DAY))
-            outcomes = [_outcome(filed, judge) for filed in day]
+            outcomes = outcomes_of(day, judge)
             for filed, outcome in zip(day, outcomes, strict=True):
                 user.receive(filed, outcome.verdict.folder_id)
             yield outcomes
 
 
-def open_replay(mailbox: Mailbox, learner: Learner) -> Iterator[list[Outcome]]:
-    examples: list[Example] = []
-    for day in mailbox.days():
-        judge = learner(examples)
-        yield [_outcome(filed, judge) for filed in day]
-        examples = examples + [filed.example() for filed in day]
-
-
-def _outcome(filed: Filed, judge: Judge) -> Outcome:
-    return Outcome(filed.time, filed.folder.name, judge(filed))
+def outcomes_of(day: list[Filed], judge: Judge) -> list[Outcome]:
+    return [Outcome(filed.time, filed.folder.name, judge(filed)) for filed in day]

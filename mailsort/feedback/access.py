@@ -76,16 +76,14 @@ def _is_automatic(message: Message) -> bool:
 
 def _by_secret(config: Config, cache: filters.Cache, to: str) -> User | None:
     tag = accounts.split_tag(config, to)[1]
-    for state in accounts.states(config).glob("*") if len(tag) > accounts.HINT_CHARS else ():
-        if accounts.hint(state.name) == tag[: accounts.HINT_CHARS] and (
-            user := accounts.named(config, state.name)
-        ):
-            try:
-                secret = cache.get(user).setup.secret
-            except filters.NoFilter as error:
-                raise Problem(f"A command for {user.address} must wait: {error}.") from error
-            if hmac.compare_digest(secret.encode(), tag[accounts.HINT_CHARS :].encode()):
-                return user
+    hint, claimed = tag[: accounts.HINT_CHARS], tag[accounts.HINT_CHARS :]
+    for user in accounts.with_hint(config, hint) if claimed else ():
+        try:
+            secret = cache.get(user).setup.secret
+        except filters.NoFilter as error:
+            raise Problem(f"A command for {user.address} must wait: {error}.") from error
+        if hmac.compare_digest(secret.encode(), claimed.encode()):
+            return user
     return None
 
 

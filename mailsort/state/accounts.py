@@ -86,6 +86,12 @@ def hint(address: str) -> str:
     return hashlib.sha256(address.encode()).hexdigest()[:HINT_CHARS]
 
 
+def with_hint(config: Config, wanted: str) -> list[User]:
+    """The users whose tokens start with it."""
+    names = (state.name for state in states(config).glob("*") if hint(state.name) == wanted)
+    return [user for name in names if (user := named(config, name))]
+
+
 def states(config: Config) -> Path:
     return Path(config.state_dir) / "users"
 

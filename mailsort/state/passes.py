@@ -34,11 +34,7 @@ def issue(user: User, secret: str, kind: Kind, now: float) -> str:
 def claimants(config: Config, token: str) -> list[User]:
     """Whose it may be."""
     found = _TOKEN.fullmatch(token)
-    names = [path.name for path in accounts.states(config).glob("*")] if found else []
-    users = (
-        accounts.named(config, one) for one in names if found and accounts.hint(one) == found[1]
-    )
-    return [user for user in users if user]
+    return accounts.with_hint(config, found[1]) if found else []
 
 
 def is_valid(user: User, secret: str, kind: Kind, token: str, now: float) -> bool:

@@ -1,24 +1,22 @@
 """Write what a scan found into the ledger. The caller holds one transaction around all of it."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 import msgspec
 
 from mailsort.learn.examples import INBOX
 from mailsort.learn.filter import BINS, DESTINATIONS
 from mailsort.mail import arrival
-from mailsort.mailbox.protocol import Copy, Lineage
-from mailsort.state.ledger.folders import Holder, KnownCopy
+from mailsort.mailbox.protocol import Lineage
+from mailsort.state.ledger.folders import Holder
 from mailsort.state.ledger.journal import Act
 from mailsort.state.ledger.messages import KnownMessage, Trace
 from mailsort.sync import causes, deliveries, drags, moves, new_mail
 from mailsort.sync.account import Account
 from mailsort.sync.causes import Past
+from mailsort.sync.copies import Change, Copies, NewCopy
 from mailsort.sync.drags import Arrival, Case, Cause, Sighting
 from mailsort.sync.folders import Match
-from mailsort.sync.scanned import Examined
 from mailsort.sync.teaching import Teaching
 from mailsort.verdict import Verdict
 
@@ -26,41 +24,12 @@ _RACE_SECONDS = 60
 _OLD_SECONDS = 3600
 
 
-class _NewCopy(NamedTuple):
-    match: Match
-    ref: str
-    examined: Examined
-
-    @property
-    def folder(self) -> int:
-        return self.match.new.folder.id
-
-    @property
-    def is_old(self) -> bool:
-        return self.ref in self.match.scanned.old
-
-
-@dataclass
-class _Change:
-    new: list[_NewCopy] = field(default_factory=list)
-    examined: list[tuple[str, Examined]] = field(default_factory=list)  # old copies too, by folder
-    delivered: list[_NewCopy] = field(default_factory=list)  # those of them that are no copies
-    lost: set[int] = field(default_factory=set)
-    was_absent: bool = False
-
-    @property
-    def is_old(self) -> bool:
-        """Its new copies were there all along, as at the first start."""
-        return bool(self.new) and all(copy.is_old for copy in self.new)
-
-
 class Applying:
     def __init__(self, account: Account, matches: list[Match], is_first_start: bool) -> None:
         self._account, self._ledger, self._now = account, account.ledger, account.now
         self._matches, self._is_first_start = matches, is_first_start
-        self._changes: dict[str, _Change] = defaultdict(_Change)
-        self._wiped: set[int] = set()  # the folders that have kept none of their copies
-        self._came_again = Counter[int]()  # by folder: new copies of the mail that it held
+        self._copies = Copies(self._ledger, matches, self._now)
+        self._changes = self._copies.changes
         self._restored: frozenset[int] = frozenset()
         self._lost_unseen = {
             m.new.folder.id
@@ -74,14 +43,12 @@ class Applying:
         self._folders |= {match.new.folder.id: match.new.folder for match in matches}
         self._kinds = {id: folder.kind for id, folder in self._folders.items()}
         self._ids = {match.new.folder.name: match.new.folder.id for match in matches}
-        self._renumbered = {m.new.folder.id for m in matches if m.old and m.old.mark != m.new.mark}
         self.teaching = Teaching(self._ledger, self._folders, account.user.address, self._now)
 
     def apply(self) -> bool:
         """Returns whether mail has appeared that mailsort did not see delivered."""
-        self._store_copies()
-        self._store_folders()
-        self._restored = frozenset(filter(self._is_restored, self._folders))
+        self._copies.store()
+        self._restored = frozenset(filter(self._copies.is_restored, self._folders))
         messages = {i: self._ledger.messages.known(i) for i in sorted(self._changes)}
         self._date(messages)
         has_appeared = False
@@ -93,94 +60,6 @@ class Applying:
         self.teaching.finish()
         return has_appeared
 
-    def _store_copies(self) -> None:
-        """All new copies are noted first, to know which messages the mailbox had lost."""
-        earlier = {}
-        for match in self._matches:
-            if match.scanned.copies is not None:
-                folder = match.new.folder.id
-                earlier[folder] = self._ledger.folders.copies(folder)
-                self._note_new(match, earlier[folder])
-        for match in self._matches:
-            if match.new.folder.id in earlier:
-                self._store(match, earlier[match.new.folder.id])
-
-    def _note_new(self, match: Match, earlier: dict[str, KnownCopy]) -> None:
-        held = {copy.identity for copy in earlier.values()}
-        for ref, examined in match.scanned.examined.items():
-            identity = match.scanned.identities[ref]
-            if not identity:
-                continue
-            change = self._changes[identity]
-            change.examined.append((match.new.folder.name, examined))
-            if ref not in earlier or earlier[ref].identity != identity:
-                change.new.append(_NewCopy(match, ref, examined))
-                change.was_absent = not self._ledger.folders.holding(identity)
-                if identity in held and ref not in match.scanned.old:
-                    self._ledger.messages.add_unparsed(identity, self._now)
-                    known = self._ledger.messages.trace(identity).deliveries
-                    self._came_again[match.new.folder.id] += examined.delivery in known
-
-    def _is_restored(self, folder: int) -> bool:
-        """One message that is there anew may have been dragged out and back."""
-        if any(m.scanned.is_rolled_back for m in self._matches) or folder in self._renumbered:
-            return True
-        return self._came_again[folder] >= (1 if folder in self._wiped else 2)
-
-    def _store(self, match: Match, earlier: dict[str, KnownCopy]) -> None:
-        folder, listed = match.new.folder.id, match.scanned.copies or {}
-        is_other_now = bool(match.old) and (match.was_rebuilt or _has_new_kind(match))
-        if earlier.keys().isdisjoint(listed):
-            self._wiped.add(folder)
-        for ref in earlier.keys() - listed.keys():
-            self._ledger.folders.drop_copy(folder, ref)
-            self._lose(earlier[ref].identity, folder if match.old and match.old.present else None)
-        for ref, identity in match.scanned.identities.items():
-            old, read_since = earlier.get(ref), None
-            if listed[ref].is_read:
-                read_since = old.read_since if old and old.read_since is not None else self._now
-            copy = KnownCopy(identity, read_since, self._left_since(match, listed[ref], old))
-            if old != copy:
-                self._ledger.folders.put_copy(folder, ref, copy)
-            if is_other_now or not old or (old.identity, old.read_since) != (identity, read_since):
-                self._touch(identity)
-
-    def _left_since(self, match: Match, copy: Copy, old: KnownCopy | None) -> float | None:
-        """Mail that is read when it is first seen counts from when it was stored."""
-        if not copy.is_read or copy.is_flagged:
-            return None
-        if old:
-            return self._now if old.left_since is None else old.left_since
-        identity, examined = (
-            match.scanned.identities[copy.ref],
-            match.scanned.examined.get(copy.ref),
-        )
-        if identity and examined and self._changes[identity].was_absent:
-            return min(examined.times.stored, self._now)
-        return self._now
-
-    def _store_folders(self) -> None:
-        matched = {match.new.folder.id for match in self._matches}
-        for old in self._ledger.folders.known():
-            if old.present and old.folder.id not in matched:
-                self._ledger.folders.put(old._replace(gone=self._now), old)
-                self._wiped.add(old.folder.id)
-                for identity in self._ledger.folders.mail_in(old.folder.id):
-                    self._lose(identity, old.folder.id)
-        for match in self._matches:
-            self._ledger.folders.put(match.new, match.old)
-
-    def _touch(self, identity: str | None) -> None:
-        if identity:
-            # The messages of a folder that has been gone for long may have been dropped.
-            self._ledger.messages.add_unparsed(identity, self._now)
-            self._changes.setdefault(identity, _Change())
-
-    def _lose(self, identity: str | None, folder: int | None) -> None:
-        self._touch(identity)
-        if identity and folder:
-            self._changes[identity].lost.add(folder)
-
     def _date(self, messages: dict[str, KnownMessage]) -> None:
         """Give each message that is new its time of arrival."""
         new = [i for i, message in messages.items() if not message.changed and self._changes[i].new]
@@ -188,7 +67,7 @@ class Applying:
         for identity, arrived in zip(new, arrival.arrivals(times, self._now), strict=True):
             messages[identity] = messages[identity]._replace(arrived=arrived)
 
-    def _see(self, message: KnownMessage, change: _Change) -> Sighting:
+    def _see(self, message: KnownMessage, change: Change) -> Sighting:
         holders = self._ledger.folders.holding(message.identity)
         act = self._owed.get(message.identity)
         if act and (double := self._double(act, change)):
@@ -212,7 +91,7 @@ class Applying:
         self.teaching.take(message, event, seen.is_first_start)
         is_placed = message.placed or is_drag or self._was_dragged_back_earlier(change)
         if act:
-            if act.source in self._renumbered:
+            if act.source in self._copies.renumbered:
                 act = moves.follow_copy(self._ledger, act, holders)
             is_done = moves.settle_if_seen(self._ledger, act, holders, is_drag, self._now)
             if is_done and act.verdict and act.verdict.action == "discard":  # for a rescue's sake
@@ -232,7 +111,7 @@ class Applying:
         )
         return seen
 
-    def _unseen_source(self, message: KnownMessage, change: _Change, seen: Sighting) -> int:
+    def _unseen_source(self, message: KnownMessage, change: Change, seen: Sighting) -> int:
         """Where old mail that was never read has been moved from: the folder that lost such."""
         if message.changed or seen.is_first_start or not change.new:
             return 0
@@ -243,7 +122,7 @@ class Applying:
         sources = self._lost_unseen - targets - self._restored
         return min((f if self._kinds[f] in DESTINATIONS else INBOX for f in sources), default=0)
 
-    def _double(self, act: Act, change: _Change) -> _NewCopy | None:
+    def _double(self, act: Act, change: Change) -> NewCopy | None:
         """mailsort's copy, if a client moved the message at the same moment.
 
         Dovecot's MOVE copies and then expunges, with no lock between, so both moves succeed.
@@ -257,20 +136,20 @@ class Applying:
             return ours[-1]
         return None
 
-    def _was_dragged_back_earlier(self, change: _Change) -> bool:
+    def _was_dragged_back_earlier(self, change: Change) -> bool:
         """Before this ledger began."""
         in_inbox = (copy for copy in change.delivered if self._kinds[copy.folder] == "inbox")
         return any(c.examined.is_marked and (self._is_first_start or c.is_old) for c in in_inbox)
 
-    def _was_taken_back(self, act: Act, change: _Change, seen: Sighting) -> bool:
+    def _was_taken_back(self, act: Act, change: Change, seen: Sighting) -> bool:
         """New mail was filed, and the user had it back in INBOX before any sync saw that."""
-        is_another_copy = act.source in change.lost and act.source not in self._renumbered
+        is_another_copy = act.source in change.lost and act.source not in self._copies.renumbered
         has_come = [copy.folder for copy in change.new] == [act.source]
         return (
             act.kind == "file" and is_another_copy and has_come and act.target not in seen.holders
         )
 
-    def _note_arrival(self, identity: str, change: _Change, seen: Sighting, placed: bool) -> None:
+    def _note_arrival(self, identity: str, change: Change, seen: Sighting, placed: bool) -> None:
         """Only what was delivered to INBOX, and lies nowhere else, waits for a verdict."""
         held_as = {self._kinds[folder] for folder in seen.holders} - {"all", "sent"}
         if placed or held_as != {"inbox"}:
@@ -282,7 +161,7 @@ class Applying:
                     new_mail.Candidate(copy.ref, identity, copy.examined.times, copy.is_old)
                 )
 
-    def _sighting(self, message: KnownMessage, change: _Change, holders: list[Holder]) -> Sighting:
+    def _sighting(self, message: KnownMessage, change: Change, holders: list[Holder]) -> Sighting:
         trace = self._ledger.messages.trace(message.identity)
         # All Mail has a copy of every delivery, which must not hide the one in a folder.
         placed = [copy for copy in change.new if self._kinds[copy.folder] != "all"]
@@ -299,7 +178,7 @@ class Applying:
         past = Past(
             trace,
             lost=frozenset(change.lost),
-            was_wiped=change.lost <= self._wiped,
+            was_wiped=change.lost <= self._copies.wiped,
             was_rewritten=change.lost <= held_in,
             was_absent=change.was_absent,
             quiet_seconds=self._now - message.changed,
@@ -339,13 +218,13 @@ class Applying:
             is_first_start=self._is_first_start or change.is_old,
         )
 
-    def _is_guess(self, copy: _NewCopy) -> bool:
+    def _is_guess(self, copy: NewCopy) -> bool:
         examined, name = copy.examined, self._folders[copy.folder].name.strip()
         if self._kinds[copy.folder] == "all":
             return examined.is_marked or examined.sorted_to not in ("", "INBOX")
         return examined.is_marked or examined.is_steered or examined.sorted_to == name
 
-    def _is_marked(self, trace: Trace, new: list[_NewCopy]) -> bool:
+    def _is_marked(self, trace: Trace, new: list[NewCopy]) -> bool:
         """Mail that is first seen in INBOX with the keyword may be just about to be moved."""
         if not (trace.deliveries or self._is_first_start):
             new = [copy for copy in new if copy.is_old or self._kinds[copy.folder] != "inbox"]
@@ -361,7 +240,7 @@ class Applying:
         return verdict.folder_id if verdict.folder_id in once_named else by_name
 
     def _settle_verdicts(
-        self, identity: str, delivered: list[_NewCopy]
+        self, identity: str, delivered: list[NewCopy]
     ) -> tuple[Verdict | None, bool]:
         """The verdict that a new delivery obeyed, and whether it overruled one instead."""
         if not delivered:
@@ -378,7 +257,7 @@ class Applying:
         self,
         message: KnownMessage,
         past: Past,
-        copy: _NewCopy,
+        copy: NewCopy,
         verdict: Verdict | None,
         copies: int,
     ) -> Cause:
@@ -414,7 +293,3 @@ class Applying:
 
 def _lineage(trace: Trace) -> Lineage:
     return Lineage(trace.guids, trace.instances)
-
-
-def _has_new_kind(match: Match) -> bool:
-    return match.old is not None and match.old.folder.kind != match.new.folder.kind

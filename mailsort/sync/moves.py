@@ -5,6 +5,7 @@ are still queued.
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -13,9 +14,8 @@ from mailsort.mailbox.protocol import INBOX_REF, Copy
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.folders import Holder
 from mailsort.state.ledger.journal import Act, Kind
-from mailsort.state.ledger.messages import Label, Memory
+from mailsort.state.ledger.messages import KnownMessage, Label, Memory
 from mailsort.state.ledger.verdicts import Recorded
-from mailsort.state.ledger.windows import Window
 from mailsort.sync import tags
 from mailsort.sync.account import Account
 from mailsort.sync.teaching import as_dragged
@@ -45,19 +45,24 @@ def objection(kind: Kind, copy: Copy) -> str:
     return UNREAD if kind == "tidy" and not copy.is_read else ""
 
 
-def kept_in_inbox(account: Account, kind: Kind) -> set[str | None]:
-    """For a preview: the messages whose flags would keep them there now, and command mail."""
-    known = account.ledger.folders.identities(INBOX)
-    floor = account.ledger.windows.all().get(INBOX_REF, Window()).floor
-    copies = account.mailbox.changes(INBOX_REF, "", floor).copies or ()
-    kept = {known[c.ref] for c in copies if c.ref in known and objection(kind, c)}
-    return kept | account.ledger.requests.identities()
+def movable(account: Account, kind: Kind, newest: int) -> list[KnownMessage]:
+    """Of INBOX's newest messages, those that are no commands, and not placed or flagged."""
+    ledger = account.ledger
+    mail = [m for m in ledger.messages.in_inbox(newest) if not m.placed and len(m.home) == 1]
+    kept = kept_in_inbox(account, kind, [m.identity for m in mail]) | ledger.requests.identities()
+    return [message for message in mail if message.identity not in kept]
 
 
-def is_kept_in_inbox(account: Account, identity: str) -> bool:
-    """Whether its flags would keep it out of a sweep now."""
-    refs = [one.ref for one in account.ledger.folders.holding(identity) if one.folder == INBOX]
-    return any(objection("sweep", copy) for copy in account.mailbox.current(INBOX_REF, refs))
+def kept_in_inbox(account: Account, kind: Kind, identities: Iterable[str]) -> set[str]:
+    """For a preview: those whose flags would keep them there now."""
+    by_ref = {
+        holder.ref: identity
+        for identity in identities
+        for holder in account.ledger.folders.holding(identity)
+        if holder.folder == INBOX
+    }
+    copies = account.mailbox.current(INBOX_REF, list(by_ref))
+    return {by_ref[copy.ref] for copy in copies if objection(kind, copy)}
 
 
 def owe(ledger: Ledger, act: Act, is_asked_for: bool = False) -> Act | None:

@@ -35,6 +35,14 @@ HEADER = """\
 """
 
 
+def open_replay(mailbox, learner):
+    """Every message's true folder is learned after its day, which compares learners fairly."""
+    examples = []
+    for day in mailbox.days():
+        yield replay.outcomes_of(day, learner(examples))
+        examples = examples + [filed.example() for filed in day]
+
+
 @dataclass
 class Seen:
     """What the model found in one message during a replay."""
@@ -82,7 +90,7 @@ def replayed(name):
         return judge
 
     closed = [replay.closed_loop(mailbox, learner, user) for user in (DILIGENT, CASUAL)]
-    for days in (replay.open_replay(mailbox, learner), *closed):
+    for days in (open_replay(mailbox, learner), *closed):
         runs.append([])
         list(days)
     return runs

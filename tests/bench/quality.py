@@ -7,7 +7,7 @@ from itertools import chain
 import msgspec
 import numpy as np
 
-from mailsort.evaluation import replay, report
+from mailsort.evaluation import report
 from mailsort.evaluation.figures import figures
 from mailsort.learn.decide import decide
 from mailsort.learn.preferences import Action, Preferences
@@ -29,7 +29,7 @@ def ours(mailbox, weights):
             filter_, Searchable(filed.message), prior.DEFAULTS, mailbox.reader, explain=False
         )
 
-    return list(chain(*replay.open_replay(mailbox, learner)))
+    return list(chain(*prior.open_replay(mailbox, learner)))
 
 
 def replayed(priors, name):

@@ -13,8 +13,6 @@ from mailsort.daemon import sockets
 from tests.bench import corpora, peers
 from tests.bench.setting import file_into, first_and_rest, installation, measured, timed
 from tests.bench.tables import show
-from tests.support import mail
-from tests.support.home import wait_until
 from tests.support.mail import ANA, BOB
 
 ROUNDS = 3
@@ -71,11 +69,11 @@ def verdicts():
         dragging.join()
         daemon.stop()
 
-        numpy = [sys.executable, "-c", "import numpy"]
-        times = [
-            (timed(home.run, "deliver", ANA, input=raw, check=True), timed(subprocess.run, numpy))
-            for raw in raws[:30]
-        ]
+        numpy, times = [sys.executable, "-c", "import numpy"], {True: [], False: []}
+        for raw in raws[::10]:
+            is_read = bool(home.box().verdict(raw).meaning)
+            ours = timed(home.run, "deliver", ANA, input=raw, check=True)
+            times[is_read].append((ours, timed(subprocess.run, numpy)))
     yield row(
         "median verdict in the daemon; ifile",
         np.median(inside),
@@ -96,12 +94,13 @@ def verdicts():
         "ms",
         "≤ 3",
     )
-    yield row("`deliver`; `import numpy`", *np.median(times, axis=0), "s", "≤ 3")
+    yield row("`deliver`; `import numpy`", *np.median(times[False], axis=0), "s", "≤ 2.7")
+    yield row("the same, with the language model", *np.median(times[True], axis=0), "s", "")
 
 
-def learning_and_replies():
+def learning():
     filed, ours, ifile = corpora.mailbox("kaminski-v").mail, [], []
-    with installation() as (home, daemon):
+    with installation() as (home, _):
         ana = file_into(home.box(), filed)
         for number in range(ROUNDS):
             shutil.rmtree(ana.user.state, ignore_errors=True)
@@ -111,52 +110,7 @@ def learning_and_replies():
             "first `learn` of kaminski-v; ifile", np.median(ours), np.median(ifile), "s", "≤ 5"
         )
 
-        for one in filed[-200:]:
-            ana.put("INBOX", b"Message-ID: <again>\n" + corpora.file(one).read_bytes(), read=False)
-        ana.learn()
-        daemon.start()
-        time.sleep(3)
-        folder, seconds = filed[-1].folder.name, {}
-
-        def reply_to(command):
-            before = len(list((ana.root / "new").iterdir()))
-            daemon.send(mail.written(command), ana.secret_address)
-            wait_until(lambda: len(list((ana.root / "new").iterdir())) > before)
-
-        for command in (
-            f"add {folder}: model", f"remove {folder}: the", "undo", "status", "keywords", "sweep",
-            f"why {filed[-1].message.subject}", "help",
-        ):  # fmt: skip
-            seconds[command.split()[0]] = timed(reply_to, command)
-            time.sleep(0.5)
-        slowest = max(seconds, key=seconds.get)
-        path = next(ana.path(folder).glob("cur/*"))
-        path.rename(ana.root / "cur" / path.name)
-        time.sleep(4)
-        refit = timed(reply_to, "undo")
-        yield [
-            f"slowest of {len(seconds)} replies on kaminski-v (`{slowest}`)",
-            f"{seconds[slowest]:.1f} s",
-            "",
-            "",
-            "≤ 3 s",
-        ]
-        yield [
-            "the reply to `undo` of a drag, which needs a fit",
-            f"{refit:.1f} s",
-            "",
-            "",
-            "≤ 3 s",
-        ]
-        yield [
-            "the reply to `profile` there",
-            f"{timed(reply_to, 'profile'):.1f} s",
-            "",
-            "",
-            "≤ 3 s",
-        ]
-
 
 def main():
-    rows = [*verdicts(), *learning_and_replies()]
+    rows = [*verdicts(), *learning()]
     show("Speed", ["figure; its yardstick", "mailsort", "yardstick", "ratio", "target"], rows)

@@ -25,7 +25,7 @@ def belongs(context: Context, command: Belongs) -> Change:
     places = {place.id for place in fixes.places(context.ledger, command.message)}
     if command.seen_in and places.isdisjoint({command.seen_in, folder.id}):
         raise Refused(Because.MESSAGE_HAS_MOVED)
-    if command.is_in_a_group and moves.is_kept_in_inbox(context.account, command.message):
+    if command.is_in_a_group and moves.kept_in_inbox(context.account, "sweep", [command.message]):
         raise Refused(Because.MESSAGE_IS_FLAGGED)
     return _moving(context, message, folder, Change(command))
 

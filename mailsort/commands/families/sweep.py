@@ -7,7 +7,6 @@ from mailsort.commands.command import Sweep
 from mailsort.commands.context import Context
 from mailsort.commands.outcomes import Named, SweepPlan
 from mailsort.learn.examples import INBOX
-from mailsort.state.ledger.messages import KnownMessage
 from mailsort.sync import moves
 
 _MOST = 1000  # verdicts that one reply may cost
@@ -27,7 +26,7 @@ def shown(context: Context, command: Sweep) -> SweepPlan:
     for identity, folder in (command.mail or {}).items():
         plan[names[folder]].append(context.message(identity))
     only = names[command.folder] if command.folder not in (0, INBOX) else ""
-    return SweepPlan(plan, _MOST if len(_unplaced(context)) > _MOST else None, only)
+    return SweepPlan(plan, _MOST if context.ledger.folders.size(INBOX) > _MOST else None, only)
 
 
 def _chosen(context: Context, only: int) -> dict[str, int]:
@@ -35,12 +34,6 @@ def _chosen(context: Context, only: int) -> dict[str, int]:
     wanted = {folder.id for folder in preview.filter.setup.folders} - {INBOX}
     if only not in (0, INBOX):  # which is where a sweep takes mail from
         wanted = {context.folder(only).id}
-    mail = [message.identity for message in _unplaced(context)[:_MOST]]
+    mail = [message.identity for message in moves.movable(context.account, "sweep", _MOST)]
     goes = {identity: preview.verdict(identity, may_read=True).folder_id for identity in mail}
     return {identity: folder for identity, folder in goes.items() if folder in wanted}
-
-
-def _unplaced(context: Context) -> list[KnownMessage]:
-    kept = moves.kept_in_inbox(context.account, "sweep")
-    inbox = (one for one in context.ledger.messages.in_inbox() if one.identity not in kept)
-    return [one for one in inbox if not one.placed and len(one.home) == 1]

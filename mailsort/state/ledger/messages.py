@@ -112,6 +112,15 @@ class Messages:
         where = f"EXISTS ({held}) ORDER BY arrived DESC LIMIT ? OFFSET ?"
         return self._select(where, INBOX, most, skipped)
 
+    def put_away(self, most: int) -> list[KnownMessage]:
+        """Examples of INBOX that have left it for an archive or a bin. Newest first."""
+        gone = " EXCEPT ".join(
+            f"SELECT identity FROM {table} WHERE folder = ?1" for table in ("labels", "copies")
+        )
+        has_text = "SELECT 1 FROM contents WHERE identity = messages.identity AND message NOT NULL"
+        where = f"identity IN ({gone}) AND NOT placed AND EXISTS ({has_text})"
+        return self._select(f"{where} ORDER BY +arrived DESC LIMIT ?2", INBOX, most)
+
     def placed_since(self, time: float) -> dict[str, frozenset[int]]:
         """Where the user has put each message that came after that."""
         return {one.identity: one.home for one in self._select("arrived >= ? AND placed", time)}
