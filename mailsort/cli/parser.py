@@ -76,12 +76,12 @@ def _server_commands(commands: _Commands) -> None:
     report.add_argument("--days", type=int, default=30, metavar="N", help="default: 30")
     report.add_argument("--json", action="store_true", help="print a list of objects")
     report.add_argument("--forwards", action="store_true", help="list the forwards instead")
-    commands.add("serve", "server:serve", "run the daemon: the configured hooks, and the watcher")
+    commands.add("serve", "server:serve", "run the daemon, which sorts new mail and learns")
 
 
 def _mailbox_commands(commands: _Commands) -> None:
     add = commands.add_for_user
-    add("learn", "mailbox:learn", "bring a user's ledger and model up to date now")
+    add("learn", "mailbox:learn", "learn from a user's mailbox now")
 
     classify = add("classify", "mailbox:classify", "decide and explain; change nothing")
     classify.add_argument(
@@ -118,9 +118,9 @@ def _evaluate_command(commands: _Commands) -> None:
 
 
 def _data_commands(commands: _Commands) -> None:
-    backup = commands.add("backup", "data:backup", "copy users' ledgers into a folder")
+    backup = commands.add("backup", "data:backup", "copy what was learned for each user into a folder")
     backup.add_argument("folder", type=Path, metavar="FOLDER")
-    restore = commands.add("restore", "data:restore", "put ledgers back from a backup")
+    restore = commands.add("restore", "data:restore", "put users' data back from a backup")
     restore.add_argument(
         "--from",
         dest="source",
@@ -129,7 +129,7 @@ def _data_commands(commands: _Commands) -> None:
         metavar="BACKUP",
         help="its folder, or one file",
     )
-    verify = commands.add("verify", "data:verify", "check users' ledgers for damage")
+    verify = commands.add("verify", "data:verify", "check users' data for damage")
     for one in (backup, restore, verify):
         one.add_argument("users", nargs="*", default=[], metavar="USER", help="default: everyone")
     rename = commands.add("rename", "data:rename", "hand a user's state to their new address")
