@@ -115,8 +115,10 @@ def test_servers_on_another_host_get_a_script_and_a_hardened_unit(home, version,
 
 
 def test_doctor_names_the_fix_for_too_few_inotify_watches(ana):
-    assert not list(checks.of_watches([ana.place], 8192))
-    assert "sysctl fs.inotify.max_user_watches" in next(checks.of_watches([ana.place], 10)).fix
+    assert not list(checks.of_watches([ana.root], 30))
+    for number in range(10):
+        (ana.root / f"no-folder-{number}").mkdir()
+    assert "sysctl fs.inotify.max_user_watches" in next(checks.of_watches([ana.root], 30)).fix
 
 
 def test_doctor_tells_a_first_learn_from_another_programs_lock(ana):

@@ -1,13 +1,21 @@
 """What the watcher of Maildirs reports, and whose it says it is."""
 
+import ctypes
+import errno
+import itertools
 import os
+import re
 import shutil
+import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from watchdog.observers import inotify_c
 
 from mailsort import mailbox
-from tests.support import mail
+from mailsort.state import filters
+from tests.support import mail, personal_computer
 from tests.support.home import wait_until
 from tests.support.mail import ANA, BOB
 
@@ -22,10 +30,8 @@ def heard(ana):
     def heard(act):
         changes.clear()
         act()
-        for _ in range(2):  # the order within one batch is not fixed
-            before = len(changes)
-            cy.put("INBOX", mail.of_kind("personal"))
-            wait_until(lambda before=before: cy.address in dict(changes[before:]))
+        cy.put("INBOX", mail.of_kind("personal"))
+        wait_until(lambda: cy.address in dict(changes[:]))
         return {change for change in changes if change[0] not in (None, cy.address)}
 
     yield heard
@@ -68,11 +74,68 @@ def test_a_user_may_be_named_like_a_part_of_a_maildir(ana, heard, local):
     assert heard(lambda: deliver(home / ana.root.name)) == {(f"{local}@example.org", "delivery")}
 
 
-def test_the_rest_of_a_home_takes_no_watches(ana, heard):
-    def watches():
-        described = Path("/proc/self/fdinfo").iterdir()
-        return sum(path.read_text().count("inotify wd:") for path in described if path.exists())
+def test_the_rest_of_a_home_is_no_change(ana, heard):
+    photos = ana.root.parent / "photos/new"
+    assert heard(lambda: photos.mkdir(parents=True)) == heard((photos / "1").touch) == set()
 
-    before = watches()
-    heard(lambda: (ana.root.parent / "photos/2026/june").mkdir(parents=True))
-    assert watches() == before > 0
+
+def kernel_masks():
+    """For each inotify instance of this process, the events that each of its watches asks for."""
+    found = []
+    for path in Path("/proc/self/fdinfo").iterdir():
+        with suppress(OSError):
+            found.append(re.findall(r"^inotify wd:.*? mask:(\w+)", path.read_text(), re.M))
+    return [[int(mask, 16) for mask in masks] for masks in found if masks]
+
+
+def test_the_kernel_does_not_report_reading(heard):
+    read_opened_or_closed = 0x1 | 0x20 | 0x10
+    [masks] = kernel_masks()
+    assert not any(mask & read_opened_or_closed for mask in masks)
+
+
+def test_more_users_take_no_more_threads_or_instances(ana, heard):
+    threads = set(threading.enumerate())
+    heard(lambda: [ana.home.box(f"user{number}@example.org") for number in range(20)])
+    assert set(threading.enumerate()) <= threads and len(kernel_masks()) == 1
+
+
+def test_a_mail_root_may_be_a_symbolic_link(home):
+    ana, changes = home.box(), []
+    (home.root / "mail").rename(home.root / "disk")
+    (home.root / "mail").symlink_to("disk")
+    watch = mailbox.store(home.config).watch(lambda *change: changes.append(change))
+    try:
+        watch.renew()
+        deliver(ana.root)
+        assert wait_until(lambda: changes) == [(ANA, "delivery")]
+    finally:
+        watch.stop()
+
+
+def test_with_too_few_watches_it_polls_and_says_so_once(ana, monkeypatch, caplog):
+    add, calls = inotify_c.inotify_add_watch, itertools.count()
+
+    def add_five(*arguments):
+        if next(calls) < 5:
+            return add(*arguments)
+        ctypes.set_errno(errno.ENOSPC)
+        return -1
+
+    monkeypatch.setattr(inotify_c, "inotify_add_watch", add_five)
+    watch = mailbox.store(ana.home.config).watch(print)
+    assert [watch.renew(), watch.renew(), watch.is_watching] == [True, False, False]
+    [line] = caplog.messages
+    assert "watch limit reached. See `mailsort doctor`" in line and not kernel_masks()
+
+
+def test_where_watchdog_would_poll_the_scan_learns_a_drag(home, daemon, monkeypatch):
+    """As on a Mac where watchdog was built without FSEvents."""
+    monkeypatch.setenv("PYTHONPATH", str(Path(personal_computer.__file__).parent), os.pathsep)
+    monkeypatch.setenv("TEST_MACOS", "1")
+    ana = home.box().fill()
+    daemon.start(learning={"poll_seconds": 0.2})
+    wait_until(ana.user.filter_path.exists)
+    assert "neither inotify nor FSEvents" in daemon.log
+    ana.drag(ana.held_in("Invoices")[0], "Travel")
+    wait_until(lambda: filters.load(ana.user).model.dragged.any())

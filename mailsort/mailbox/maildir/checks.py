@@ -11,7 +11,6 @@ from mailsort.mailbox.maildir.homes import Home
 from mailsort.mailbox.protocol import Fault
 
 _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
-_WATCHES_PER_FOLDER = 3  # the folder, and its cur and new
 _NEWEST = 5  # files of each folder are read. A change of storage shows first in new mail.
 
 
@@ -47,8 +46,9 @@ def watch_limit() -> int:
     return int(_WATCH_LIMIT.read_text()) if _WATCH_LIMIT.exists() else sys.maxsize
 
 
-def of_watches(everyone: list[Home], limit: int) -> Iterator[Fault]:
-    needed = sum(_WATCHES_PER_FOLDER * len(places.folders(home)) + 2 for home in everyone)
+def of_watches(roots: list[Path], limit: int) -> Iterator[Fault]:
+    """Each directory under a root takes a watch, whether or not it holds mail."""
+    needed = sum(1 for root in roots for _ in os.walk(root))
     if needed >= 0.8 * limit:  # other programs of the same uid need some too
         yield Fault(
             f"inotify needs about {needed:,} watches, and allows {limit:,}",

@@ -59,9 +59,9 @@ class Maildirs:
     outline = open
 
     def watch(self, on_change: OnChange) -> Watch:
-        from mailsort.mailbox.maildir.watching import Inotify  # only the daemon needs it
+        from mailsort.mailbox.maildir.watching import MaildirWatch  # only the daemon needs it
 
-        return Inotify(self._config, on_change)
+        return MaildirWatch(self._config, on_change)
 
     def owners(self) -> set[tuple[int, int]]:
         found = (self._home(user).maildir.stat() for user in self.everyone())
@@ -71,11 +71,10 @@ class Maildirs:
         return homes.roots(self._config)
 
     def faults(self, uid: int) -> Iterator[Fault]:
-        everyone = [self._home(user) for user in self.everyone()]
-        for home in everyone:
-            yield from checks.of_maildir(home, uid)
+        for user in self.everyone():
+            yield from checks.of_maildir(self._home(user), uid)
         if self._config.learning.watch:
-            yield from checks.of_watches(everyone, checks.watch_limit())
+            yield from checks.of_watches(self.local_roots(), checks.watch_limit())
 
     def _home(self, user: User) -> Home:
         return homes.of(self._config, user.address)

@@ -40,7 +40,6 @@ def _be_macos():
     sysconfig.get_config_vars()  # while it can still find them
     sys.platform, ctypes.CDLL = "darwin", _Library
     selectors.DefaultSelector = selectors.PollSelector
-    sys.modules["inotify_simple"] = None
     sys.modules["_scproxy"] = types.SimpleNamespace(_get_proxy_settings=dict, _get_proxies=dict)
     for module, names in _LINUX_ONLY.items():
         for name in names.split():
