@@ -90,6 +90,13 @@ def test_the_last_owner_of_an_address_is_shut_out(ana, home, visitor):
     assert not visitor.is_signed_in
 
 
+def test_a_visit_right_after_a_restore_is_no_error(ana, home, visitor):
+    home.run("backup", home.root / "backup", check=True)
+    home.run("restore", ana.address, "--from", home.root / "backup", check=True)
+    assert visitor.get("/").status in (200, 503)
+    wait_until(lambda: visitor.is_signed_in)
+
+
 def test_the_form_answers_alike_and_sends_only_a_few_links(ana, home, listen):
     bob, stranger = home.box(mail.BOB).fill(2).learn(), Visitor(listen)
     known = stranger.post("/sign-in", address=" Ana@Example.org ")

@@ -41,7 +41,8 @@ def holder(site: Site, kind: passes.Kind, token: str) -> Iterator[Account | None
             with contexts.read_only(site.config, user) as account:
                 ledger = account.ledger
                 if passes.is_valid(user, ledger.secret, kind, token, account.now):
-                    if not mailboxes.outline(site.config, user).has_mark(ledger.mailbox_mark):
+                    mark = ledger.mailbox_mark  # a restored ledger has none until its next sync
+                    if not (mark and mailboxes.outline(site.config, user).has_mark(mark)):
                         site.wake(user.address)  # whose sync finds out if it has a new owner
                         raise Problem("Your mailbox has been replaced, and is being read")
                     yield account
