@@ -17,18 +17,45 @@ from mailsort.daemon.jobs import Job
 from mailsort.feedback import digest, request, upkeep
 from mailsort.mail import wire
 from mailsort.sorter import Sorter
-from mailsort.state import files, filters, spool
+from mailsort.state import files, filters, lag, spool
 from mailsort.verdict import Envelope
 from tests.support import crashes, mail
 from tests.support.daemon import Daemon, free_port
 from tests.support.home import Home, wait_until
 from tests.support.mail import BOB
 
+NEVER = 3600  # seconds, for a limit that a slow machine must not reach
+
 
 def freeze_workers(daemon):
-    wait_until(lambda: len(daemon.workers()) == 2)
-    for pid in daemon.workers():
+    wait_until(lambda: len(daemon.workers()) == daemon.home.config.learning.workers)
+    for pid in (frozen := daemon.workers()):
         os.kill(pid, signal.SIGSTOP)
+    return frozen
+
+
+def stuck_verdict(box):
+    """A FIFO that the user's next sync will read."""
+    files.make_folder(spool.verdicts(box.user).folder)
+    os.mkfifo(fifo := spool.verdicts(box.user).folder / "1-stuck")
+    return fifo
+
+
+def hold_reader(fifo):
+    """Waits until a process opens it to read. That read lasts until the result is closed."""
+
+    def write_end():
+        with suppress(OSError):  # it has no reader yet
+            return os.fdopen(os.open(fifo, os.O_WRONLY | os.O_NONBLOCK), "wb")
+
+    return wait_until(write_end)
+
+
+def reload(daemon, **learning):
+    reloads = daemon.log.count("INFO reloaded")
+    daemon.home.configure(learning=learning)
+    daemon.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: daemon.log.count("INFO reloaded") > reloads)
 
 
 def drags_learned(box):
@@ -38,23 +65,14 @@ def drags_learned(box):
 def test_two_users_who_hold_every_worker_do_not_hold_up_a_third(ana, daemon, sink):
     others = [ana.home.box(address).learn() for address in (BOB, "cy@example.org")]
     ana.tell("always Invoices: invoice\nforward Invoices: me@remote.example")
-    for box in others:
-        box.user.filter_path.unlink()
-        os.mkfifo(box.user.filter_path)  # reading it never ends
-    daemon.start(learning={"stall_seconds": 600})
-    for box in others:
-        wait_until(lambda box=box: box.put("Bills", mail.of_kind("invoice")) and is_in_hand(box))
-    daemon.send(mail.of_kind("invoice"))
-    daemon.send(mail.written("status"), ana.secret_address)
-    wait_until(lambda: ana.replies() and sink.mail)
-    ana.drag(ana.held_in("Travel")[0], "INBOX")
-    wait_until(lambda: drags_learned(ana))
-
-
-def is_in_hand(box):
-    time.sleep(0.3)
-    with open("/proc/locks") as locks:
-        return f":{box.user.lock_path.stat().st_ino} " in locks.read()
+    fifos = [stuck_verdict(box) for box in others]
+    daemon.start(learning={"stall_seconds": NEVER})
+    with hold_reader(fifos[0]), hold_reader(fifos[1]):
+        daemon.send(mail.of_kind("invoice"))
+        daemon.send(mail.written("status"), ana.secret_address)
+        wait_until(lambda: ana.replies() and sink.mail)
+        ana.drag(ana.held_in("Travel")[0], "INBOX")
+        wait_until(lambda: drags_learned(ana))
 
 
 def test_a_mail_that_costs_too_much_is_cut_short_and_says_where(ana, monkeypatch):
@@ -86,12 +104,15 @@ def test_the_pipe_leaves_a_forward_to_a_daemon_that_runs(ana, daemon, sink):
     wait_until(lambda: sink.mail)
 
 
-def test_a_hung_worker_is_replaced(ana, daemon):
-    daemon.start(learning={"watch": False, "poll_seconds": 0.2, "stall_seconds": 4})
-    freeze_workers(daemon)
-    ana.drag(ana.held_in("Travel")[0], "INBOX")
-    wait_until(lambda: drags_learned(ana))
-    assert "its worker did nothing for" in daemon.log
+def test_a_hung_worker_is_replaced(home, daemon):
+    """The user comes once the worker is frozen, so that no sound worker meets the short limit."""
+    daemon.start(learning={"workers": 1, "poll_seconds": 0.2, "stall_seconds": 0.1})
+    [frozen] = freeze_workers(daemon)
+    ana = home.box().fill()
+    wait_until(lambda: "its worker did nothing for" in daemon.log)
+    reload(daemon, stall_seconds=NEVER)
+    wait_until(ana.user.filter_path.exists)
+    assert frozen not in daemon.workers()
 
 
 def test_a_hung_worker_does_not_hold_up_a_shutdown(ana, daemon):
@@ -101,13 +122,16 @@ def test_a_hung_worker_does_not_hold_up_a_shutdown(ana, daemon):
 
 
 def test_doctor_reports_learning_that_lags_until_it_has_caught_up(ana, daemon):
-    daemon.start(learning={"watch": False, "poll_seconds": 0.2, "stall_seconds": 2})
-    files.make_folder(spool.verdicts(ana.user).folder)
-    os.mkfifo(stuck := spool.verdicts(ana.user).folder / "1-stuck")
-    wait_until(lambda: "learning lags" in ana.home.run("doctor").stdout)
-    assert "WARNING learning lags for 1 user" in daemon.log
-    stuck.unlink()
-    wait_until(lambda: "learning lags" not in ana.home.run("doctor").stdout)
+    """A job keeps the limit that it began with, so the short one reports it and does not end it."""
+    fifo = stuck_verdict(ana)
+    daemon.start(learning={"watch": False, "poll_seconds": NEVER, "stall_seconds": NEVER})
+    with hold_reader(fifo):
+        reload(daemon, stall_seconds=0.1)
+        wait_until(lambda: lag.published(ana.home.config, time.time()))
+        assert "learning lags" in ana.home.run("doctor").stdout
+        assert "WARNING learning lags for 1 user" in daemon.log
+    wait_until(lambda: not lag.published(ana.home.config, time.time()))
+    assert "learning lags" not in ana.home.run("doctor").stdout
 
 
 def test_doctor_reports_a_command_that_has_waited_long(ana):
