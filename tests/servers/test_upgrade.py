@@ -1,25 +1,29 @@
-"""A server that release 0.1.0 wired. tests/fixtures has what its `init` wrote and printed."""
+"""A server that an earlier release wired. tests/fixtures has what its `init` wrote and printed."""
 
 import shutil
+from functools import partial
 from pathlib import Path
+
+import pytest
 
 from tests.support import mail, servers
 from tests.support.daemon import Daemon
 from tests.support.mail import ANA, BOB
 
-OLD = Path(__file__).parents[1] / "fixtures" / "wiring-0.1.0"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-def wire_as_the_release_did(stack):
+def wire_as_the_release_did(release, stack):
     def filled_in(path):
         text = path.read_text().replace("@ROOT@", str(stack.root))
         return text.replace("@SINK@", str(stack.sink.port))
 
-    shutil.copytree(OLD / "etc", stack.home.root, dirs_exist_ok=True)
+    old = FIXTURES / f"wiring-{release}"
+    shutil.copytree(old / "etc", stack.home.root, dirs_exist_ok=True)
     for path in stack.home.root.rglob("*"):
         if path.is_file():
             path.write_text(filled_in(path))
-    servers.shell("sh", input=filled_in(OLD / f"wire-{servers.DOVECOT_VERSION}.sh"))
+    servers.shell("sh", input=filled_in(old / f"wire-{servers.DOVECOT_VERSION}.sh"))
     stack.home.configure(learning={"welcome": False})
     stack.daemon = Daemon(stack.home, servers.MAIL_UID)
 
@@ -29,8 +33,9 @@ def mail_is_sorted(stack):
         assert stack.delivered(mail.of_kind("invoice"), *recipients) == ["Invoices"]
 
 
-def test_it_still_sorts_and_one_step_renews_its_wiring():
-    with servers.running(hook=None, prepare=wire_as_the_release_did) as stack:
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_it_still_sorts_and_one_step_renews_its_wiring(release):
+    with servers.running(hook=None, prepare=partial(wire_as_the_release_did, release)) as stack:
         stack.home.box().fill().learn()
         stack.daemon.start()
         mail_is_sorted(stack)
