@@ -1,17 +1,20 @@
-"""After a soak run: account for every message, drag, command and forward."""
+"""After a soak run: account for every message, drag, command, forward and act on the page."""
 
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
+from functools import partial
+from math import inf
 
-from mailsort.learn.examples import Origin
+from mailsort.learn.examples import INBOX, Origin
 from mailsort.mail import wire
 from mailsort.state import spool
-from mailsort.state.ledger import opened
+from mailsort.state.ledger import opened, read_only
 from tests.support import mail
 from tests.support.home import wait_until
 
+HANG_SECONDS = 600  # it only ends a wait that would never end
 NUMBER = re.compile(rb"^X-Soak: (\d+)", re.M)
 MUST_BE_ZERO = (
     "lost",
@@ -23,15 +26,30 @@ MUST_BE_ZERO = (
     "commands lost",
     "forwards lost",
     "bulk moves lost",
+    "uploaded mail moved or forwarded",
+    "flagged mail moved or forwarded",
+    "mail sorted twice",
+    "page acts lost",
+    "screens with another user's text",
+    "screens that failed",
+    "work left undone",
 )
-MUST_HAPPEN = ("moved out of INBOX", "drags", "forwards")
+MUST_HAPPEN = (
+    "moved out of INBOX",
+    "drags",
+    "forwards",
+    "uploads",
+    "flags",
+    "page acts",
+    "screens",
+)
 _OWN_FIELDS = re.compile(rb"^x-mailsort-.*(?:\n[ \t].*)*", re.I | re.M)
 _OWNER = re.compile(rb"\b(ana|bob|cy)-")
 
 
-def taken_for_drags(box):
+def taken_for_drags(user):
     """Identities, by the labels and by the history."""
-    with opened(box.user, wait=120) as ledger:
+    with opened(user, wait=120) as ledger:
         examples, history = ledger.messages.examples(), ledger.history.latest()
     moved = {one.identity for one in examples if one.origin in (Origin.DRAG, Origin.BULK)}
     told = (entry for entry in history if entry.kind in ("drag", "rescue", "bulk"))
@@ -40,18 +58,92 @@ def taken_for_drags(box):
 
 def count(run):
     stack, site = run.stack, run.site
-    wait_until(lambda: not stack.queued() or stack.flush() or time.sleep(0.5), 900)
-    with suppress(AssertionError):  # the daemon must catch up by itself
-        wait_until(lambda: not any(_missing(run).values()) or time.sleep(1), run.patience)
-    stack.daemon.stop()
-    false = (taken_for_drags(site.ana) - run.tried) | run.false_drags
+    wait_until(
+        lambda: not (stack.queued() or stack.queued()) or stack.flush() or time.sleep(0.5),
+        HANG_SECONDS,
+    )
+    with suppress(AssertionError):  # the daemons must catch up by themselves
+        wait_until(lambda: not any(_missing(run).values()) or time.sleep(1), HANG_SECONDS)
+    for daemon in site.daemons:
+        daemon.stop()
+    false = set().union(*map(taken_for_drags, site.anas_states)) - run.tried
+    false = false.union(run.false_drags, *map(taken_for_drags, (site.bob.user, site.cy.user)))
+    places = _places(site.ana)
     return {
         **_copies(run),
-        "drags": len(run.dragged),
-        "false drags": len(false | taken_for_drags(site.bob) | taken_for_drags(site.cy)),
+        "drags": len(run.client.dragged),
+        "false drags": len(false),
         **_acts(run),
         **_missing(run),
+        **_left_alone(run, places),
+        "mail sorted twice": len(_sorted_twice(run, places)),
+        **_on_the_page(run, places),
         "faults": sum(run.faults.values()),
+    }
+
+
+def _places(box):
+    """For each message, the folder of each of its copies."""
+    places = defaultdict(list)
+    for folder, entry in box.files():
+        places[wire.identity(entry.path.read_bytes())].append(folder)
+    return places
+
+
+def _from_each_daemon(run, read):
+    """The lists that `read` makes of Ana's ledgers, joined."""
+    found = []
+    for user in run.site.anas_states:
+        with read_only(user.ledger_path) as ledger:
+            found += read(ledger)
+    return found
+
+
+def _done(run, *kinds):
+    acts = _from_each_daemon(run, lambda ledger: ledger.journal.done_since(0))
+    return [act for act in acts if act.kind in kinds]
+
+
+def _left_alone(run, places):
+    """`sweep` may move uploaded mail. A flag holds back the moves that are decided after it."""
+    client, forwarded = run.client, _forwarded(run)
+    moved = {one for one, folders in places.items() if set(folders) != {"INBOX"}}
+    swept = {act.identity for act in _done(run, "sweep")}
+    late = {
+        act.identity
+        for act in _done(run, "file", "sweep")
+        if act.target != INBOX and act.time > client.flagged.get(act.identity, inf)
+        if len(places[act.identity]) == 1
+    }
+    always_flagged = run.flagged_by_rule | client.uploaded_flagged
+    return {
+        "uploads": len(client.uploaded & places.keys()),
+        "uploaded mail moved or forwarded": len(client.uploaded & (moved - swept | forwarded)),
+        "flags": len(client.flagged.keys() | (always_flagged & places.keys())),
+        "flagged mail moved or forwarded": len(late | (always_flagged & (moved | forwarded))),
+    }
+
+
+def _sorted_twice(run, places):
+    """After arrival, by two daemons or by one. Each copy of a duplicate may be sorted."""
+    sorted_ = Counter(act.identity for act in _done(run, "file"))
+    return {one for one, times in sorted_.items() if times > len(places[one])}
+
+
+def _on_the_page(run, places):
+    visitors, swept = run.visitors, {act.identity for act in _done(run, "sweep")}
+    with opened(run.site.ana.user) as ledger:
+        name = ledger.folders.names()[visitors.folder]
+        taught = {e.identity for e in ledger.messages.examples() if e.folder == visitors.folder}
+    unfiled = [one for one in visitors.filed if name not in places[one] or one not in taught]
+    kept = [one for one in visitors.undone - swept if "INBOX" not in places[one] or one in taught]
+    return {
+        "page acts": len(visitors.filed) + 2 * len(visitors.undone),
+        "of those, undos": len(visitors.undone),
+        "page acts lost": len(unfiled) + len(kept),
+        "screens": visitors.screens,
+        "screens with another user's text": visitors.leaks,
+        "screens that failed": visitors.errors,
     }
 
 
@@ -91,15 +183,14 @@ def _acts(run):
     """`why`, `recent` and `status` say what the journal does."""
     arrived = _forwarded(run)
     with opened(run.site.ana.user) as ledger:
-        forwards, done = ledger.journal.forwards_since(0), ledger.journal.done_since(0)
         mistaken = _untaught(run, ledger) & _in_doubt(run, ledger)
-        refused = _refused_by_the_relay(ledger)
+    forwards = _from_each_daemon(run, lambda ledger: ledger.journal.forwards_since(0))
     said = {act.identity for act in forwards if act.state == "done"}
     return {
         "drags that no sync can tell": len(mistaken),
-        "swept": sum(act.kind == "sweep" for act in done),
+        "swept": len(_done(run, "sweep")),
         "forwards": len(arrived),
-        "forwards that the relay refused": len(refused),
+        "forwards that the relay refused": len(_from_each_daemon(run, _refused_by_the_relay)),
         "false statements about forwards": len(said ^ arrived),
     }
 
@@ -107,16 +198,17 @@ def _acts(run):
 def _untaught(run, ledger):
     names = {folder.id: folder.name for folder in ledger.folders.present()}
     taught = {(e.identity, names.get(e.folder)) for e in ledger.messages.examples()}
-    return {identity for identity, _ in run.dragged.items() - taught}
+    return {identity for identity, _ in run.client.dragged.items() - taught}
 
 
 def _in_doubt(run, ledger):
     """Drags that look like a rule's work, a second delivery, or a move that mailsort owed."""
     names = {folder.id: folder.name for folder in ledger.folders.present()}
     acts = ledger.journal.done_since(0)
-    same_way = run.dragged.items() & {(act.identity, names.get(act.target)) for act in acts}
+    dragged = run.client.dragged
+    same_way = dragged.items() & {(act.identity, names.get(act.target)) for act in acts}
     unused = {v.record.identity for v in ledger.verdicts.since(0) if v.outcome == "overruled"}
-    seen = (one for one in run.dragged if ledger.messages.has_text(one))
+    seen = (one for one in dragged if ledger.messages.has_text(one))
     twice = {one for one in seen if len(ledger.messages.trace(one).deliveries) > 1}
     return unused | twice | {identity for identity, _ in same_way}
 
@@ -127,20 +219,34 @@ def _refused_by_the_relay(ledger):
     return {act.identity for act in forwards if act.reason.startswith("the mail server said 5")}
 
 
+def _unsent(run, ledger):
+    owed = {
+        found.record.identity
+        for found in ledger.verdicts.since(0)
+        if found.record.verdict.forward_to and found.outcome == "obeyed"
+    }
+    return owed - _forwarded(run) - _refused_by_the_relay(ledger)
+
+
+def _undone_work(run, ledger):
+    unseen = run.for_ana - ledger.folders.all_mail()
+    journal = ledger.journal
+    return [*unseen, *ledger.arrivals.waiting(), *journal.owed_moves(), *journal.owed_forwards()]
+
+
 def _missing(run):
-    site = run.site
-    with opened(site.ana.user, wait=120) as ledger:
-        owed = {
-            found.record.identity
-            for found in ledger.verdicts.since(0)
-            if found.record.verdict.forward_to and found.outcome == "obeyed"
-        }
-        unsent = owed - _forwarded(run) - _refused_by_the_relay(ledger)
+    site, users = run.site, run.site.anas_states
+    work = [path for user in users for path in spool.verdicts(user).waiting()]
+    work += _from_each_daemon(run, partial(_undone_work, run))
+    unsent = _from_each_daemon(run, partial(_unsent, run))
+    unsent += [path for user in users for path in spool.outbox(user).waiting()]
+    with read_only(site.ana.user.ledger_path) as ledger:
         missing = {
             "drags lost": len(_untaught(run, ledger) - _in_doubt(run, ledger)),
             "commands lost": run.commands - len(ledger.preferences.votes),
-            "forwards lost": len(unsent) + len(spool.outbox(site.ana.user).waiting()),
+            "forwards lost": len(unsent),
+            "work left undone": len(work),
         }
-    with opened(site.dee.user, wait=120) as ledger:
+    with read_only(site.dee.user.ledger_path) as ledger:
         moved = sum(example.origin == Origin.BULK for example in ledger.messages.examples())
         return missing | {"bulk moves lost": len(ledger.messages.with_text()) - moved}

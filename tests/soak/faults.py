@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from mailsort.errors import Problem
 from mailsort.mailbox.maildir import delivery
 from mailsort.mailbox.maildir import reading as maildir
+from mailsort.meaning import files as model_files
 from mailsort.state import files, ledger
 from mailsort.state.locks import locked
 from tests.soak import counting
@@ -33,14 +34,15 @@ def own_disk(path):
 
 @contextmanager
 def daemon_killed(run):
-    run.stack.daemon.kill()
+    daemon = run.rng.choice(run.site.daemons)
+    daemon.kill()
     yield
-    run.stack.daemon.start()
+    daemon.start()
 
 
 @contextmanager
 def workers_killed(run):
-    for pid in run.stack.daemon.workers():
+    for pid in (pid for daemon in run.site.daemons for pid in daemon.workers()):
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
     yield
@@ -93,7 +95,7 @@ def ledger_locked(run):
 def ledger_damaged(run):
     """Bob's, since the drags that are accounted for are Ana's."""
     user = run.site.bob.user
-    run.false_drags |= counting.taken_for_drags(run.site.bob)
+    run.false_drags |= counting.taken_for_drags(user)
     with locked(user.lock_path, 120):
         data = user.ledger_path.read_bytes()
         user.ledger_path.write_bytes(
@@ -111,6 +113,27 @@ def model_damaged(run):
     with suppress(FileNotFoundError):
         os.truncate(run.site.ana.user.filter_path, 1000)
     yield
+
+
+@contextmanager
+def language_model_missing(run):
+    folder = run.site.language_model
+    away = folder.rename(folder.with_name("no-language-model"))
+    yield
+    away.rename(folder)
+
+
+@contextmanager
+def language_model_damaged(run):
+    """A file is cut short. The real one is shared with other tests, so only its link is touched."""
+    link = run.site.language_model / run.rng.choice(model_files.FILES).name
+    real, draft = link.readlink(), link.with_name("draft")
+    with real.open("rb") as whole:
+        draft.write_bytes(whole.read(100_000))
+    draft.rename(link)
+    yield
+    draft.symlink_to(real)
+    draft.rename(link)
 
 
 @contextmanager
@@ -190,8 +213,7 @@ def mail_resynced(run):
 
 def overflow_and_move_at_once(run):
     """With the daemon frozen, so that the kernel's queue of events cannot be emptied in time."""
-    target = run.site.dee.folder("After") / "cur"
-    time.sleep(0.5)
+    target = run.site.dee.path("After") / "cur"
     run.stack.daemon.process.send_signal(signal.SIGSTOP)
     for entry in maildir.entries(run.site.dee.path("Before")):
         entry.path.rename(target / entry.file_name)
@@ -207,6 +229,8 @@ OF_THE_HOST = (
     ledger_locked,
     ledger_damaged,
     model_damaged,
+    language_model_missing,
+    language_model_damaged,
     mail_root_gone,
 )
 FAULTS = (
