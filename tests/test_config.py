@@ -31,6 +31,13 @@ def test_the_example_shows_every_setting_with_its_true_default():
         assert re.search(rf"(?m)^#?\[*{key.rpartition('.')[2]}\b", text), key
 
 
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.2.0-imap", "0.2.0-account"])
+def test_every_setting_of_an_earlier_release_is_accepted(release):
+    """The changelog says to delete `stamp`."""
+    path = Path(__file__).parent / "fixtures" / f"config-{release}.toml"
+    assert config.parse(path.read_text().replace("stamp = true", ""), path).state_dir
+
+
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
