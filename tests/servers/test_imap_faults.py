@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 import pytest
 
 from mailsort.learn.examples import Origin
+from mailsort.mailbox.imap.connection import Connection
 from mailsort.state.ledger import opened
 from tests.support import imap_servers, mail
 from tests.support.home import wait_until
@@ -213,3 +214,18 @@ def test_roles_come_from_special_use_and_other_namespaces_are_left_alone(tmp_pat
         raw = ana.arrive(mail.written("Zebra"))
         ana.imap.copy(ana.select(raw), ana.folder("Alles"))  # as Gmail shows all mail there
         assert ana.learn().where(raw) == ["Alles", "Eimer"]
+
+
+@on_dovecot
+def test_a_message_that_is_expunged_as_its_forward_begins_is_not_sent_empty(ana, sink, monkeypatch):
+    def piece_of_expunged(*arguments):
+        ana.delete(raw)
+        return piece(*arguments)
+
+    ana.tell("always Invoices: invoice\nforward Invoices: me@remote.example")
+    ana.learn()
+    piece, raw = Connection.piece, mail.of_kind("invoice") + b"invoice\n"
+    monkeypatch.setattr(Connection, "piece", piece_of_expunged)
+    ana.arrive(raw)
+    ana.learn()
+    assert not ana.where(raw) and [sent.content for sent in sink.mail] == []

@@ -49,7 +49,8 @@ class Fetcher:
             while found := self._session.connection().piece(uid, start, _PIECE_BYTES):
                 piece, size = found
                 start += file.write(piece)
-                if not piece and start < size:  # another client has just expunged it
+                # Another client has just expunged it. Dovecot then gives its size as 0.
+                if not piece and (start < size or not size):
                     break
                 if len(piece) != _PIECE_BYTES:
                     return None
