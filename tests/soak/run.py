@@ -23,6 +23,7 @@ HOOKS = tuple(site.WIRINGS)
 _COMMANDS = 20
 _ROUND_MESSAGES = 100  # or fewer, so that each kind of fault has a round
 _MOST_IN_A_FAULT = 20
+_MESSAGES_AN_ACT = 15
 
 
 def soak(hook, filed, sent, moved_at_once, kinds=faults.FAULTS, seed=0):
@@ -69,10 +70,13 @@ class Run:
 
     def _round(self, fault, numbers, ana):
         share = min(len(numbers) // 3, _MOST_IN_A_FAULT)
-        self._send(numbers[: -2 * share])
-        self._catch_up()
         self.visitors.await_page()
-        acts = [ana.submit(self._act)]
+        calm, acts = numbers[: -2 * share], []
+        for start in range(0, len(calm), _MESSAGES_AN_ACT):
+            acts += [ana.submit(self._act)] if start else []
+            self._send(calm[start : start + _MESSAGES_AN_ACT])
+        self._catch_up()
+        acts.append(ana.submit(self._act))
         self._send(numbers[-2 * share : -share])
         with fault(self):
             self._send(numbers[-share:], is_broken=True)
