@@ -77,7 +77,7 @@ def count(run):
         **_missing(run),
         **_left_alone(run, places),
         "mail sorted twice": len(_sorted_twice(run, places)),
-        **_on_the_page(run, places),
+        **(_on_the_page(run, places) if run.visitors else {}),
         "faults": sum(run.faults.values()),
     }
 
@@ -236,7 +236,8 @@ def _undone_work(run, ledger):
 
 def _missing(run):
     site, users = run.site, run.site.anas_states
-    work = [path for user in users for path in spool.verdicts(user).waiting()]
+    queues = [queue(user) for user in users for queue in (spool.verdicts, spool.handed)]
+    work = [path for queue in queues for path in queue.waiting()]
     work += _from_each_daemon(run, partial(_undone_work, run))
     unsent = _from_each_daemon(run, partial(_unsent, run))
     unsent += [path for user in users for path in spool.outbox(user).waiting()]

@@ -229,12 +229,12 @@ OF_THE_HOST = (
     ledger_locked,
     ledger_damaged,
     model_damaged,
-    language_model_missing,
-    language_model_damaged,
     mail_root_gone,
 )
+OF_THE_LANGUAGE_MODEL = (language_model_missing, language_model_damaged)
 FAULTS = (
     *OF_THE_HOST,
+    *OF_THE_LANGUAGE_MODEL,
     dovecot_restarted,
     connections_dropped,
     sweep_killed,

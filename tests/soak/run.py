@@ -26,8 +26,8 @@ _MOST_IN_A_FAULT = 20
 _MESSAGES_AN_ACT = 15
 
 
-def soak(hook, filed, sent, moved_at_once, kinds=faults.FAULTS, seed=0):
-    with site.running(hook, filed, moved_at_once) as ready:
+def soak(hook, filed, sent, moved_at_once, kinds=faults.FAULTS, seed=0, has_page=True):
+    with site.running(hook, filed, moved_at_once, has_page) as ready:
         run = Run(hook, ready, sent, seed)
         run.go_through(kinds)
         return counting.count(run)
@@ -47,7 +47,7 @@ class Run:
         self.client = Client(ready, self.tried)
         hers = (raw for n, raw in enumerate(self.sent) if ANA in self._recipients(n)[1])
         self.for_ana = set(map(wire.identity, hers))
-        self.visitors = Visitors(ready, self.tried, self.for_ana)
+        self.visitors = Visitors(ready, self.tried, self.for_ana) if ready.page else None
         self._commands_to, self._waiting, self._attempt = ready.commands_to, [], None
 
     def go_through(self, kinds):
@@ -70,7 +70,8 @@ class Run:
 
     def _round(self, fault, numbers, ana):
         share = min(len(numbers) // 3, _MOST_IN_A_FAULT)
-        self.visitors.await_page()
+        if self.visitors:
+            self.visitors.await_page()
         calm, acts = numbers[: -2 * share], []
         for start in range(0, len(calm), _MESSAGES_AN_ACT):
             acts += [ana.submit(self._act)] if start else []
@@ -91,7 +92,8 @@ class Run:
 
     def _act(self):
         self.client.act()
-        self.visitors.act(spared={*self.client.flagged, *self.flagged_by_rule})
+        if self.visitors:
+            self.visitors.act(spared={*self.client.flagged, *self.flagged_by_rule})
 
     def _recipients(self, number):
         """Those that are named, and those that get a copy."""

@@ -53,7 +53,7 @@ def named_for(address, folder):
 class Site:
     """Its boxes are the users' files, whichever way mailsort reaches them."""
 
-    def __init__(self, stack):
+    def __init__(self, stack, has_page):
         self.stack = stack
         (stack.root / "files").mkdir()
         as_files = Home(stack.root / "files")
@@ -63,7 +63,8 @@ class Site:
         )
         self.ana, self.bob, self.cy, self.dee = map(as_files.box, (ANA, BOB, CY, DEE))
         self.mail_backup = stack.root / "disk/mail/backup"
-        self.language_model, self.page = stack.root / "language-model", f"127.0.0.1:{free_port()}"
+        self.language_model = stack.root / "language-model"
+        self.page = f"127.0.0.1:{free_port()}" if has_page else None
         self.daemons = []  # Ana's account has a second one, as on her laptop
         self.links, self.private, self.own_texts, self.like_forwarded = {}, {}, {}, []
 
@@ -97,7 +98,7 @@ class Site:
         self.language_model.mkdir()
         for file in model_files.FILES:
             (self.language_model / file.name).symlink_to(model_files.folder(None) / file.name)
-        stack.home.configure(web={"listen": self.page})
+        stack.home.configure(web=self.page and {"listen": self.page})
         for daemon in self.daemons:
             daemon.home.configure(
                 forward={"relay": f"127.0.0.1:{stack.sink.port}", "per_hour": 10**6},
@@ -154,7 +155,7 @@ class Site:
                 _in_this_process(daemon.home, "tell", ANA, f"forward {folder}: {FORWARDED_TO}")
         for address in (BOB, CY, DEE):
             _in_this_process(self.stack.home, "learn", address)
-        for address in (ANA, BOB):
+        for address in (ANA, BOB) if self.page else ():
             self.links[address] = page.link_in(
                 _in_this_process(self.stack.home, "tell", address, "page")
             )
@@ -164,9 +165,9 @@ class Site:
 
 
 @contextmanager
-def running(hook, filed, moved_at_once):
+def running(hook, filed, moved_at_once, has_page):
     def prepare(stack):
-        stack.site = Site(stack)
+        stack.site = Site(stack, has_page)
         stack.site.wire(hook)
         stack.site.fill(filed, moved_at_once)
 
