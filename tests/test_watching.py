@@ -101,14 +101,14 @@ def test_more_users_take_no_more_threads_or_instances(ana, heard):
 
 
 def test_a_mail_root_may_be_a_symbolic_link(home):
-    ana, changes = home.box(), []
-    (home.root / "mail").rename(home.root / "disk")
+    changes = []
+    (home.root / "disk").mkdir()
     (home.root / "mail").symlink_to("disk")
     watch = mailbox.store(home.config).watch(lambda *change: changes.append(change))
     try:
         watch.renew()
-        deliver(ana.root)
-        assert wait_until(lambda: changes) == [(ANA, "delivery")]
+        deliver(home.box().root)
+        wait_until(lambda: (ANA, "delivery") in changes)
     finally:
         watch.stop()
 

@@ -102,6 +102,7 @@ class _Handler(events.FileSystemEventHandler):
         self.has_lost_events = False
 
     def on_events_lost(self, event: events.EventsLostEvent) -> None:
+        """`renew` then starts afresh, since watchdog's own repair can overflow the queue again."""
         log.warning("every Maildir will be scanned: the watcher's queue overflowed")
         self.has_lost_events = True
 
