@@ -97,6 +97,12 @@ def test_a_trial_reports_once_after_its_first_week(ana):
     assert ana.learn(days_later=8).replies() == [report]
 
 
+def test_a_trial_that_only_the_admin_can_end_sends_nothing_unasked(ana):
+    ana.home.configure(sorting={"trial": True})
+    ana.deliver(mail.of_kind("invoice"))
+    assert not ana.learn(days_later=8).replies()
+
+
 def test_its_times_are_in_the_zone_of_the_last_command_mail(ana):
     raw = filed(ana)
     command = mail.written("status", to=ana.secret_address).replace(b" -0000", b" +0530", 1)

@@ -1,6 +1,7 @@
 """Send a user the digest of sorted mail, as often as they have chosen.
 
-By default it comes only when filed mail has stayed unread, or after the first week of a trial.
+By default it comes only when filed mail has stayed unread, or after the first week of a trial
+that the user may end. Of any other trial, users are not told.
 """
 
 from mailsort.commands import track_record
@@ -60,14 +61,13 @@ def _left_unread(account: Account) -> None:
 
 def _first_week_of_trial(account: Account) -> None:
     config, ledger = account.config, account.ledger
-    if ledger.meta.get("told of trial", False):
+    if not config.lets_users_start or ledger.meta.get("told of trial", False):
         return
     began = ledger.verdicts.first_on_trial()
     if began is None or account.now - began < _WEEK:
         return
     if trial := track_record.of_trial(ledger):
-        start = ["start"] if config.lets_users_start else []
-        _owe(account, trial, "Your first week on trial", "recent", *start)
+        _owe(account, trial, "Your trial so far", "recent", "start")
         ledger.meta.set("told of trial", True)
 
 
