@@ -90,7 +90,12 @@ class Sorter:
             placement = Placement(placement.verdict.in_inbox("unsorted", why))
         verdict = placement.verdict
         record = VerdictRecord(
-            message.identity, time.time(), message.subject, message.sender, verdict
+            message.identity,
+            time.time(),
+            message.subject,
+            message.sender,
+            verdict,
+            message.sender_name,
         )
         try:
             encoded = msgspec.json.encode(record)

@@ -175,6 +175,7 @@ class VerdictRecord(msgspec.Struct, frozen=True):
     subject: str
     sender: str
     verdict: Verdict
+    sender_name: str = ""
 
 
 def log_line(user: str, envelope: Envelope, verdict: Verdict) -> str:

@@ -1,10 +1,12 @@
 """tests/fixtures/home-1.tar.xz is a mailbox and its state, in format 1; home-2 is in format 2."""
 
+import json
 import re
 import shutil
 import sqlite3
 import tarfile
 import time
+import zlib
 from contextlib import closing
 from pathlib import Path
 
@@ -123,6 +125,18 @@ def test_a_line_that_format_2_held_names_the_folder_that_it_named_then(home):
     ana.rename("Travel", "Old")
     ana.rename("Invoices", "Travel")
     assert "Confirmed: discard Old" in mail.text_of(ana.learn().reply(previews["discard"], "yes"))
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_old_mail_is_found_by_its_senders_name(home, number):
+    ana = unpack(home, number)
+    with closing(sqlite3.connect(ana.user.ledger_path)) as db, db:
+        [(identity, packed)] = db.execute("SELECT identity, message FROM contents LIMIT 1")
+        named = json.dumps(json.loads(zlib.decompress(packed)) | {"sender_name": "Zeppelin"})
+        query = "UPDATE contents SET message = ? WHERE identity = ?"
+        db.execute(query, (zlib.compress(named.encode()), identity))
+    with ledgers.opened(ana.user) as ledger:
+        assert [one.identity for one in ledger.messages.having(["zeppelin"])] == [identity]
 
 
 def test_verify_and_backup_read_the_old_format_and_leave_it_as_it_is(home):

@@ -1,6 +1,7 @@
 """What a reply says, where its buttons lead, and when none is needed."""
 
 import io
+import re
 from urllib.parse import parse_qs, unquote
 
 import pytest
@@ -150,6 +151,15 @@ def test_find_lists_every_match_with_where_it_went_and_why(banked):
     assert "No message has" in banked.tell("find southbank")
 
 
+@pytest.mark.parametrize("name", ["Northbank", "Crédit Öst"])
+def test_find_knows_a_senders_name_for_as_long_as_the_subject(ana, name):
+    raw = ana.put("Travel", mail.written("Your cover", "", f"{name} <alerts@nb.example>"))
+    assert "1 message has" in ana.tell(f"find {name.upper()} cover")
+    ana.delete(raw)
+    ana.learn().learn(days_later=1).learn(days_later=31)
+    assert "No message has" in ana.tell(f"find {name}")
+
+
 @pytest.mark.back_ends("maildir", "dovecot")
 def test_find_follows_a_message_and_passes_over_commands_and_replies(ana):
     raw = ana.deliver(mail.written("Zeppelin tour", "", "desk@blimps.example"))
@@ -171,8 +181,9 @@ def test_mail_that_was_deleted_long_ago_is_found_only_by_its_sender_and_not_expl
 
 def test_find_knows_discarded_mail(ana):
     ana.confirmed("discard Travel")
-    raw = ana.deliver(mail.of_kind("travel"))
-    assert "Discarded, as mail for Travel" in ana.tell(f"find {mail.parsed(raw)['Subject']}")
+    raw = ana.deliver(re.sub(rb"From: (.*)", rb"From: Zeppelin <\1>", mail.of_kind("travel")))
+    for words in (mail.parsed(raw)["Subject"], "zeppelin"):
+        assert "Discarded, as mail for Travel" in ana.tell(f"find {words}")
 
 
 def test_a_signature_that_starts_with_find_is_no_command():

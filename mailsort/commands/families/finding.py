@@ -22,16 +22,19 @@ def matching(context: Context, text: str) -> list[Named]:
     Discarded mail is known only by its verdict.
     """
     ledger, wanted = context.ledger, words(text).split()[:_MOST_WORDS]
-    known = {
-        record.identity: Named(record.time, record.identity, record.subject, record.sender)
-        for record in (found.record for found in ledger.verdicts.without_text())
-    }
-    for one in ledger.messages.like(wanted):
-        known[one.identity] = Named(one.arrived, one.identity, one.subject, one.sender)
+    if not wanted:
+        return []
+    found = {}
+    for record in (one.record for one in ledger.verdicts.without_text()):
+        has = fold(f"{record.subject} {record.sender_name} {record.sender}")
+        if all(word in has for word in wanted):
+            found[record.identity] = Named(
+                record.time, record.identity, record.subject, record.sender
+            )
+    for one in ledger.messages.having(wanted):
+        found[one.identity] = Named(one.arrived, one.identity, one.subject, one.sender)
     commands = ledger.requests.identities()
-    texts = ((one, fold(f"{one.subject} {one.sender}")) for one in known.values())
-    found = (one for one, has in texts if wanted and all(word in has for word in wanted))
-    return sorted((one for one in found if one.identity not in commands), reverse=True)
+    return sorted((one for one in found.values() if one.identity not in commands), reverse=True)
 
 
 def match(context: Context, message: Named) -> Match:

@@ -9,6 +9,7 @@ import msgspec
 from mailsort.learn.examples import INBOX, Example, Origin
 from mailsort.mail.message import Message
 from mailsort.mail.terms import extract
+from mailsort.mail.words import fold
 from mailsort.state.ledger.meta import Meta
 
 _DECODER = msgspec.json.Decoder(Message)
@@ -62,9 +63,14 @@ class KnownMessage(NamedTuple):
 _IDS, _TRACE = msgspec.json.Decoder(list[int]), msgspec.json.Decoder(Trace)
 
 
+def _folded_has(text: str, words: str) -> bool:
+    return all(map(fold(text).__contains__, words.split()))
+
+
 class Messages:
     def __init__(self, db: sqlite3.Connection, meta: Meta) -> None:
         self._db, self._meta = db, meta
+        db.create_function("folded_has", 2, _folded_has)
 
     def add_unparsed(self, identity: str, now: float) -> None:
         """Until a sync has placed it, it counts as deleted."""
@@ -73,8 +79,10 @@ class Messages:
 
     def add(self, message: Message, now: float) -> None:
         self.add_unparsed(message.identity, now)
-        query = "UPDATE messages SET subject = ?, sender = ? WHERE identity = ?"
-        self._db.execute(query, (message.subject, message.sender, message.identity))
+        query = "UPDATE messages SET subject = ?, sender = ?, sender_name = ? WHERE identity = ?"
+        self._db.execute(
+            query, (message.subject, message.sender, message.sender_name, message.identity)
+        )
         packed = zlib.compress(msgspec.json.encode(message), 1)
         terms, _ = extract(message)
         self._db.execute(
@@ -116,16 +124,16 @@ class Messages:
         """Where the user has put each message that came after that."""
         return {one.identity: one.home for one in self._select("arrived >= ? AND placed", time)}
 
-    def like(self, words: list[str]) -> list[KnownMessage]:
-        """Newest first: at least all whose subject or sender has these folded words.
+    def having(self, words: list[str]) -> list[KnownMessage]:
+        """Those with all these folded words in their subject and their sender's name and address.
 
-        SQLite ignores the case only of ASCII.
+        SQLite's own `lower` is far quicker than `fold`, but knows only ASCII.
         """
-        text = "subject || ' ' || sender"
-        has_all = " AND ".join([f"instr(lower({text}), ?)"] * len(words)) or "1"
+        text = "subject || ' ' || sender_name || ' ' || sender"
         is_ascii = f"length(CAST({text} AS BLOB)) = length({text})"
-        where = f"subject || sender != '' AND ({has_all} OR NOT {is_ascii}) ORDER BY +arrived DESC"
-        return self._select(where, *words)
+        has_all = " AND ".join([f"instr(lower({text}), ?)"] * len(words))
+        where = f"CASE WHEN {is_ascii} THEN {has_all} ELSE folded_has({text}, ?) END"
+        return self._select(where, *words, " ".join(words))
 
     def _select(self, where: str, *values: object) -> list[KnownMessage]:
         query = f"SELECT {', '.join(KnownMessage._fields)} FROM messages WHERE {where}"

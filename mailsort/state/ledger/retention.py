@@ -59,7 +59,8 @@ def _drop_deleted_text(db: sqlite3.Connection, meta: Meta, before: float) -> Non
     texts = f"UPDATE contents SET message = NULL WHERE message NOT NULL AND identity IN ({gone})"
     if db.execute(texts, values).rowcount:
         meta.revise()
-    db.execute("UPDATE messages SET subject = '' WHERE deleted < :before AND subject != ''", values)
+    named = "deleted < :before AND subject || sender_name != ''"
+    db.execute(f"UPDATE messages SET subject = '', sender_name = '' WHERE {named}", values)
     for statement in (
         "DELETE FROM verdicts WHERE",
         "UPDATE journal SET verdict = NULL WHERE verdict NOT NULL AND",

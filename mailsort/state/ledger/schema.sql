@@ -33,6 +33,7 @@ CREATE TABLE messages (
     arrived REAL NOT NULL,
     subject TEXT NOT NULL DEFAULT '',
     sender TEXT NOT NULL DEFAULT '',
+    sender_name TEXT NOT NULL DEFAULT '',
     home BLOB NOT NULL DEFAULT '[]',  -- ids of the destinations that it was last seen in
     placed INTEGER NOT NULL DEFAULT 0,  -- the user has moved it
     changed REAL NOT NULL DEFAULT 0,  -- when its copies last did; 0 until a sync has placed it

@@ -8,7 +8,7 @@ import sqlite3
 from pathlib import Path
 
 from mailsort.state.ledger.meta import Meta
-from mailsort.state.ledger.migration import digests, format1, format2, sentences
+from mailsort.state.ledger.migration import digests, format1, format2, sender_names, sentences
 
 
 def fill(db: sqlite3.Connection, old: Path, number: int, outbox: Path | None, now: float) -> None:
@@ -20,6 +20,7 @@ def fill(db: sqlite3.Connection, old: Path, number: int, outbox: Path | None, no
     else:
         format2.copy(db)
     sentences.complete_trial_verdicts(db)
+    sender_names.fill(db)
     digests.default_unless_chosen(db)
     Meta(db).revise()
     db.execute("COMMIT")

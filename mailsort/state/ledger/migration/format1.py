@@ -24,7 +24,7 @@ INSERT INTO meta SELECT * FROM old.meta;
 INSERT INTO folders (id, name, kind, ref, since, gone)
     SELECT id, name, kind, path, since, iif(present, NULL, :now) FROM old.folders;
 INSERT INTO messages
-    SELECT identity, arrived, subject, sender, home, placed, changed,
+    SELECT identity, arrived, subject, sender, '', home, placed, changed,
         iif(identity IN (SELECT identity FROM old.files JOIN old.folders ON id = folder
                          WHERE present AND identity NOT NULL), NULL, changed),
         muted, CAST('{"deliveries":' || CAST(deliveries AS TEXT) || '}' AS BLOB)
