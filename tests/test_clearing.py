@@ -109,11 +109,58 @@ def test_a_list_stays_while_its_buttons_are_pressed(ana):
     assert sorted(ana.replies()) == sorted([listing, fixed])
 
 
-def test_a_refusal_stays_until_it_is_read(ana):
-    refusal = ana.answer_to("puase")
-    assert sorted([ana.answer_to("status"), refusal]) == sorted(ana.replies())
-    ana.read(refusal)
-    assert [ana.answer_to("folders")] == ana.replies()
+@everywhere
+def test_a_refusal_is_repeated_until_it_is_read(ana):
+    ana.answer_to("puase")
+    ana.answer_to("keywords Nowhere")
+    last = ana.answer_to("status")
+    said = mail.text_of(last)
+    assert ana.replies() == [last] and "puase" in said and "Nowhere" in said
+    assert mail.links_in(last)["pause"] == "pause"
+    ana.read(last)
+    assert "puase" not in mail.text_of(ana.answer_to("folders"))
+
+
+def digested(box):
+    box.deliver(mail.of_kind("project"))
+    [digest] = [raw for raw in box.learn(days_later=1.1).replies() if b"have not read" in raw]
+    return digest
+
+
+def answered(box, command):
+    """By the box's clock, which a delivery does not follow."""
+    box.queue(command)
+    before = box.replies()
+    [reply] = [raw for raw in box.learn().replies() if raw not in before]
+    return reply
+
+
+@everywhere
+def test_beside_an_unread_digest_a_reply_stands_in_for_the_preview(ana):
+    digest = digested(ana)
+    answered(ana, FORWARD)
+    reply = answered(ana, "status")
+    assert sorted(ana.replies()) == sorted([digest, reply])
+    assert mail.links_in(reply)["see it again"] == f"try {FORWARD}"
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+def test_a_digest_leaves_room_for_an_unread_reply_or_else_for_the_preview(ana, is_read):
+    preview, reply = ana.answer_to(FORWARD), ana.answer_to("puase")
+    if is_read:
+        ana.read(reply)
+    digest = digested(ana)
+    assert sorted(ana.replies()) == sorted([digest, preview if is_read else reply])
+    assert ("see it again" in mail.links_in(digest)) != is_read
+    assert "puase" not in mail.text_of(digest)
+
+
+def test_a_change_that_was_seen_again_and_made_is_no_longer_named(ana):
+    ana.answer_to(FORWARD)
+    ana.answer_to("discard Travel")
+    again = ana.answer_to(mail.links_in(ana.answer_to("status"))["see it again"])
+    assert "see it again" not in mail.links_in(again)
+    assert "see it again" not in mail.links_in(ana.reply(again, "yes"))
 
 
 def test_the_welcome_stays_while_there_is_room(ana):

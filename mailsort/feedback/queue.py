@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from mailsort import limits, sync
 from mailsort import mailbox as mailboxes
-from mailsort.commands import holding, policy, results
+from mailsort.commands import policy, results
 from mailsort.commands.context import Context
 from mailsort.commands.outcomes import Outcome
 from mailsort.config import Config
@@ -22,8 +22,8 @@ from mailsort.feedback import proof, reading
 from mailsort.feedback import request as requesting
 from mailsort.feedback.language import parsing
 from mailsort.feedback.language.asking import Asking
-from mailsort.feedback.language.outcomes import NotDone, Unconfirmed, Understood
-from mailsort.feedback.replies import clearing, local_time, render, sending
+from mailsort.feedback.language.outcomes import NotDone, Understood
+from mailsort.feedback.replies import clearing, local_time, reminding, render, sending
 from mailsort.feedback.replies.page import Page
 from mailsort.mail.message import Message, read
 from mailsort.state import ledger as ledgers
@@ -129,16 +129,18 @@ def _take(account: Account, raw: bytes, keeps_failing: bool) -> None:
 
 def _answer(account: Account, raw: bytes, request: Message, refusal: NotDone | None) -> None:
     ledger, context = account.ledger, Context(account)
+    is_read = clearing.read_marks(account)
     with ledger.transaction():
         local_time.remember(ledger, raw)
         ledger.requests.add(request.identity, account.now, None)  # so no command finds this mail
         outcomes: list[Outcome] = [refusal] if refusal else _obey(context, raw, request)
         if not outcomes:
             return
-        outcomes = _with_unconfirmed(context, outcomes)
-        ledger.requests.reword(request.identity, _reply(account, request, outcomes))
         page = sending.page_for(account, outcomes)
-        ledger.own_mail.add(request.identity, _kind_of(page), page.asks)
+        kind: Kind = "listing" if page.has("message") else "reply"
+        outcomes += reminding.reminders(account, kind, page.asks, is_read, outcomes)
+        ledger.requests.reword(request.identity, _reply(account, request, outcomes))
+        ledger.own_mail.add(request.identity, kind, page.asks, reminding.refused_in(outcomes))
     if ledger.owes_moves:  # after a crash from here on, the reply says only "has begun"
         sync.finish_moves(account)
         outcomes = results.current(ledger, outcomes)
@@ -163,19 +165,6 @@ def _obey(context: Context, raw: bytes, request: Message) -> list[Outcome]:
     except Exception:  # it would fail again, and hold up every later command
         log.exception("%s: a command failed", context.account.user.address)
         return [_FAILED]
-
-
-def _with_unconfirmed(context: Context, outcomes: list[Outcome]) -> list[Outcome]:
-    """So that no change is forgotten with its preview."""
-    codes = clearing.unshown_codes(context.account)
-    waiting = [change.command for code in codes for change in holding.get(context, code)]
-    return [*outcomes, Unconfirmed(waiting)] if waiting else outcomes
-
-
-def _kind_of(page: Page) -> Kind:
-    if page.has("message"):
-        return "listing"
-    return "refusal" if page.has("problem") else "reply"
 
 
 def _reply(account: Account, request: Message, outcomes: Sequence[Outcome]) -> bytes:

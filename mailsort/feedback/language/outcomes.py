@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from mailsort.commands.command import Changing
 from mailsort.commands.outcomes import Match, Named, Outcome
+from mailsort.state.ledger.own_mail import RefusedLine
 
 
 class Understood(Outcome, frozen=True):
@@ -31,6 +32,12 @@ class Unconfirmed(Outcome, frozen=True):
     """Changes that still wait, and whose previews have made room for later replies."""
 
     commands: Sequence[Changing]
+
+
+class UnreadRefusals(Outcome, frozen=True):
+    """Newest first, from replies that have made room before they were read."""
+
+    lines: Sequence[RefusedLine]
 
 
 class AlsoFound(Outcome, frozen=True):

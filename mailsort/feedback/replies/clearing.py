@@ -2,11 +2,11 @@
 
 Only a copy that mailsort stored itself is deleted: the ledger has its reference and a hash of its
 content, and both must still match. One that the user has flagged or moved is never deleted.
-Whatever fails, the message stays.
+Whatever fails, the message stays. What the user must still hear of is passed on by reminding.py.
 """
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from mailsort.mail import wire
 from mailsort.mailbox.protocol import INBOX_REF, Fetched
@@ -15,10 +15,8 @@ from mailsort.sync.account import Account
 
 log = logging.getLogger(__name__)
 
-_ANSWERS = ("reply", "refusal", "listing")
-_MOST_AFTER_AN_ANSWER = 2
-# Beside an answer, if there is room. Of two with one rank, the newer is kept.
-_RANKS = {"refusal": 1, "listing": 1, "welcome": 2, "digest": 3, "link": 4}
+_ANSWERS = ("reply", "listing")
+_BY_WORTH = ("listing", "welcome", "digest", "link", "reply")
 
 
 def note_moved(account: Account) -> None:
@@ -27,13 +25,22 @@ def note_moved(account: Account) -> None:
         account.ledger.own_mail.drop(id)
 
 
-def unshown_codes(account: Account) -> list[str]:
-    """Newest first: those that wait, and whose preview is not in INBOX after the next answer."""
-    waiting = account.ledger.held.codes(account.now)
-    asking = [one for one in account.ledger.own_mail.all() if _waits(one, waiting)]
-    kept = next((one for one in asking if one.ref != ""), None)
-    codes = [code for one in asking if one is not kept for code in one.asks if code in waiting]
-    return [code for code in dict.fromkeys(codes) if not (kept and code in kept.asks)]
+def read_marks(account: Account) -> dict[int, bool]:
+    """By id, whether each is read. Not those that the user has flagged, moved or deleted."""
+    mail = account.ledger.own_mail.all()
+    ids = {one.ref: one.id for one in mail if one.ref}
+    copies = account.mailbox.current(INBOX_REF, list(ids)) if ids else []
+    owed = {one.id: False for one in mail if one.ref is None}
+    return owed | {ids[copy.ref]: copy.is_read for copy in copies if not copy.is_flagged}
+
+
+def displaced(
+    account: Account, kind: Kind, asks: Collection[str], is_read: Mapping[int, bool]
+) -> tuple[list[Own], list[Own]]:
+    """Those that are gone once such a message is stored, and those that stay. Newest first."""
+    mail, waiting = account.ledger.own_mail.all(), account.ledger.held.codes(account.now)
+    kept = _kept(kind, asks, [one for one in mail if one.id in is_read], waiting, is_read)
+    return [one for one in mail if one not in kept and (one.id in is_read or one.ref == "")], kept
 
 
 def has_unread(account: Account, kind: Kind) -> bool:
@@ -49,15 +56,13 @@ def clear(account: Account) -> None:
 
 
 def _clear(account: Account) -> None:
-    record, mailbox = account.ledger.own_mail, account.mailbox
+    record = account.ledger.own_mail
     waiting = account.ledger.held.codes(account.now)
     stored = {one.ref: one for one in record.all() if one.ref}
     if len(stored) > 1:
-        copies = mailbox.current(INBOX_REF, list(stored))
-        is_read = {copy.ref: copy.is_read for copy in copies if not copy.is_flagged}
-        there = [one for ref, one in stored.items() if ref in is_read]
-        unread = [one.id for ref, one in stored.items() if not is_read.get(ref)]
-        old = _outdated(there, waiting, unread)
+        is_read = read_marks(account)
+        there = [one for one in stored.values() if one.id in is_read]
+        old = _outdated(there, waiting, is_read)
         _remove(account, {ref: one.identity for ref, one in stored.items() if one in old})
         for one in stored.values():
             if one in old:
@@ -69,35 +74,39 @@ def _clear(account: Account) -> None:
             record.drop(one.id)
 
 
-def _outdated(mail: Sequence[Own], waiting: Collection[str], unread: Collection[int]) -> list[Own]:
-    """`mail` is newest first. Each message outdates the earlier ones of its kind.
-
-    An answer to a command also outdates plain replies, and refusals that were read. It leaves room
-    for only one other message. The last preview that awaits a yes always stays, and so does a
-    digest that is still unread.
-    """
+def _outdated(
+    mail: Sequence[Own], waiting: Collection[str], is_read: Mapping[int, bool]
+) -> list[Own]:
+    """`mail` is newest first."""
     if not mail:
         return []
     newest, *earlier = mail
-    question = next((one for one in earlier if _waits(one, waiting)), None)
-    if question and set(question.asks) <= set(newest.asks):  # it is asked again, as after an edit
-        question = None
-    is_an_answer = newest.kind in _ANSWERS
-    seen = {newest.kind, "reply"} if is_an_answer else {newest.kind}
-    kept, spare = [newest], []
-    for one in earlier:
-        is_last = one.kind not in seen
-        if one is question or (is_last and one.kind == "digest" and one.id in unread):
-            kept.append(one)
-        elif is_last:
-            spare.append(one)
-        if one is not question:
-            seen.add(one.kind)
-    if is_an_answer:
-        spare = [one for one in spare if one.kind != "refusal" or one.id in unread]
-        spare.sort(key=lambda one: _RANKS[one.kind])
-        del spare[max(_MOST_AFTER_AN_ANSWER - len(kept), 0) :]
-    return [one for one in earlier if one not in (*kept, *spare)]
+    kept = _kept(newest.kind, newest.asks, earlier, waiting, is_read)
+    return [one for one in earlier if one not in kept]
+
+
+def _kept(
+    kind: Kind,
+    asks: Collection[str],
+    earlier: Sequence[Own],
+    waiting: Collection[str],
+    is_read: Mapping[int, bool],
+) -> list[Own]:
+    """Beside a new message there is room for one other. `earlier` is newest first.
+
+    But anyone may ask for a link to sign in, so that displaces only its like.
+    """
+    if kind == "link":
+        return [one for one in earlier if one.kind != "link"]
+    outdated = {kind, "reply"} if kind in _ANSWERS else {kind}
+    last = {one.kind: one for one in reversed(earlier) if one.kind not in outdated}
+    digests = [last["digest"]] if "digest" in last else []
+    answers = [] if kind in _ANSWERS else [one for one in earlier if one.kind in _ANSWERS][:1]
+    unread = [one for one in (*digests, *answers) if not is_read[one.id]]
+    # One whose codes the new message has is asked again, as after an edit.
+    questions = [one for one in earlier if _waits(one, waiting) and not set(one.asks) <= set(asks)]
+    spare = [last[each] for each in _BY_WORTH if each in last and not _waits(last[each], asks)]
+    return [*unread, *questions, *spare][:1]
 
 
 def _waits(message: Own, waiting: Collection[str]) -> bool:

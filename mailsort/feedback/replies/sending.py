@@ -6,9 +6,9 @@ Each is queued in the ledger first, so none is lost.
 from collections.abc import Sequence
 
 from mailsort.commands.outcomes import Outcome
-from mailsort.feedback.replies import clearing, local_time, render
+from mailsort.feedback.replies import clearing, local_time, reminding, render
 from mailsort.feedback.replies.page import Page
-from mailsort.feedback.replies.wording import page_of
+from mailsort.feedback.replies.wording import page_of, word
 from mailsort.mail import wire
 from mailsort.mail.message import Message
 from mailsort.mailbox.protocol import INBOX_REF
@@ -36,10 +36,16 @@ def mail(account: Account, page: Page, subject: str, request: Message | None = N
 
 def owe(account: Account, page: Page, subject: str, kind: Kind | None = None) -> None:
     """One of no kind is a notice, which nothing outdates."""
-    name = f"{subject} {account.now}"
-    account.ledger.requests.add(name, account.now, mail(account, page, subject))
+    ledger, name = account.ledger, f"{subject} {account.now}"
     if kind:
-        account.ledger.own_mail.add(name, kind, page.asks)
+        reminders: list[Outcome] = []
+        if kind != "link":
+            reminders = reminding.reminders(account, kind, page.asks, clearing.read_marks(account))
+        page.names = ledger.folders.names()
+        for reminder in reminders:
+            word(reminder, page)
+        ledger.own_mail.add(name, kind, page.asks, reminding.refused_in(reminders))
+    ledger.requests.add(name, account.now, mail(account, page, subject))
 
 
 def deliver_owed(account: Account) -> None:

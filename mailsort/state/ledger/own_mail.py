@@ -4,28 +4,42 @@ import sqlite3
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+import msgspec
+
 from mailsort.learn.examples import INBOX
 
-# A refusal is a reply with a line that was not done, and a listing one that lists messages with
-# their buttons. A link is one to sign in.
-Kind = Literal["reply", "refusal", "listing", "digest", "welcome", "link"]
+# A listing is a reply that lists messages with their buttons. A link is one to sign in.
+Kind = Literal["reply", "listing", "digest", "welcome", "link"]
+
+
+class RefusedLine(msgspec.Struct, frozen=True):
+    line: str  # empty if the whole mail was refused
+    why: str
+    offers: tuple[str, ...]
 
 
 class Own(NamedTuple):
     id: int
     kind: Kind
     asks: list[str]  # the codes that it asks the user to confirm
+    refused: list[RefusedLine]  # that it tells of
     ref: str | None  # None: it is still owed. Empty: it is removed, or the server told none.
     identity: str
+    stored: float
+
+
+_REFUSED = msgspec.json.Decoder(list[RefusedLine])
 
 
 class OwnMail:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def add(self, request: str, kind: Kind, asks: Sequence[str]) -> None:
-        query = "REPLACE INTO own_mail (request, kind, asks) VALUES (?, ?, ?)"
-        self._db.execute(query, (request, kind, " ".join(asks)))
+    def add(
+        self, request: str, kind: Kind, asks: Sequence[str], refused: Sequence[RefusedLine]
+    ) -> None:
+        query = "REPLACE INTO own_mail (request, kind, asks, refused) VALUES (?, ?, ?, ?)"
+        self._db.execute(query, (request, kind, " ".join(asks), msgspec.json.encode(refused)))
 
     def note_stored(self, request: str, ref: str, identity: str, now: float) -> None:
         query = "UPDATE own_mail SET ref = ?, identity = ?, stored = ? WHERE request = ?"
@@ -34,7 +48,10 @@ class OwnMail:
     def all(self) -> list[Own]:
         """Newest first."""
         rows = self._db.execute(f"SELECT {', '.join(Own._fields)} FROM own_mail ORDER BY id DESC")
-        return [Own(id, kind, asks.split(), *rest) for id, kind, asks, *rest in rows]
+        return [
+            Own(id, kind, asks.split(), _REFUSED.decode(refused), *rest)
+            for id, kind, asks, refused, *rest in rows
+        ]
 
     def missed_by_sync(self, synced: float) -> list[int]:
         """The ids of those that were stored before a sync, which did not find them in INBOX."""

@@ -140,6 +140,7 @@ CREATE TABLE own_mail (
     request TEXT NOT NULL UNIQUE,  -- under which it was owed
     kind TEXT NOT NULL,
     asks TEXT NOT NULL,  -- the codes that it asks the user to confirm, with spaces between
+    refused BLOB NOT NULL,  -- a list of RefusedLine
     ref TEXT,  -- of its copy in INBOX; NULL while it is owed, and empty once it is removed
     identity TEXT NOT NULL DEFAULT '',
     stored REAL NOT NULL DEFAULT 0

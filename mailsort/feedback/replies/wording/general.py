@@ -5,7 +5,7 @@ from functools import singledispatch
 
 from mailsort.commands import outcomes
 from mailsort.commands.outcomes import Hold, Outcome, Rerouted
-from mailsort.feedback.language.outcomes import NotDone, Unconfirmed, Understood
+from mailsort.feedback.language.outcomes import NotDone, Unconfirmed, Understood, UnreadRefusals
 from mailsort.feedback.language.spelling import line_of
 from mailsort.feedback.replies.page import Page, count, faint, link, strong, title
 from mailsort.learn.examples import INBOX
@@ -78,13 +78,30 @@ def _held_together(outcome: outcomes.HeldTogether, page: Page) -> None:
 
 @word.register
 def _unconfirmed(outcome: Unconfirmed, page: Page) -> None:
-    """A preview must end with its own code, so there this comes first."""
     lines = list(dict.fromkeys(line_of(command, page.names) for command in outcome.commands))
     note = Page()
     note.say(faint("Earlier, you left these unconfirmed:"))
     for line in lines[:_SHOWN]:
         note.item(faint(line), link("see it again", f"try {line}"))
     note.more(len(lines), _SHOWN)
+    _remind(page, note)
+
+
+@word.register
+def _unread_refusals(outcome: UnreadRefusals, page: Page) -> None:
+    note = Page()
+    note.say(faint("Earlier, these commands failed:"))
+    for refused in outcome.lines[:_SHOWN]:
+        offers = (link(offer, offer) for offer in refused.offers)
+        note.item(
+            strong(refused.line), faint(f"{' – ' if refused.line else ''}{refused.why}"), *offers
+        )
+    note.more(len(outcome.lines), _SHOWN)
+    _remind(page, note)
+
+
+def _remind(page: Page, note: Page) -> None:
+    """A preview must end with its own code, so there the note comes first."""
     page.lines = [*note.lines, *page.lines] if page.asks else [*page.lines, *note.lines]
 
 
