@@ -131,6 +131,12 @@ def test_forged_requests_change_nothing(ana, visitor, listen):
     assert answer.headers["Cache-Control"] == "no-store"
 
 
+def test_a_button_opens_the_profile_or_the_folder_that_it_names(ana, visitor):
+    screen = visitor.get("/act?do=profile+rules").headers["Location"]
+    assert "terms?kind=rules" in visitor.get(screen).html
+    assert "sorted nothing into Travel" in visitor.get("/act?do=recent+Travel").text
+
+
 def test_no_id_reaches_another_users_mail(ana, home, visitor):
     bob = home.box(mail.BOB)
     for number in range(8):

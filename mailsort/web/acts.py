@@ -31,7 +31,6 @@ _SCREEN_OF = {
     commands.ShowFolders: "/folders",
     commands.ShowStatus: "/settings",
     commands.ShowHistory: "/settings",
-    commands.ShowProfile: "/profile",
     commands.ShowPageLink: "/",
 }
 
@@ -67,8 +66,10 @@ def _screen_for(command: Command | None) -> str | None:
         return f"/message/{command.message}?folder={command.folder}"
     if isinstance(command, commands.ShowKeywords):
         return f"/folders/{command.folder}" if command.folder else "/folders"
-    if command == commands.ShowRecent(1):
-        return "/"
+    if isinstance(command, commands.ShowProfile):
+        return f"/profile?kind={command.kind or ''}"
+    if isinstance(command, commands.ShowRecent) and command.folder:  # /moved has all folders' mail
+        return "/" if command == commands.ShowRecent(1) else None
     return _SCREEN_OF.get(type(command)) if command else "/"
 
 
