@@ -4,11 +4,13 @@ import random
 import re
 import shutil
 
+import numpy as np
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from mailsort.demo import invented
 from mailsort.feedback.replies import render
+from mailsort.learn.profiles import linear
 from mailsort.learn.profiles.table import Table
 from mailsort.mail.keyword import Searchable
 from mailsort.mail.message import read
@@ -55,9 +57,9 @@ def by_the_printed_words(printed, raw):
         elif line.startswith("  - The message contains"):
             if all(map(has, re.findall(TERM, line))):
                 return folder
-        elif linear := re.fullmatch(r"  - (.*): start at (\S+) (.*)", line):
-            weights = re.findall(rf"([+-]\d+) ({TERM})", linear[3])
-            totals[linear[1]] = int(linear[2]) + sum(int(w) for w, term in weights if has(term))
+        elif summed := re.fullmatch(r"  - (.*): start at (\S+) (.*)", line):
+            weights = re.findall(rf"([+-]\d+) ({TERM})", summed[3])
+            totals[summed[1]] = int(summed[2]) + sum(int(w) for w, term in weights if has(term))
         elif prototype := re.fullmatch(r"  - (.*?): (.*)", line):
             totals[prototype[1]] = sum(map(has, re.findall(TERM, prototype[2])))
     best = [name for name, total in totals.items() if total == max(totals.values()) > 0]
@@ -129,7 +131,7 @@ def test_linear_weights_are_small_agree_with_the_mail_and_are_coloured(home):
     spans = {
         node.text(): node.attributes["style"] for node in page.css("li span[style*=background]")
     }
-    assert 0 < len(spans) <= 48
+    assert 0 < len(spans) <= 64
     junk = re.sub(r"\W+", " ", b" ".join(ana.held_in("Junk")).decode().lower())
     for text, style in spans.items():
         weight, term = text.split(" ", 1)
@@ -198,6 +200,35 @@ def test_a_firms_addresses_are_one_term_which_finds_what_its_keyword_finds():
 def test_a_word_is_offered_whole_and_once(subject, term):
     table = Table([searchable(2, subject)] * 3 + [searchable(3, "")], pairs=True, fields=False)
     assert [str(table.term(column)) for column in table.telling(0, 5)[0]] == [term]
+
+
+def credible_terms(filed):
+    table = Table(filed, pairs=True, fields=False)
+    return {str(table.term(column)) for column in table.telling(0, 50, only_for=True)[0]}
+
+
+def letter(folder, number, text):
+    """No passage is in two of them."""
+    body = " ".join(f"{part} x{number}" for part in text.split(", "))
+    return folder, Searchable(read(mail.written("Some long subject line", body)))
+
+
+def test_a_much_used_word_that_subjects_shun_is_filler_unless_it_is_long():
+    filed = [letter(2, n, "their, mortgage") for n in range(0, 20, 2)]
+    filed += [letter(2, n, "their") for n in range(1, 20, 2)] + [letter(3, 99, "other")]
+    assert credible_terms(filed) == {"mortgage"}
+
+
+def test_a_set_phrase_does_not_rest_on_a_very_short_word():
+    filed = [letter(2, n, "and password" if n < 9 else "password") for n in range(15)]
+    assert credible_terms([*filed, letter(3, 99, "other")]) == {"password"}
+
+
+def test_a_linear_profile_is_not_filled_up_with_chance_words():
+    filed = [searchable(2, "invoice please" if n < 2 else "invoice") for n in range(10)]
+    table = Table(filed + [searchable(1, "")] * 10, pairs=False, fields=False)
+    [clause] = linear.learn(table, np.random.default_rng(0)).clauses
+    assert [str(term) for term, _ in clause.terms] == ["invoice"]
 
 
 def test_too_little_mail_is_told_how_much_more_is_needed(home):

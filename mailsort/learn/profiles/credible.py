@@ -15,9 +15,11 @@ from mailsort.learn.model import Array
 _PASSAGE = 4  # words in a row
 _LEAST_OWN_SHARE = 0.2  # of the messages that have a term
 LONG = 5  # letters, from which a word is not suspected of being filler
+_BEYOND_DOUBT = 7  # letters, from which a word is no filler even if subjects shun it
 _IDEOGRAPH_LETTERS = 2.5  # so that two make a long word
 _TRIED_USES, _TRIED_SHARE = 12, 0.3
 _PHRASE_HOLDERS, _PHRASE_SHARE = 8, 0.4
+PHRASE_LETTERS = 4  # in each word of a set phrase, which leaves out "and password"
 _COMMON_SHARE = 0.3  # of another folder's mail, on average
 _LEAD, _LEAD_IF_SHORT = 2, 4  # times as common in one folder as in the others
 
@@ -69,12 +71,13 @@ def is_filler(length: Array, uses: Array, in_subjects: Array, subject_share: flo
 
     So the shorter a word, the more it has to show. One of three letters must be a topic: in a few
     subjects, and commoner there than in the text. One of four may instead be much used, in
-    subjects too.
+    subjects too. One of five or six is filler only if subjects shun it, as they do "their".
     """
     by_chance = uses * subject_share
     is_topic = (length + in_subjects > LONG) & (in_subjects > by_chance)
-    is_tried = (uses >= _TRIED_USES) & (in_subjects + 1 > _TRIED_SHARE * by_chance)
-    is_content = (length >= LONG) | ((length >= 4) & is_tried) | ((length >= 3) & is_topic)
+    is_shunned = in_subjects + 1 <= _TRIED_SHARE * by_chance
+    least = np.where(is_shunned, _BEYOND_DOUBT, np.where(uses >= _TRIED_USES, 4, LONG))
+    is_content = (length >= least) | ((length >= 3) & is_topic)
     return np.asarray(~is_content)
 
 

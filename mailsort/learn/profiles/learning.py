@@ -35,7 +35,7 @@ def held_back(examples: Sequence[Example]) -> set[str]:
 
 def learn(kind: ProfileKind, filed: Sequence[tuple[Example, Searchable]]) -> Profile:
     """Seeded, so the same examples give the same profile."""
-    # These bring in scipy.special, and most users have no profile.
+    # Most users have no profile.
     from mailsort.learn.profiles import linear, prototype, rules
     from mailsort.learn.profiles.table import Table
 

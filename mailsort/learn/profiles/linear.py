@@ -12,10 +12,12 @@ from mailsort.learn.profiles.profile import Clause, Profile
 from mailsort.learn.profiles.table import Table
 
 # Chosen by trial on the benchmark mailboxes.
-TERMS = 48  # a folder; the paper's 32 include filler, which is in more of the mail
+TERMS = 64  # a folder; the paper's 32 include filler, which is in more of the mail
 HEAVIEST = 15  # the largest weight, once they are whole numbers
 _PASSES = 12
 _MARGIN = 30  # by which the right folder must lead, or the weights are corrected
+
+_LEAST_GAIN = 3.3  # a G-test at 1%, or a small folder's terms are filled up with chance words
 
 
 def learn(table: Table, rng: np.random.Generator) -> Profile:
@@ -24,7 +26,7 @@ def learn(table: Table, rng: np.random.Generator) -> Profile:
     signs = np.zeros((count + 1, TERMS + 1))  # the last term is the bias, of either sign
     columns = {}
     for folder in np.flatnonzero(table.folders != INBOX).tolist():
-        columns[folder], sign = table.telling(folder, TERMS)
+        columns[folder], sign = table.telling(folder, TERMS, least_gain=_LEAST_GAIN)
         signs[folder, : len(sign)] = sign
         present[:, folder, : len(sign)] = table.presence(columns[folder])
         present[:, folder, -1] = 1

@@ -13,7 +13,9 @@ from mailsort.learn.profiles.profile import Clause, Profile
 from mailsort.learn.profiles.table import Table
 
 # Chosen by trial on the benchmark mailboxes.
-_TERMS_PER_FOLDER = 64  # to choose from, when there are more than two folders
+_TERMS_PER_FOLDER = 64  # to breed from, when there are more than two folders
+_WIDER = 2  # pruning may take up a term from so many times those that were bred from
+_MOST_SCORES = 2_000_000  # generations by folders by messages; pruning makes up for fewer
 _PRUNING_ROUNDS = 3
 _WORTH_READING = 0.3  # the part of one message that a term must put right to stay
 _CREDIT_SLOPE = 1.5  # a message's credit is a logistic curve in its margin,
@@ -34,20 +36,22 @@ class Settings:
     mutation: float = 0.005
     patience: int = 10
     generations: int = 100
-    keep: int | None = 20  # terms a folder; None leaves the prototypes unpruned
+    keep: int | None = 30  # terms a folder; None leaves the prototypes unpruned
 
 
 def learn(table: Table, rng: np.random.Generator, settings: Settings) -> Profile:
     folders = range(len(table.folders))
+    bred = settings.terms if len(folders) == 2 else _TERMS_PER_FOLDER
     if len(folders) == 2:
-        columns = [table.telling(0, settings.terms)[0]] * 2
+        columns = [table.telling(0, _WIDER * bred)[0]] * 2
     else:
-        columns = [table.telling(f, _TERMS_PER_FOLDER, only_for=True)[0] for f in folders]
+        columns = [table.telling(f, _WIDER * bred, only_for=True)[0] for f in folders]
     present = np.zeros((len(folders), max(1, *map(len, columns)), len(table.label)), np.float32)
     for folder in folders:
         present[folder, : len(columns[folder])] = table.presence(columns[folder]).T
     in_inbox = table.folders[table.label] == INBOX
-    chosen = _evolve(present, table.label, in_inbox, rng, settings)
+    chosen = np.zeros(present.shape[:2], bool)
+    chosen[:, :bred] = _evolve(present[:, :bred], table.label, in_inbox, rng, settings)
     if settings.keep:
         _prune(present, table.label, chosen, settings.keep)
     clauses = []
@@ -71,7 +75,7 @@ def _evolve(
     judge = _Judge(present, label, in_inbox)
     fitness = judge.accuracy(population)
     stale = 0
-    for _ in range(settings.generations):
+    for _ in range(min(settings.generations, _MOST_SCORES // (len(present) * len(label)) + 1)):
         odds = fitness + 1e-9
         mothers, fathers = population[rng.choice(size, (2, size), p=odds / odds.sum())]
         from_mother = rng.integers(2, size=mothers.shape, dtype=bool)  # uniform crossover
@@ -112,8 +116,9 @@ class _Judge:
 
 def _patterns(rows: Array) -> tuple[Array, Array]:
     """The distinct rows, and which of them each row is."""
-    packed = [row.tobytes() for row in np.packbits(rows > 0, axis=1)]
-    _, first, pattern_of = np.unique(packed, return_index=True, return_inverse=True)
+    packed = np.ascontiguousarray(np.packbits(rows > 0, axis=1))
+    whole = packed.view(f"S{packed.shape[1]}").ravel()
+    _, first, pattern_of = np.unique(whole, return_index=True, return_inverse=True)
     return rows[first], pattern_of
 
 

@@ -17,6 +17,7 @@ from mailsort.learn.profiles.profile import Clause, Profile
 from mailsort.learn.profiles.table import Table
 
 _TERMS = 256  # to choose from, for each folder; chosen by trial on the benchmark mailboxes
+_THEORY_SHARE = 1 / 3  # RIPPER's is a half, but a credible term covers less mail
 _SLACK_BITS = 64  # RIPPER's d
 _OPTIMISATIONS = 2  # RIPPER's k
 
@@ -138,7 +139,7 @@ class _Ripper:
         return ((matched & self._good).bit_count() + 1) / (matched.bit_count() + 2)
 
     def _length(self, rules: Sequence[Rule]) -> float:
-        """The bits that state the rules, halved for redundancy, and then their exceptions."""
+        """The bits that state the rules, less their redundancy, and then their exceptions."""
         terms = len(self._holders)
         theory = sum(log2(len(r) + 1) + _subset_bits(terms, len(r), len(r) / terms) for r in rules)
         covered = self.covered(rules)
@@ -147,7 +148,7 @@ class _Ripper:
         for group, wrong in ((covered, self._bad), (rest, self._good)):
             size, errors = group.bit_count(), (group & wrong).bit_count()
             exceptions += log2(size + 1) + _subset_bits(size, errors, errors / max(size, 1))
-        return theory / 2 + exceptions
+        return _THEORY_SHARE * theory + exceptions
 
 
 def _prefixes(rule: Rule) -> list[Rule]:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import csc_array
-from scipy.special import xlogy
 
 from mailsort.learn.model import Array
 from mailsort.learn.profiles import credible
@@ -29,6 +28,8 @@ class Table:
         self._kept = kept = terms.credible(is_everywhere)
         self._hits, self._holders = hits[kept], terms.holders[kept]
         self._presence = terms.presence[:, kept]
+        counts = np.arange(len(filed) + 1)
+        self._n_log_n = counts * np.log(np.maximum(counts, 1))
 
     def term(self, column: int) -> Keyword:
         return self._terms.keyword(self._kept[column])
@@ -38,15 +39,22 @@ class Table:
         present: Array = self._presence[:, columns].toarray().astype(bool)
         return present
 
-    def telling(self, folder: int, count: int, only_for: bool = False) -> tuple[Array, Array]:
-        """The most informative terms about a folder, and the sign of each one's correlation."""
-        size, total = np.count_nonzero(self.label == folder), len(self.label)
+    def telling(
+        self, folder: int, count: int, only_for: bool = False, least_gain: float = -np.inf
+    ) -> tuple[Array, Array]:
+        """The most informative terms about a folder, and the sign of each one's correlation.
+
+        A term's gain is in nats, summed over the messages.
+        """
+        size, total = int(np.count_nonzero(self.label == folder)), len(self.label)
         hits = self._hits[:, folder]
         sign = np.sign(hits * total - self._holders * size)
-        # What is left unknown about the folder, once it is known whether a message has the term.
-        unsure = _entropy(hits, self._holders) + _entropy(size - hits, total - self._holders)
         wanted = np.flatnonzero(sign > 0 if only_for else sign != 0)
-        ranked = wanted[np.argsort(unsure[wanted], kind="stable")[: 2 * count]]
+        hits, holders = hits[wanted], self._holders[wanted]
+        # What is left unknown about the folder, once it is known whether a message has the term.
+        unsure = self._entropy(hits, holders) + self._entropy(size - hits, total - holders)
+        least = _least(unsure, 2 * count)
+        ranked = wanted[least[self._entropy(size, total) - unsure[least] > least_gain]]
         best = ranked[~self._echoes(ranked)][:count]
         return best, sign[best]
 
@@ -62,8 +70,14 @@ class Table:
         is_same = (both > _ECHO * either) & (is_field == is_field[:, None])
         return np.asarray(np.tril(is_same, -1).any(1))
 
+    def _entropy(self, some: Array | int, all_: Array | int) -> Array:
+        """Of a yes-or-no split, summed over its members."""
+        entropy: Array = self._n_log_n[all_] - self._n_log_n[some] - self._n_log_n[all_ - some]
+        return entropy
 
-def _entropy(some: Array, all_: Array) -> Array:
-    """Of a yes-or-no split, summed over its members."""
-    entropy: Array = xlogy(all_, all_) - xlogy(some, some) - xlogy(all_ - some, all_ - some)
-    return entropy
+
+def _least(values: Array, count: int) -> Array:
+    """The start of a stable argsort."""
+    bound = np.partition(values, count)[count] if count < len(values) else np.inf
+    low = np.flatnonzero(values <= bound)
+    return low[np.argsort(values[low], kind="stable")[:count]]

@@ -84,7 +84,9 @@ class Terms:
         holders[singles] = self.holders[second == 0]
         other = np.where(says_little[first], second, first)
         is_phrase = credible.is_set_phrase(self.holders, holders[other]) & ~says_little[other]
-        is_phrase &= np.minimum(self._letters[first], self._letters[second]) > 1
+        is_phrase &= (
+            np.minimum(self._letters[first], self._letters[second]) >= credible.PHRASE_LETTERS
+        )
         is_bad = np.where(
             is_spaceless[first] & is_spaceless[second],
             self.lengths < credible.LONG,
