@@ -81,7 +81,7 @@ def _agreement(
         folders = []
         for reader in (tests.reader(seen), seen.searchable):
             always, never = ruling(rules, reader)
-            folder = always.folder if always else profile.folder(reader)
+            folder = always.folder if always else profile.folder(reader, whole_words=False)
             folders.append(INBOX if folder in never else folder)
         verdict = decide(
             training.filter, seen.searchable, thresholds(config), _unread, explain=False

@@ -3,7 +3,7 @@
 This module sorts a message by a profile, and applies a user's keyword edits to one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import msgspec
 
@@ -11,6 +11,7 @@ from mailsort.learn.examples import INBOX
 from mailsort.learn.keywords import still_counted
 from mailsort.learn.preferences import ProfileKind, Vote
 from mailsort.mail.keyword import Keyword, Searchable
+from mailsort.mail.words import words
 
 
 class Clause(msgspec.Struct, frozen=True):
@@ -23,8 +24,14 @@ class Clause(msgspec.Struct, frozen=True):
     def found(self, message: Searchable) -> list[tuple[Keyword, int]]:
         return [(term, weight) for term, weight in self.terms if message.has(term)]
 
-    def total(self, message: Searchable) -> int:
-        return self.bias + sum(weight for _, weight in self.found(message))
+    def total(self, message: Searchable, used: Container[str] | None) -> int:
+        """`used` has the message's words, which rule out most terms without a search."""
+        return self.bias + sum(
+            weight
+            for term, weight in self.terms
+            if (used is None or term.field or term.text.partition(" ")[0] in used)
+            and message.has(term)
+        )
 
 
 class Profile(msgspec.Struct, frozen=True):
@@ -35,18 +42,23 @@ class Profile(msgspec.Struct, frozen=True):
     def size(self) -> int:
         return sum(len(clause.terms) for clause in self.clauses)
 
-    def deciding(self, message: Searchable) -> Clause | None:
-        """The first rule that matches, or the clause alone with the highest total above 0."""
+    def deciding(self, message: Searchable, whole_words: bool = True) -> Clause | None:
+        """The first rule that matches, or the clause alone with the highest total above 0.
+
+        Without `whole_words`, the message may have a term inside a word, as in Sieve.
+        """
+        text = f"{words(message.message.subject)} {message.message.body}"
+        used = set(text.split()) if whole_words else None
         if self.kind == "rules":
-            return next((c for c in self.clauses if c.total(message) == len(c.terms)), None)
-        totals = [clause.total(message) for clause in self.clauses]
+            return next((c for c in self.clauses if c.total(message, used) == len(c.terms)), None)
+        totals = [clause.total(message, used) for clause in self.clauses]
         best = max(totals, default=0)
         if best <= 0 or totals.count(best) > 1:
             return None
         return self.clauses[totals.index(best)]
 
-    def folder(self, message: Searchable) -> int:
-        clause = self.deciding(message)
+    def folder(self, message: Searchable, whole_words: bool = True) -> int:
+        clause = self.deciding(message, whole_words)
         return clause.folder if clause else INBOX
 
     def edited(self, votes: Sequence[Vote]) -> "Profile":

@@ -54,7 +54,8 @@ class Table:
         # What is left unknown about the folder, once it is known whether a message has the term.
         unsure = self._entropy(hits, holders) + self._entropy(size - hits, total - holders)
         least = _least(unsure, 2 * count)
-        ranked = wanted[least[self._entropy(size, total) - unsure[least] > least_gain]]
+        gain = self._entropy(np.array(size), np.array(total)) - unsure[least]
+        ranked = wanted[least[gain > least_gain]]
         best = ranked[~self._echoes(ranked)][:count]
         return best, sign[best]
 
@@ -70,7 +71,7 @@ class Table:
         is_same = (both > _ECHO * either) & (is_field == is_field[:, None])
         return np.asarray(np.tril(is_same, -1).any(1))
 
-    def _entropy(self, some: Array | int, all_: Array | int) -> Array:
+    def _entropy(self, some: Array, all_: Array) -> Array:
         """Of a yes-or-no split, summed over its members."""
         entropy: Array = self._n_log_n[all_] - self._n_log_n[some] - self._n_log_n[all_ - some]
         return entropy
