@@ -33,6 +33,7 @@ CREATE TABLE messages (
     arrived REAL NOT NULL,
     subject TEXT NOT NULL DEFAULT '',
     sender TEXT NOT NULL DEFAULT '',
+    sender_name TEXT NOT NULL DEFAULT '',
     home BLOB NOT NULL DEFAULT '[]',  -- ids of the destinations that it was last seen in
     placed INTEGER NOT NULL DEFAULT 0,  -- the user has moved it
     changed REAL NOT NULL DEFAULT 0,  -- when its copies last did; 0 until a sync has placed it
@@ -139,6 +140,7 @@ CREATE TABLE own_mail (
     request TEXT NOT NULL UNIQUE,  -- under which it was owed
     kind TEXT NOT NULL,
     asks TEXT NOT NULL,  -- the codes that it asks the user to confirm, with spaces between
+    refused BLOB NOT NULL,  -- a list of RefusedLine
     ref TEXT,  -- of its copy in INBOX; NULL while it is owed, and empty once it is removed
     identity TEXT NOT NULL DEFAULT '',
     stored REAL NOT NULL DEFAULT 0
