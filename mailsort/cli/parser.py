@@ -118,7 +118,9 @@ def _evaluate_command(commands: _Commands) -> None:
 
 
 def _data_commands(commands: _Commands) -> None:
-    backup = commands.add("backup", "data:backup", "copy what was learned for each user into a folder")
+    backup = commands.add(
+        "backup", "data:backup", "copy what was learned for each user into a folder"
+    )
     backup.add_argument("folder", type=Path, metavar="FOLDER")
     restore = commands.add("restore", "data:restore", "put users' data back from a backup")
     restore.add_argument(
