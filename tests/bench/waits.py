@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import time
 from contextlib import closing
 from functools import partial
@@ -18,7 +19,8 @@ from tests.support.servers import MAIL_UID, shell
 
 _SMALL, _REPEATED = "motley-m", "farmer-d"
 _IN_INBOX, _FILED = 50_000, 4_000
-_PAUSE_SECONDS = 3  # between two acts of the user
+_SUBJECT = "Minutes of the lighthouse committee"  # of one message, so that commands can name it
+_PAUSE_SECONDS = 2  # between two acts of the user
 _REPORTS = (
     "status", "recent", "find meeting", "why {subject}", "keywords {folder}", "profile", "sweep",
     "suggest",
@@ -80,11 +82,10 @@ class Person:
         return timed(wait_until, lambda: box.user.filter_path.stat().st_mtime_ns != version)
 
 
-def seconds(box, daemon, filed):
+def seconds(box, daemon, one):
     """By feature, and then by interface."""
     run = partial(box.home.run, check=True)
-    one = next(one for one in reversed(filed) if one.folder.kind == "plain" and one.message.subject)
-    words = {"folder": one.folder.name, "subject": one.message.subject}
+    words = {"folder": one.folder.name, "subject": _SUBJECT}
     found = {"first `learn`": [timed(run, "learn", ANA)]}
     found["`classify`"] = [timed(run, "classify", ANA, corpora.file(one))]
     found["`export-sieve`"] = [timed(run, "export-sieve", ANA)]
@@ -99,12 +100,15 @@ def seconds(box, daemon, filed):
                 time.sleep(_PAUSE_SECONDS)
     found["from a drag to a changed verdict"] = [person.drag(one.folder.name)]
     daemon.stop()
+    print(found, file=sys.stderr)
     return found
 
 
 def on_both_back_ends(fill):
     with installation() as (home, daemon):
         filed = fill(ana := home.box())
+        one = next(one for one in reversed(filed) if one.folder.kind == "plain")
+        ana.put(one.folder.name, mail.written(_SUBJECT, one.message.body))
         with (
             imap_servers.dovecot() as server,
             installation() as (plain, remote_daemon),
@@ -119,7 +123,7 @@ def on_both_back_ends(fill):
             shell("chown", "-R", f"{MAIL_UID}:{MAIL_UID}", there)
             account.reconnect()
             remote_daemon.home = remote
-            return [seconds(ana, daemon, filed), seconds(account, remote_daemon, filed)]
+            return [seconds(ana, daemon, one), seconds(account, remote_daemon, one)]
 
 
 def main():
