@@ -71,7 +71,7 @@ class Taught:
         cls, ledger: Ledger, texts: Texts | None = None, earlier: Self | None = None
     ) -> "Taught":
         """It shares the examples of `earlier`, from the same ledger, if those still hold."""
-        labels_revision = ledger.messages.labels_revision
+        labels_revision = ledger.meta.labels_revision
         same = earlier if earlier and earlier.labels_revision == labels_revision else None
         return cls(
             folders={folder.id: folder for folder in ledger.folders.destinations()},

@@ -169,6 +169,11 @@ def test_the_welcome_stays_while_there_is_room(ana):
     assert sorted([ana.answer_to("help"), welcome]) == sorted(ana.replies())
 
 
+def test_a_digest_displaces_no_unread_welcome(ana):
+    welcome, reply = welcomed(ana), ana.answer_to("status")
+    assert sorted([digested(ana), reply, welcome]) == sorted(ana.replies())
+
+
 def test_a_sign_in_link_that_anyone_may_ask_for_displaces_only_its_like(ana):
     ana.home.configure(web={"listen": "127.0.0.1:8425"})
     welcomed(ana)

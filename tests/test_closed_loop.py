@@ -19,7 +19,7 @@ from tests.support.firms import BANK, Firms
 
 def loaded(box):
     source = mailbox.at(str(box.root), config.Folders())
-    return replay.Mailbox(*loading.load(source), loading.load_sent(source))
+    return replay.Mailbox(*loading.load(source)[:2], loading.load_sent(source))
 
 
 @pytest.mark.parametrize(("diligence", "least", "most"), [(1, 1, 1), (0.7, 0.5, 0.9)])

@@ -172,6 +172,17 @@ def test_sweep_files_what_it_showed_but_nothing_that_the_user_placed(ana):
     assert ana.where(unfiled) == ["INBOX"] and ana.learn().labels(unfiled) == {}
 
 
+def test_flagged_mail_does_not_use_up_a_sweeps_limit(ana, monkeypatch):
+    monkeypatch.setattr("mailsort.commands.families.sweep._MOST", 2)
+    old, *flagged = (
+        ana.put("INBOX", mail.of_kind("invoice"), False, n / 100) for n in (4, 3, 2, 1)
+    )
+    for raw in flagged:
+        ana.flag(raw)
+    ana.confirmed("sweep")
+    assert [ana.where(raw) for raw in (old, *flagged)] == [["Invoices"], *[["INBOX"]] * 3]
+
+
 def test_a_sweep_obeys_a_rule_made_since_its_preview_and_why_knows_of_it(ana):
     zebra, okapi = (ana.deliver(mail.written(f"{name} news")) for name in ("Zebra", "Okapi"))
     preview = ana.tell("add Travel: zebra, okapi = 2\nsweep")

@@ -108,9 +108,10 @@ def test_a_hung_worker_is_replaced(home, daemon):
     """The user comes once the worker is frozen, so that no sound worker meets the short limit."""
     daemon.start(learning={"workers": 1, "poll_seconds": 0.2, "stall_seconds": 0.1})
     [frozen] = freeze_workers(daemon)
-    ana = home.box().fill()
+    ana = home.box()
     wait_until(lambda: "its worker did nothing for" in daemon.log)
     reload(daemon, stall_seconds=NEVER)
+    ana.fill()
     wait_until(ana.user.filter_path.exists)
     assert frozen not in daemon.workers()
 

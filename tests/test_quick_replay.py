@@ -72,7 +72,8 @@ def evaluated(capsys, *arguments):
 def test_it_says_what_it_sampled_and_full_samples_nothing(home, monkeypatch, capsys):
     ana = home.box().fill(10)
     assert evaluated(capsys, ana.root)["sampled"] == []
-    for name, value in (("NEWEST", 30), ("_MOST_FITS", 4), ("_MOST_READ", 10)):
+    ana.learn().answer_to("help")  # a reply, which is among the newest and is not replayed
+    for name, value in (("NEWEST", 31), ("_MOST_FITS", 4), ("_MOST_READ", 10)):
         monkeypatch.setattr(sampling, name, value)
     found = evaluated(capsys, ana.root)
     newest, days, urgency = found["sampled"]

@@ -129,6 +129,25 @@ def test_with_too_few_watches_it_polls_and_says_so_once(ana, monkeypatch, caplog
     assert "watch limit reached. See `mailsort doctor`" in line and not kernel_masks()
 
 
+def test_it_also_polls_if_the_watches_run_out_later(ana, monkeypatch):
+    watch, add = mailbox.store(ana.home.config).watch(print), inotify_c.inotify_add_watch
+
+    def add_all_but_the_new(descriptor, path, mask):
+        if b".Later" not in path:
+            return add(descriptor, path, mask)
+        ctypes.set_errno(errno.ENOSPC)
+        return -1
+
+    monkeypatch.setattr(inotify_c, "inotify_add_watch", add_all_but_the_new)
+    try:
+        assert watch.renew() and watch.is_watching
+        ana.folder("Later")
+        wait_until(watch.renew)
+        assert not watch.is_watching
+    finally:
+        watch.stop()
+
+
 def test_where_watchdog_would_poll_the_scan_learns_a_drag(home, daemon, monkeypatch):
     """As on a Mac where watchdog was built without FSEvents."""
     monkeypatch.setenv("PYTHONPATH", str(Path(personal_computer.__file__).parent), os.pathsep)

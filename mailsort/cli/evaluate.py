@@ -37,7 +37,7 @@ def evaluate(options: Namespace) -> None:
         raise Problem(f"{options.html.parent} is not a folder, so the report cannot be written.")
     newest = options.newest or (None if options.full else sampling.NEWEST)
     with closing(mailboxes.at(options.mailbox, Folders())) as source:
-        destinations, mail = loading.load(source, newest)
+        destinations, mail, has_older = loading.load(source, newest)
         sent = loading.load_sent(source)
     if language_model.provide(None):
         reader = LanguageModel(None, may_write=False).read
@@ -45,7 +45,7 @@ def evaluate(options: Namespace) -> None:
         print("mailsort: the figures are as for language_model = false.", file=sys.stderr)
         reader = None
     mailbox = replay.Mailbox(destinations, mail, sent, options.junk, reader and Meanings(reader))
-    sampled = [f"Only the newest {newest:,} messages were replayed."] if len(mail) == newest else []
+    sampled = [f"Only the newest {len(mail):,} messages were replayed."] if has_older else []
     if not options.full:
         mailbox, shortcuts = sampling.quickened(mailbox, reader)
         sampled += shortcuts

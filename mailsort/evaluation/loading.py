@@ -39,6 +39,12 @@ class Written(NamedTuple):
     hashes: bytes
 
 
+class Loaded(NamedTuple):
+    folders: tuple[Folder, ...]  # the destinations
+    mail: list[Filed]  # oldest first
+    has_older: bool  # mail that was left out
+
+
 def load_sent(mailbox: Mailbox) -> list[Written]:
     times, hashes = [], []
     for folder in (folder for folder in mailbox.folders() if folder.kind == "sent"):
@@ -50,11 +56,8 @@ def load_sent(mailbox: Mailbox) -> list[Written]:
     return list(map(Written, arrival.arrivals(times, now=float("inf")), hashes))
 
 
-def load(mailbox: Mailbox, newest: int | None = None) -> tuple[tuple[Folder, ...], list[Filed]]:
-    """The destinations, and their mail, oldest first.
-
-    Archived mail counts as INBOX's. Sent, Drafts, Trash and mailsort's replies do not count.
-    """
+def load(mailbox: Mailbox, newest: int | None = None) -> Loaded:
+    """Archived mail counts as INBOX's. Sent, Drafts, Trash and mailsort's replies do not count."""
     listed = mailbox.folders()
     folders: list[Folder] = []
     sources: list[tuple[Listed, Folder]] = []
@@ -67,7 +70,7 @@ def load(mailbox: Mailbox, newest: int | None = None) -> tuple[tuple[Folder, ...
     has_all_mail = any(one.kind == "all" for one in listed)
     # Mail that is only in All Mail was archived. The rest of it is copies.
     others = [one for one in listed if has_all_mail and one.kind not in ("all", "copies")]
-    wanted = {one.ref: _refs(mailbox, one) for one in {*others, *dict(sources)}}
+    wanted = every = {one.ref: _refs(mailbox, one) for one in {*others, *dict(sources)}}
     if newest:
         wanted = _newest(mailbox, wanted, newest * (_COPIES_WITH_ALL_MAIL if has_all_mail else 1))
     elsewhere = {
@@ -99,7 +102,8 @@ def load(mailbox: Mailbox, newest: int | None = None) -> tuple[tuple[Folder, ...
         Filed(time, folder, message, extract(message)[0])
         for time, (_, folder, message) in zip(times, found, strict=True)
     ]
-    return tuple(folders), sorted(mail, key=Filed.example)[-(newest or 0) :]
+    kept = sorted(mail, key=Filed.example)[-(newest or 0) :]
+    return Loaded(tuple(folders), kept, has_older=wanted is not every or len(kept) < len(mail))
 
 
 def _refs(mailbox: Mailbox, folder: Listed) -> list[str]:

@@ -45,12 +45,18 @@ def objection(kind: Kind, copy: Copy) -> str:
     return UNREAD if kind == "tidy" and not copy.is_read else ""
 
 
-def movable(account: Account, kind: Kind, newest: int) -> list[KnownMessage]:
-    """Of INBOX's newest messages, those that are no commands, and not placed or flagged."""
-    ledger = account.ledger
-    mail = [m for m in ledger.messages.in_inbox(newest) if not m.placed and len(m.home) == 1]
-    kept = kept_in_inbox(account, kind, [m.identity for m in mail]) | ledger.requests.identities()
-    return [message for message in mail if message.identity not in kept]
+def movable(account: Account, kind: Kind, most: int) -> list[KnownMessage]:
+    """INBOX's newest messages that are no commands, and not placed or flagged."""
+    ledger, found = account.ledger, list[KnownMessage]()
+    commands = ledger.requests.identities()
+    for skipped in range(0, ledger.folders.size(INBOX), most):
+        newest = ledger.messages.in_inbox(most, skipped)
+        mail = [one for one in newest if not one.placed and len(one.home) == 1]
+        kept = commands | kept_in_inbox(account, kind, [one.identity for one in mail])
+        found += [one for one in mail if one.identity not in kept]
+        if len(found) >= most:
+            break
+    return found[:most]
 
 
 def kept_in_inbox(account: Account, kind: Kind, identities: Iterable[str]) -> set[str]:

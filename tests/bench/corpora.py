@@ -80,7 +80,7 @@ def mailbox(name):
 def loaded(maildir):
     source = mailboxes.at(str(maildir), Folders())
     meanings = Meanings(model.of(None).read)
-    return replay.Mailbox(*loading.load(source), loading.load_sent(source), True, meanings)
+    return replay.Mailbox(*loading.load(source)[:2], loading.load_sent(source), True, meanings)
 
 
 def file(filed):

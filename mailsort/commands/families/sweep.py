@@ -26,7 +26,8 @@ def shown(context: Context, command: Sweep) -> SweepPlan:
     for identity, folder in (command.mail or {}).items():
         plan[names[folder]].append(context.message(identity))
     only = names[command.folder] if command.folder not in (0, INBOX) else ""
-    return SweepPlan(plan, _MOST if context.ledger.folders.size(INBOX) > _MOST else None, only)
+    has_more = len(moves.movable(context.account, "sweep", _MOST + 1)) > _MOST
+    return SweepPlan(plan, _MOST if has_more else None, only)
 
 
 def _chosen(context: Context, only: int) -> dict[str, int]:

@@ -106,7 +106,11 @@ def _kept(
     # One whose codes the new message has is asked again, as after an edit.
     questions = [one for one in earlier if _waits(one, waiting) and not set(one.asks) <= set(asks)]
     spare = [last[each] for each in _BY_WORTH if each in last and not _waits(last[each], asks)]
-    return [*unread, *questions, *spare][:1]
+    kept = [*unread, *questions, *spare][:1]
+    if kind == "digest":  # nobody asked for it, so it displaces nothing that they have yet to use
+        unused = [last[each] for each in ("welcome", "link") if each in last]
+        kept += [one for one in unused if not is_read[one.id] and one not in kept]
+    return kept
 
 
 def _waits(message: Own, waiting: Collection[str]) -> bool:

@@ -16,6 +16,8 @@ from mailsort.feedback.replies import clearing
 from mailsort.state.ledger.own_mail import Kind, Own, RefusedLine
 from mailsort.sync.account import Account
 
+_MOST_REFUSALS = 50  # the newest
+
 
 def reminders(
     account: Account,
@@ -31,7 +33,7 @@ def reminders(
     waiting = [command for one in gone for command in _unmade(account, one, shown, previewed)]
     unread = [line for one in gone if not is_read.get(one.id, True) for line in one.refused]
     told = refused_in(said)
-    refused = [line for line in dict.fromkeys(unread) if line not in told]
+    refused = [line for line in dict.fromkeys(unread) if line not in told][:_MOST_REFUSALS]
     return [
         *([UnreadRefusals(refused)] if refused else []),
         *([Unconfirmed(waiting)] if waiting else []),

@@ -20,6 +20,7 @@ from mailsort.mailbox.protocol import OnChange
 log = logging.getLogger(__name__)
 # It warns of an overflow even when stopping a large watch has caused it.
 logging.getLogger("watchdog.observers.inotify_c").setLevel(logging.ERROR)
+_WATCHDOGS_LOG = logging.getLogger("watchdog.observers.inotify")
 
 # With this filter, the kernel does not report that a file is opened, read or written.
 _WANTED: list[type[events.FileSystemEvent]] = [
@@ -41,6 +42,7 @@ class MaildirWatch:
         self._observer: BaseObserver | None = None
         self._handlers: list[_Handler] = []
         self._watched: list[str] = []
+        self._has_gaps = False
 
     @property
     def is_watching(self) -> bool:
@@ -75,22 +77,34 @@ class MaildirWatch:
             self._observer = None
             observer.stop()
             observer.join()
+            _WATCHDOGS_LOG.removeFilter(self._note_gap)
 
     def _start(self, roots: list[Path]) -> None:
         observer = Observer()
         if type(observer).__name__ not in _CHEAP_OBSERVERS:
             raise OSError("this system has neither inotify nor FSEvents")
         observer.start()
-        self._observer = observer
+        self._observer, self._has_gaps = observer, False
+        _WATCHDOGS_LOG.addFilter(self._note_gap)
         self._handlers = [_Handler(self._config, root, self._on_change) for root in roots]
         for handler in self._handlers:
             observer.schedule(handler, handler.real_root, recursive=True, event_filter=_WANTED)
+
+    def _note_gap(self, record: logging.LogRecord) -> bool:
+        """Once it runs, watchdog tells only its log that the kernel has no watch left for it."""
+        is_gap = str(record.msg).startswith("Unable to watch")
+        self._has_gaps |= is_gap
+        return not is_gap
 
     def _may_have_missed_events(self) -> bool:
         if not self._observer:
             return False
         has_ended = not all(one.is_alive() for one in (self._observer, *self._observer.emitters))
-        return has_ended or any(handler.has_lost_events for handler in self._handlers)
+        return (
+            has_ended
+            or self._has_gaps
+            or any(handler.has_lost_events for handler in self._handlers)
+        )
 
 
 class _Handler(events.FileSystemEventHandler):

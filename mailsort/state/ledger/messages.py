@@ -200,13 +200,7 @@ class Messages:
                 "INSERT INTO labels VALUES (?, ?, ?, ?, ?, ?)",
                 [(identity, *msgspec.structs.astuple(label)) for label in memory.labels],
             )
-        self._meta.revise()
-        self._meta.set("labels revision", self._meta.revision)
-
-    @property
-    def labels_revision(self) -> str:
-        """Differs whenever `examples` may."""
-        return self._meta.get("labels revision", "")
+        self._meta.revise_labels()
 
     def examples(self) -> list[Example]:
         """Every label, also those of folders that are no longer destinations."""

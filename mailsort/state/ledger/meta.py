@@ -25,5 +25,14 @@ class Meta:
         """Differs whenever anything that the filter depends on has changed."""
         return self.get("revision", "")
 
+    @property
+    def labels_revision(self) -> str:
+        """Differs whenever the examples may have changed."""
+        return self.get("labels revision", "")
+
     def revise(self) -> None:
         self.set("revision", secrets.token_hex(8))
+
+    def revise_labels(self) -> None:
+        self.revise()
+        self.set("labels revision", self.revision)

@@ -83,6 +83,6 @@ def follow_clock(db: sqlite3.Connection, meta: Meta, now: float) -> None:
                     f" * 0.999 WHERE {column} > :now",
                     {"now": now, "ahead": latest - now + _CLOCK_SLACK_SECONDS},
                 )
-        meta.revise()
+        meta.revise_labels()
     if abs(now - latest) > _CLOCK_SLACK_SECONDS:
         meta.set("clock", now)
