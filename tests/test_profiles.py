@@ -237,6 +237,13 @@ def test_too_little_mail_is_told_how_much_more_is_needed(home):
     assert "6 more" in home.run("export-sieve", mail.ANA).stderr
 
 
+def test_the_export_names_only_ten_of_the_terms_that_it_could_not_try(home):
+    ana = home.box().fill(3, {"invoice": "Invoices"})
+    ana.tell("\n".join(f"always Invoices: word{letter}" for letter in "abcdefghijkl"))
+    said = home.run("export-sieve", mail.ANA).stderr
+    assert said.count("word") == 10 and "or 2 other terms: test those." in said
+
+
 @KINDS
 @pytest.mark.skipif(
     not shutil.which("sieve-test"), reason="Dovecot's Sieve tools are not installed"

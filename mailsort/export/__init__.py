@@ -3,6 +3,7 @@
 The script runs without mailsort.
 """
 
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -24,6 +25,7 @@ from mailsort.state.ledger import Ledger
 from mailsort.training import Taught, Training, publish, train
 
 _SAMPLE = 2000
+_UNTRIED_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,9 @@ def export(ledger: Ledger, mailbox: Mailbox, config: Config, user: User) -> Expo
     else:
         profile = training.learn_profile(preferences.profile or "prototype")
     mail = _sample(ledger, mailbox, training)
-    terms = {term for clause in profile.clauses for term, _ in clause.terms}
-    tests = Tests(terms | {term for rule in rules for term in rule.keywords}, mail)
+    terms = [term for rule in rules for term in rule.keywords]  # first, so that they are named
+    terms += [term for clause in profile.clauses for term, _ in clause.terms]
+    tests = Tests(list(dict.fromkeys(terms)), mail)
     agreement = _agreement(training, config, profile, rules, tests, mail)
     names = {id: folder.name for id, folder in folders.items()}
     mailboxes = {id: mailbox.server_names(folder.ref) for id, folder in folders.items()}
@@ -55,14 +58,18 @@ def export(ledger: Ledger, mailbox: Mailbox, config: Config, user: User) -> Expo
 
 
 def _sample(ledger: Ledger, mailbox: Mailbox, training: Training) -> list[Seen]:
-    refs = {folder.id: folder.ref for folder in ledger.folders.present()}
-    mail = []
+    """Fetched a folder at a time, since each request to a server costs a round trip."""
+    wanted = defaultdict[int, dict[str, str]](dict)  # each folder's identities, by their refs
     for identity in sorted({example.identity for example, _ in training.filed[-_SAMPLE:]}):
         for holder in ledger.folders.holding(identity)[:1]:
-            [copy] = mailbox.fetch(refs[holder.folder], [holder.ref])
+            wanted[holder.folder][holder.ref] = identity
+    refs = {folder.id: folder.ref for folder in ledger.folders.present()}
+    mail = []
+    for folder, identities in wanted.items():
+        for copy in mailbox.fetch(refs[folder], list(identities)):
             with suppress(Unreadable):
                 if isinstance(copy, Fetched):
-                    mail.append(Seen(copy.raw, training.taught.texts[identity]))
+                    mail.append(Seen(copy.raw, training.taught.texts[identities[copy.ref]]))
     return mail
 
 
@@ -94,7 +101,10 @@ def _agreement(
         f" now on {with_mailsort / len(mail):.1%}."
     )
     if tests.untried:
-        agreement += f" No filed mail has {', '.join(map(str, tests.untried))}: test those."
+        named = ", ".join(map(str, tests.untried[:_UNTRIED_NAMED]))
+        more = len(tests.untried) - _UNTRIED_NAMED
+        named += f" or {more:,} other terms" if more > 0 else ""
+        agreement += f" None of them has {named}: test those."
     return agreement
 
 

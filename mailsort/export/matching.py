@@ -7,7 +7,7 @@ find the word but not "taxi".
 import re
 import string
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import product
 
 from mailsort.mail import mime
@@ -21,6 +21,7 @@ _LONGEST_GAP = 8  # characters between two words of a phrase
 _FOLDING_SLACK = 2  # characters by which a term as written may be longer than when folded
 
 _UNFIT_FOR_A_KEY = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ufffd]")
+_AROUND_A_WORD = string.punctuation + string.whitespace
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
@@ -38,33 +39,43 @@ class Seen:
 class Tests:
     """The keys that stand for each term in the script, and the terms that no mail has."""
 
-    def __init__(self, terms: Collection[Keyword], mail: Sequence[Seen]) -> None:
-        worded = sorted(term for term in terms if term.field in ("", "subject"))
+    def __init__(self, terms: Sequence[Keyword], mail: Sequence[Seen]) -> None:
+        present = [{term for term in terms if seen.searchable.has(term)} for seen in mail]
+        worded = {term for term in terms if term.field in ("", "subject")}
         spellings: dict[Keyword, set[str]] = defaultdict(set)
-        for seen in mail:
-            present = [term for term in worded if seen.searchable.has(term)]
-            all_places = places(seen.text, [term.text for term in present])
-            for term, stretches in zip(present, all_places, strict=True):
+        for seen, its_terms in zip(mail, present, strict=True):
+            its_words = list(its_terms & worded)
+            all_places = places(seen.text, [term.text for term in its_words])
+            for term, stretches in zip(its_words, all_places, strict=True):
                 for start, end in stretches[:_PLACES_READ]:
                     spellings[term] |= _spellings(seen.text, start, end, term)
-        self.keys = {term: _chosen(term, spellings[term], mail) for term in worded}
-        self.untried = [
-            term for term in sorted(terms) if not any(s.searchable.has(term) for s in mail)
-        ]
+        self.keys = {
+            term: _chosen(term, spellings[term], mail, [term in its for its in present])
+            for term in sorted(worded)
+        }
+        self.untried = [term for term in terms if not any(term in its for its in present)]
+        self._cores = {
+            term: {key.strip(_AROUND_A_WORD) for key in keys} for term, keys in self.keys.items()
+        }
+
+    def finds(self, term: Keyword, seen: Seen) -> bool:
+        """As the script would. Most mail lacks even the word, which takes one search to see."""
+        if term not in self.keys:
+            return seen.searchable.has(term)
+        is_in_text = _searched(seen, term).__contains__
+        return any(map(is_in_text, self._cores[term])) and any(map(is_in_text, self.keys[term]))
 
     def reader(self, seen: Seen) -> "_SieveReader":
-        return _SieveReader(self.keys, seen)
+        return _SieveReader(self, seen)
 
 
 class _SieveReader(Searchable):
-    def __init__(self, keys: dict[Keyword, list[str]], seen: Seen) -> None:
+    def __init__(self, tests: Tests, seen: Seen) -> None:
         super().__init__(seen.searchable.message)
-        self._keys, self._seen = keys, seen
+        self._tests, self._seen = tests, seen
 
     def has(self, wanted: Keyword) -> bool:
-        if wanted not in self._keys:
-            return self._seen.searchable.has(wanted)
-        return any(key in _searched(self._seen, wanted) for key in self._keys[wanted])
+        return self._tests.finds(wanted, self._seen)
 
 
 def _searched(seen: Seen, term: Keyword) -> str:
@@ -80,11 +91,10 @@ def _spellings(text: str, start: int, end: int, term: Keyword) -> set[str]:
     return {key for key in found if key and not _UNFIT_FOR_A_KEY.search(key)}
 
 
-def _chosen(term: Keyword, spellings: set[str], mail: Sequence[Seen]) -> list[str]:
+def _chosen(term: Keyword, spellings: set[str], mail: Sequence[Seen], has: list[bool]) -> list[str]:
     """Greedily: a key must find more messages that have the term than that lack it."""
     plain = written(term.text)
     first_word = plain.partition(" ")[0]
-    has = [seen.searchable.has(term) for seen in mail]
     texts = [_searched(seen, term) for seen in mail]
     near = [i for i, text in enumerate(texts) if has[i] or first_word in text]
     finds = {}
