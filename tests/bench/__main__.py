@@ -4,6 +4,8 @@ import compileall
 import importlib
 import os
 import sys
+import time
+import traceback
 
 import mailsort
 
@@ -27,6 +29,19 @@ NAMES = (
 )
 ON_REQUEST = ("prior", "meaning_weights")  # they rewrite the shipped weights
 
+
+def has_run(name):
+    """One that fails does not cost the others' hour."""
+    start = time.monotonic()
+    try:
+        importlib.import_module(f"tests.bench.{name}").main()
+    except Exception:
+        traceback.print_exc()
+        return False
+    print(f"{name} took {time.monotonic() - start:.0f} s.", file=sys.stderr)
+    return True
+
+
 if __name__ == "__main__":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if unknown := set(sys.argv[1:]) - {*NAMES, *ON_REQUEST}:
@@ -37,5 +52,5 @@ if __name__ == "__main__":
 
     language_model.provide()
     compileall.compile_dir(mailsort.__path__[0], quiet=1)  # as an install does
-    for name in sys.argv[1:] or NAMES:
-        importlib.import_module(f"tests.bench.{name}").main()
+    if failed := [name for name in sys.argv[1:] or NAMES if not has_run(name)]:
+        sys.exit(f"These failed: {', '.join(failed)}.")

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 import time
 from contextlib import closing
 from functools import partial
@@ -100,7 +99,6 @@ def seconds(box, daemon, one):
                 time.sleep(_PAUSE_SECONDS)
     found["from a drag to a changed verdict"] = [person.drag(one.folder.name)]
     daemon.stop()
-    print(found, file=sys.stderr)
     return found
 
 
