@@ -58,6 +58,13 @@ def sorts_new_mail(computer, command, box):
     assert "Traceback" not in log.read_text()
 
 
+def test_a_model_that_was_named_for_setup_is_found_in_any_shell(computer, box):
+    assert set_up(computer, box, "--no-service")[0] == 0
+    del computer.environment["MAILSORT_MODEL"]
+    status, said = computer.run("tell", box.login, "status")
+    assert status == 0 and "language model" not in said
+
+
 def test_from_an_unknown_domain_and_a_wrong_password_to_sorted_mail(computer, box):
     box.fill()
     terminal = computer.terminal("setup")

@@ -119,7 +119,7 @@ def page(config: Config) -> Iterator[Finding]:
             trouble = str(error)
         if trouble:
             what = f"the page does not answer on {config.web.listen}: {trouble}"
-            yield Finding("note", what, _restart(config))
+            yield Finding("note", what, f"It takes a few seconds to start. {_restart(config)}")
         else:
             yield Finding("ok", f"the page answers on {config.web.listen}")
 

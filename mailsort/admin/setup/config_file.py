@@ -12,6 +12,7 @@ from mailsort import locations
 from mailsort.admin.setup.signing_in import Login
 from mailsort.config import Config, ImapAccount
 from mailsort.errors import Problem
+from mailsort.meaning import files as model_files
 from mailsort.state import accounts, files
 
 _HEADING = "Written by `mailsort setup`, which keeps your edits. See config.example.toml for more."
@@ -90,6 +91,9 @@ class ConfigFile:
                     entry[key] = value
         else:
             self._add(address, {key: value for key, value in values.items() if value})
+        if model := model_files.named_folder(self._config):  # not every shell has the variable
+            sorting = self._document.setdefault("sorting", tomlkit.table())
+            sorting.setdefault("language_model", str(model))
         text = self._checked()
         files.make_folder(self.path.parent)
         if self.path == locations.own_config():

@@ -12,7 +12,7 @@ from mailsort.admin.servers import tools
 from mailsort.errors import Problem
 from mailsort.state import files
 
-_INHERITED = ("PATH", "MAILSORT_MODEL", "XDG_CACHE_HOME")  # PATH is for a token_command
+_INHERITED = ("PATH", "XDG_CACHE_HOME")  # PATH is for a token_command
 _BOOTSTRAP_TRIES = 30  # a second apart, while the agent that was stopped ends
 
 _UNIT = """\
