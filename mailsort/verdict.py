@@ -27,7 +27,7 @@ _BASES: dict[Basis, str] = {
     "spam": "It looks like {best}, but the server marked it as spam.",
     "forged": "It looks like {best}, but it failed DMARC, so its sender may be forged.",
     "junk": "It looks like {best}, but that is left to the server's spam filter.",
-    "urgent": "It looks like {best}, but it seems urgent: {detail}.",
+    "urgent": "It looks like {best}, but it seems urgent: perhaps {detail}.",
     "new": "It looks like {best}, but it says something that the mail like it there does not.",
     "answer": "It looks like {best}, but it answers mail that you wrote.",
     "correspondent": "It looks like {best}, but you write to its sender.",

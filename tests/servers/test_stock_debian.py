@@ -62,7 +62,8 @@ def trusting(server):
 
 
 def send(server, raw, to, login=None):
-    with server.network(), smtplib.SMTP("127.0.0.1", 25, "client.example", timeout=120) as client:
+    port = 587 if login else 25
+    with server.network(), smtplib.SMTP("127.0.0.1", port, "client.example", timeout=120) as client:
         if login:
             client.starttls(context=trusting(server))
             client.login(login, PASSWORD)
