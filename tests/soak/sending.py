@@ -8,7 +8,7 @@ import random
 import smtplib
 import subprocess
 import sys
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from tests.support import mail, servers
 from tests.support.daemon import AS_USER
 
 _SESSION_MESSAGES = 15
+_CLOSING = 421  # Postfix ends a session that has been idle for five minutes
 
 
 @contextmanager
@@ -25,12 +26,16 @@ def by_smtp(stack):
     def attempt(raw, to, is_broken):
         if next(attempts) % _SESSION_MESSAGES == 0 and not is_broken:
             client.close()  # a session that has lost its milter goes on without it
-        with suppress(smtplib.SMTPServerDisconnected):
+        try:
             if not client.sock:
                 client.connect("127.0.0.1", stack.smtp_port)
                 client.ehlo()
             assert not client.sendmail("kim@remote.example", to, mail.crlf(raw))
             return []
+        except smtplib.SMTPServerDisconnected:
+            pass
+        except smtplib.SMTPSenderRefused as refusal:
+            assert refusal.smtp_code == _CLOSING, refusal
         return to
 
     attempts = count(1)
