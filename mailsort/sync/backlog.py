@@ -14,7 +14,7 @@ from mailsort.mailbox.protocol import Declined, Listed, Mailbox, Unavailable
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.windows import Window
 
-MOST_AT_ONCE = 2000  # new copies in a folder that are read; a larger move is of old mail
+MOST_AT_ONCE = 2000  # unknown messages in a folder that are read; a larger move is of old mail
 
 _FILED = ("plain", "junk", "archive")  # they share the working set
 _MOST = {"inbox": 3000, "sent": 1000, "all": 3000}

@@ -42,10 +42,11 @@ class Scan:
         found = {one.ref: scanned for one in self._listed if (scanned := self._scanned(one))}
         has_labels = self._is_remote and any(one.kind in ("all", "copies") for one in self._listed)
         reader = Reader(self._account, self._failures, has_labels)
-        self._read(reader, found.values(), progress)
+        most = self._most_new(found)
+        self._read(reader, found.values(), most, progress)
         for ref in self._may_have_lost_mail(found):
             found[ref] = self._scanned(found[ref].listed, is_afresh=True) or found[ref]
-            self._read(reader, [found[ref]], None)
+            self._read(reader, [found[ref]], most, None)
         reader.finish()
         self._old_bytes = reader.brief_bytes
         return list(found.values())
@@ -109,7 +110,22 @@ class Scan:
             elif is_present or not (identity and needs_text(ledger, listed, identity)):
                 scanned.identities[ref] = identity
 
-    def _read(self, reader: Reader, found: Iterable[Scanned], progress: Progress | None) -> None:
+    def _most_new(self, found: dict[str, Scanned]) -> int:
+        """How many of a folder's new copies are read. Known mail that has gone may be among them,
+        and would be taken for deleted."""
+        most = backlog.MOST_AT_ONCE
+        if self._is_remote and any(len(one.unknown) > most for one in found.values()):
+            for ref, old in self._known.items():
+                if not old.present or (ref in found and found[ref].copies is None):
+                    continue
+                kept = found[ref].identities if ref in found else {}
+                had = self._ledger.folders.identities(old.folder.id)
+                most += sum(1 for copy, identity in had.items() if identity and copy not in kept)
+        return most
+
+    def _read(
+        self, reader: Reader, found: Iterable[Scanned], most: int, progress: Progress | None
+    ) -> None:
         """New mail first, and All Mail last, by when its messages are known."""
         parts = []
         for scanned in found:
@@ -117,8 +133,8 @@ class Scan:
             new = [ref for ref in refs if ref not in scanned.old]
             is_too_many = self._is_remote and len(new) > backlog.MOST_AT_ONCE
             if is_too_many:
-                scanned.identities |= dict.fromkeys(new[: -backlog.MOST_AT_ONCE])
-                new = new[-backlog.MOST_AT_ONCE :]
+                scanned.identities |= dict.fromkeys(new[:-most])
+                new = new[-most:]
             parts.append((scanned, new, is_too_many))
             parts.append((scanned, [ref for ref in refs if ref in scanned.old], True))
         parts.sort(key=lambda part: (part[0].listed.kind == "all", part[2]))

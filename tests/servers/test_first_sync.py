@@ -6,6 +6,7 @@ from email.utils import formatdate
 import pytest
 
 from mailsort.learn.examples import Origin
+from mailsort.mail import wire
 from mailsort.state import resting
 from mailsort.state.ledger import opened
 from mailsort.sync import backlog
@@ -101,7 +102,7 @@ def test_old_mail_that_was_never_read_teaches_when_it_is_dragged(home, gmail):
     assert len(ana.history()) == 3 and "INBOX" in ana.where(old["Travel"][0])
 
 
-def test_a_rename_a_new_uidvalidity_and_a_large_move_download_no_more(home, gmail):
+def test_a_rename_and_a_new_uidvalidity_download_no_more(home, gmail):
     ana = read_to_the_end(home.box())
     ana.tell("always Travel: subject:zebra")
     ana.confirmed("discard Travel")
@@ -111,8 +112,28 @@ def test_a_rename_a_new_uidvalidity_and_a_large_move_download_no_more(home, gmai
     renumber(ana, "Trips")
     assert read_to_the_end(ana).verdict(mail.written("Zebra")).action == "discard"
     assert bodies_fetched(gmail) == 0 and not ana.replies()
-    ana.drag_many("Invoices", "Work/Project", most=36)
-    assert read_to_the_end(ana) and bodies_fetched(gmail) <= backlog.MOST_AT_ONCE
+
+
+def test_a_large_move_is_read_only_far_enough_to_follow_the_known_mail(home, gmail):
+    ana = read_to_the_end(home.box())
+    gmail.commands.clear()
+    ana.drag_many("Invoices", "Work/Project", most=EACH)
+    assert read_to_the_end(ana) and bodies_fetched(gmail) <= backlog.MOST_AT_ONCE + READ < EACH
+    known = gmail.old["Invoices"][-READ:]
+    assert [list(ana.labels(raw)) for raw in known] == [["Work/Project"]] * READ
+
+
+def test_mail_that_all_gets_new_uids_is_still_known(home, gmail):
+    """As when Dovecot has lost its list of them, and keeps the UIDVALIDITY."""
+    ana = read_to_the_end(home.box())
+    ana.imap.select_folder("Invoices")
+    ana.imap.move(ana.imap.search("ALL")[-READ:], "Travel")
+    ana.imap.select_folder("Travel")
+    ana.imap.move(ana.imap.search("ALL")[-READ:], "Invoices")
+    with opened(read_to_the_end(ana).user) as ledger:
+        assert set(map(wire.identity, gmail.old["Invoices"][-READ:])) <= ledger.folders.mail_in(
+            next(one.id for one in ledger.folders.present() if one.name == "Invoices")
+        )
 
 
 def test_an_old_message_with_an_attachment_is_known_by_its_start(home, proxy):
