@@ -45,8 +45,8 @@ def reported(filed, sent, hook):
     try:
         counts = soak(hook, filed, sent, MOVED_AT_ONCE)
     except Exception:
-        traceback.print_exc()  # now, and not when the other hooks have ended
-        raise
+        traceback.print_exc()  # and the other hooks go on
+        return None
     print(hook, counts, file=sys.stderr, flush=True)
     return counts
 
@@ -60,6 +60,8 @@ if __name__ == "__main__":
     hooks = sys.argv[1:] or HOOKS
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         rows = dict(zip(hooks, pool.map(partial(reported, filed, sent), hooks), strict=True))
+    if failed := [hook for hook, row in rows.items() if not row]:
+        sys.exit(f"These did not finish: {', '.join(failed)}.")
     names = list(next(iter(rows.values())))
     show("Soak", ["", *rows], [[name, *(row[name] for row in rows.values())] for name in names])
     if not all(row[name] for row in rows.values() for name in MUST_HAPPEN):

@@ -1,6 +1,7 @@
 """After a soak run: account for every message, drag, command, forward and act on the page."""
 
 import re
+import sys
 import time
 from collections import Counter, defaultdict
 from contextlib import suppress
@@ -116,12 +117,23 @@ def _left_alone(run, places):
         if len(places[act.identity]) == 1
     }
     always_flagged = run.flagged_by_rule | client.uploaded_flagged
+    wronged = late | (always_flagged & (moved | forwarded))
+    _show(run, wronged)
     return {
         "uploads": len(client.uploaded & places.keys()),
         "uploaded mail moved or forwarded": len(client.uploaded & (moved - swept | forwarded)),
         "flags": len(client.flagged.keys() | (always_flagged & places.keys())),
-        "flagged mail moved or forwarded": len(late | (always_flagged & (moved | forwarded))),
+        "flagged mail moved or forwarded": len(wronged),
     }
+
+
+def _show(run, identities):
+    """A file's name has its flags, which the server may have failed to keep during a fault."""
+    for folder, entry in run.site.ana.files() if identities else ():
+        if (identity := wire.identity(entry.path.read_bytes())) in identities:
+            acts = [act for act in _done(run, "file", "sweep", "put") if act.identity == identity]
+            flagged = run.client.flagged.get(identity, "on arrival")
+            print(run.hook, folder, entry.file_name, f"flagged {flagged}", acts, file=sys.stderr)
 
 
 def _sorted_twice(run, places):
