@@ -91,9 +91,9 @@ class ConfigFile:
                     entry[key] = value
         else:
             self._add(address, {key: value for key, value in values.items() if value})
-        if model := model_files.named_folder(self._config):  # not every shell has the variable
-            sorting = self._document.setdefault("sorting", tomlkit.table())
-            sorting.setdefault("language_model", str(model))
+        is_unnamed = not self._config or self._config.sorting.language_model is True
+        if is_unnamed and (model := model_files.named_folder(None)):  # by this shell alone
+            self._set_sorting("language_model", str(model))
         text = self._checked()
         files.make_folder(self.path.parent)
         if self.path == locations.own_config():
