@@ -11,6 +11,8 @@ if header :matches "X-Mailsort-Ticket" "*" {
     deleteheader "X-Mailsort-Ticket";
 }
 
+set "own_script" "flags";  # if the program fails, the user's script may have done anything
+
 # what the user's script may do//the verdict that the milter gave
 if execute :output "found" "mailsort-ticket" "<${ticket}>" {
     if string :matches "${found}" "*//*" {

@@ -130,6 +130,30 @@ def test_an_explicit_keep_wins_with_its_flags_and_so_does_a_flag_but_no_label(st
     assert outcome("keep") == {"INBOX": {FLAGGED, "$Work"}}
 
 
+@pytest.mark.parametrize(
+    ("program", "line", "in_its_place"),
+    [
+        ("mailsort-ticket", "may=nothing", "kill $$"),
+        ("mailsort-ticket", "PATH=/usr/bin:/bin", "grep() { return 143; }"),
+        ("mailsort-keep", "import os", "import os; os.kill(os.getpid(), 15)"),
+    ],
+)
+def test_the_users_script_wins_when_a_program_is_killed(stack, program, line, in_its_place):
+    """As when Dovecot is stopped during a delivery."""
+    stack.own_script(
+        ANA,
+        'require "imap4flags"; if exists "X-Flag" { addflag "\\\\Flagged"; }\n'
+        'if exists "X-Keep" { keep; }',
+    )
+    path = stack.home.root / "sieve" / program
+    assert line in path.read_text()
+    path.write_text(path.read_text().replace(line, in_its_place))
+    for field, flags in ((b"X-Flag", {FLAGGED}), (b"X-Keep", set())):
+        raw = stack.send(field + b": 1\n" + mail.of_kind("invoice"))
+        stack.settle()
+        assert stack.flags(raw) == {"INBOX": flags}
+
+
 def scripts_as_managesieve_keeps_them(stack):
     stack.add_to_dovecot(
         "plugin {\n  sieve = file:~/sieve;active=~/.dovecot.sieve\n}",
