@@ -118,7 +118,7 @@ def _left_alone(run, places):
     }
     always_flagged = run.flagged_by_rule | client.uploaded_flagged
     wronged = late | (always_flagged & (moved | forwarded))
-    _show(run, wronged)
+    _show(run, "flagged, and moved or forwarded", wronged)
     return {
         "uploads": len(client.uploaded & places.keys()),
         "uploaded mail moved or forwarded": len(client.uploaded & (moved - swept | forwarded)),
@@ -127,13 +127,13 @@ def _left_alone(run, places):
     }
 
 
-def _show(run, identities):
-    """A file's name has its flags, which the server may have failed to keep during a fault."""
+def _show(run, what, identities):
+    """Who did what to Ana's copies. A file's name has its flags."""
     for folder, entry in run.site.ana.files() if identities else ():
         if (identity := wire.identity(entry.path.read_bytes())) in identities:
-            acts = [act for act in _done(run, "file", "sweep", "put") if act.identity == identity]
-            flagged = run.client.flagged.get(identity, "on arrival")
-            print(run.hook, folder, entry.file_name, f"flagged {flagged}", acts, file=sys.stderr)
+            acts = _from_each_daemon(run, lambda ledger, one=identity: ledger.journal.about(one))
+            ana = f"flagged {run.client.flagged.get(identity)}, dragged {identity in run.tried}"
+            print(run.hook, what, folder, entry.file_name, ana, acts, file=sys.stderr)
 
 
 def _sorted_twice(run, places):
@@ -165,16 +165,20 @@ def _shows_anothers_folder(raw, address):
 
 
 def _copies(run):
-    copies, deliveries, altered, moved = Counter(), set(), 0, 0
+    copies, deliveries, twins, altered, moved = Counter(), set(), set(), 0, 0
     shown = sum(_shows_anothers_folder(sent.content, "") for sent in run.stack.sink.mail)
     for box in (run.site.ana, run.site.bob, run.site.cy):
         for folder, entry in box.files():
             if found := NUMBER.search(raw := entry.path.read_bytes()):
                 copies[int(found[1]), box.address] += 1
-                deliveries.add((int(found[1]), box.address, wire.first_field(raw, "received")))
+                delivery = (int(found[1]), box.address, wire.first_field(raw, "received"))
+                if delivery in deliveries:
+                    twins.add(wire.identity(raw))
+                deliveries.add(delivery)
                 altered += not mail.lf(raw).endswith(run.sent[int(found[1])])
                 moved += folder != "INBOX" and wire.identity(raw) not in run.tried
                 shown += _shows_anothers_folder(raw, box.address)
+    _show(run, "copied after delivery", twins)
     return {
         "copies accepted": len(run.accepted),
         "lost": sum(not copies[copy] for copy in run.accepted),
