@@ -26,6 +26,15 @@ def test_unread_mail_that_a_filter_placed_does_not_outweigh_the_user(ana):
     assert ana.learn(days_later=2).verdict(mail.of_kind("invoice")).folder == "Invoices"
 
 
+@pytest.mark.parametrize(("keyword", "is_drag"), [("$MailsortMoved1a2b", False), ("$Label1", True)])
+def test_a_move_by_a_daemon_on_the_users_laptop_is_no_drag(ana, keyword, is_drag):
+    raw = ana.put("INBOX", mail.of_kind("invoice"), read=False)
+    ana.learn().drag(raw, "Travel")
+    (ana.path("Travel") / "dovecot-keywords").write_text(f"0 $Junk\n1 {keyword}\n")
+    ana.file(raw).rename(f"{ana.file(raw)}b")
+    assert ana.learn().labels(raw) == ({"Travel": Origin.DRAG} if is_drag else {})
+
+
 def test_mail_that_a_rule_filed_and_marked_read_teaches_nothing(ana):
     raw = mail.of_kind("invoice")
     Sorter(ana.home.config, Cache()).sort(ana.user, raw, Envelope("milter"))

@@ -107,7 +107,7 @@ class _Hook:
         unsorted = {self._ref(one): one for one in batch if not ledger.verdicts.about(one)}
         free, kept, has_rival = {}, set(), False
         for copy in account.mailbox.current(INBOX_REF, list(unsorted)):
-            identity, claimants = unsorted[copy.ref], tags.claimants(copy.keywords)
+            identity, claimants = unsorted[copy.ref], tags.claimants(tags.SEEN, copy.keywords)
             has_rival |= bool(claimants - {name})
             if not claimants or (claimants == {name} and identity in begun):
                 free[copy.ref] = identity
@@ -118,7 +118,7 @@ class _Hook:
                 *begun.intersection(ledger.arrivals.waiting()),
                 *free.values(),
             ]
-            won = tags.claim(account.mailbox, list(free), name)
+            won = tags.claim(account.mailbox, INBOX_REF, list(free), tags.SEEN, name)
             has_rival |= not all(won.values())
             free = {ref: identity for ref, identity in free.items() if won.get(ref)}
         free = {ref: identity for ref, identity in free.items() if ref not in kept}

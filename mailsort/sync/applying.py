@@ -125,7 +125,8 @@ class Applying:
     def _double(self, act: Act, change: Change) -> NewCopy | None:
         """mailsort's copy, if a client moved the message at the same moment.
 
-        Dovecot's MOVE copies and then expunges, with no lock between, so both moves succeed.
+        Dovecot's MOVE copies and then expunges, with no lock between, so both moves succeed. If
+        the other mover may be a daemon, both copies stay: each daemon would remove its own.
         """
         known = self._ledger.messages.trace(act.identity).deliveries
         copies = [copy for copy in change.new if self._kinds[copy.folder] != "all"]
@@ -133,7 +134,8 @@ class Applying:
         are_moves = all(c.examined.delivery in known and not c.match.was_rebuilt for c in copies)
         is_at_once = abs(self._now - act.time) <= _RACE_SECONDS
         if ours and len(copies) == 2 and are_moves and is_at_once and change.lost == {act.source}:
-            return ours[-1]
+            movers = copies[0].examined.movers | copies[1].examined.movers
+            return ours[-1] if movers == moves.own_marks(self._account) else None
         return None
 
     def _was_dragged_back_earlier(self, change: Change) -> bool:
@@ -273,6 +275,8 @@ class Applying:
             )
             cause = causes.of_known_delivery(past, folder, evidence)
             is_anothers = examined.is_marked and not past.trace.is_marked
+            if act and examined.is_marked:  # the trace has the mark of the move that is owed
+                is_anothers |= examined.movers != moves.own_marks(self._account)
             return "journalled" if is_anothers and cause != "restored" else cause
         if not verdict or examined.sorted_to != verdict.folder.strip():
             return "delivered"

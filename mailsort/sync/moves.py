@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from mailsort.learn.examples import INBOX, Origin
 from mailsort.mailbox.protocol import INBOX_REF, Copy
+from mailsort.state import installation
 from mailsort.state.ledger import Ledger
 from mailsort.state.ledger.folders import Holder
 from mailsort.state.ledger.journal import Act, Kind
@@ -22,9 +23,11 @@ from mailsort.sync.teaching import as_dragged
 from mailsort.verdict import VerdictRecord
 
 _BATCH = 200  # messages that move after one look at their flags
+_USERS_OWN_KINDS = ("put", "return")  # as good as drags, so they are not claimed
 READ, FLAGGED = "you read it first", "you flagged it"
 ANSWERED, UNREAD = "you answered it, and marked it unread", "you marked it unread"
 MOVED = "you moved it first"
+_TAKEN = "another mailsort moved it first"
 _ONE_TOO_MANY = "it is a second copy"
 USERS_OWN_REASONS = (READ, FLAGGED, ANSWERED, UNREAD, MOVED)
 
@@ -101,9 +104,10 @@ def carry_out(account: Account, acts: list[Act]) -> None:
             moving[act.source, act.target].append(act)
     for (source, target), group in moving.items():
         for start in range(0, len(group), _BATCH):
-            if allowed := _allowed(account, refs[source], group[start : start + _BATCH]):
-                if account.config.sorts_after_arrival:
-                    _mark(account, refs[source], allowed)
+            allowed = _allowed(account, refs[source], group[start : start + _BATCH])
+            if account.config.sorts_after_arrival:
+                allowed = _claimed(account, refs[source], allowed)
+            if allowed:
                 mailbox.move(refs[source], refs[target], [act.copy for act in allowed])
 
 
@@ -115,7 +119,7 @@ def _allowed(account: Account, source: str, acts: list[Act]) -> list[Act]:
         for act in (act for act in acts if act.copy in copies):
             copy, kind = copies[act.copy], _asked_as(ledger, act)
             reason = objection(kind, copy)
-            if kind not in ("put", "return") and _was_moved_by_another(ledger, act, copy):
+            if kind not in _USERS_OWN_KINDS and _was_moved_by_another(account, act, copy):
                 reason = MOVED
             if reason:
                 _refuse(ledger, act, account.now, reason)
@@ -130,21 +134,40 @@ def _asked_as(ledger: Ledger, act: Act) -> Kind:
     return "put" if act.kind == "return" and done[-1:] == ["put"] else act.kind
 
 
-def _was_moved_by_another(ledger: Ledger, act: Act, copy: Copy) -> bool:
+def own_marks(account: Account) -> frozenset[str]:
+    """The name that this daemon's moves leave on a message, if they leave one."""
+    config = account.config
+    return frozenset({installation.name(config)} if config.sorts_after_arrival else ())
+
+
+def _was_moved_by_another(account: Account, act: Act, copy: Copy) -> bool:
     """So the user has dragged it back, or that daemon is just about to move it."""
-    return tags.is_moved(copy.keywords) and not ledger.messages.trace(act.identity).is_marked
+    if not (movers := tags.claimants(tags.MOVED, copy.keywords)):
+        return False
+    return movers != own_marks(account) or not account.ledger.messages.trace(act.identity).is_marked
 
 
-def _mark(account: Account, source: str, acts: list[Act]) -> None:
-    """So that no other daemon takes these moves for drags. `belongs` is as good as one."""
-    messages = account.ledger.messages
-    filing = [act for act in acts if act.kind not in ("put", "return")]
-    with account.ledger.transaction():
+def _claimed(account: Account, source: str, acts: list[Act]) -> list[Act]:
+    """Those that no other daemon will make too, or take for drags. The rest are refused."""
+    ledger, name = account.ledger, installation.name(account.config)
+    if undone := [act.copy for act in acts if act.kind == "return"]:
+        account.mailbox.tag(source, undone, tags.MOVED + name, is_set=False)
+    if not (filing := [act for act in acts if act.kind not in _USERS_OWN_KINDS]):
+        return acts
+    with ledger.transaction():
         for act in filing:
-            messages.set_trace(act.identity, replace(messages.trace(act.identity), is_marked=True))
-    for group, is_set in ((filing, True), ([act for act in acts if act.kind == "return"], False)):
-        if group:
-            account.mailbox.tag(source, [act.copy for act in group], tags.MOVED, is_set)
+            _note_mark(ledger, act, True)
+    won = tags.claim(account.mailbox, source, [act.copy for act in filing], tags.MOVED, name)
+    with ledger.transaction():
+        for act in (act for act in filing if act.copy in won and not won[act.copy]):
+            _note_mark(ledger, act, False)
+            _refuse(ledger, act, account.now, _TAKEN)
+    return [act for act in acts if act.kind in _USERS_OWN_KINDS or won.get(act.copy)]
+
+
+def _note_mark(ledger: Ledger, act: Act, is_marked: bool) -> None:
+    trace = ledger.messages.trace(act.identity)
+    ledger.messages.set_trace(act.identity, replace(trace, is_marked=is_marked))
 
 
 def _is_original(holder: Holder, act: Act) -> bool:

@@ -73,7 +73,7 @@ class Reader:
             mime.sorted_to(raw),
             wire.delivery(copy.raw),
             copy.provenance,
-            tags.is_moved(copy.keywords),
+            tags.claimants(tags.MOVED, copy.keywords),
             listed.kind != "inbox" and route.names_its_folder(raw, listed.name),
             arrival.times_of(copy.raw, copy.stored),
         )

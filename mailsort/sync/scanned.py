@@ -13,9 +13,13 @@ class Examined(NamedTuple):
     sorted_to: str  # the folder that its header says mailsort chose
     delivery: int
     provenance: str
-    is_marked: bool  # some mailsort has moved it
+    movers: frozenset[str]  # the installations of mailsort whose keyword says that they moved it
     is_steered: bool  # its sender's address names its folder
     times: arrival.Times
+
+    @property
+    def is_marked(self) -> bool:
+        return bool(self.movers)
 
 
 @dataclass

@@ -69,6 +69,7 @@ def count(run):
         daemon.stop()
     false = set().union(*map(taken_for_drags, site.anas_states)) - run.tried
     false = false.union(run.false_drags, *map(taken_for_drags, (site.bob.user, site.cy.user)))
+    _show(run, "taken for a drag", false)
     places = _places(site.ana)
     return {
         **_copies(run),

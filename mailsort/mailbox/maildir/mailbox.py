@@ -157,7 +157,7 @@ class Maildir:
         if named := _TIME_IN_NAME.match(ref):  # a copy may have lost the file's time
             stored = min(stored, int(named[0]) + 1)
         origin = provenance.of(ref, births.of(path), status.st_nlink)
-        return Fetched(ref, raw, stored, provenance=origin)
+        return Fetched(ref, raw, stored, reading.keywords_of(entry), provenance=origin)
 
     def download(self, folder: str, ref: str, file: IO[bytes]) -> Unfetched | None:
         for entry in self._chosen(folder, [ref]):

@@ -5,7 +5,6 @@ in exactly one folder. A message that cannot be moved stays where it is.
 """
 
 import logging
-import os
 import string
 import subprocess
 from collections.abc import Sequence
@@ -19,7 +18,6 @@ from mailsort.state import files
 
 log = logging.getLogger(__name__)
 
-_KEYWORDS = "dovecot-keywords"
 _BATCH = 200
 _DOVEADM_SECONDS = 120
 
@@ -87,7 +85,7 @@ def _relettered(entry: Entry, target: Path) -> list[str]:
     """A keyword is a letter in the file's name, and each folder has its own list of them."""
     letters = string.ascii_lowercase
     flags = [flag for flag in entry.flags if flag not in letters]
-    old, new = _keywords(entry.folder), _keywords(target)
+    old, new = reading.keywords(entry.folder), reading.keywords(target)
     for index, keyword in old.items():
         if letters[index] in entry.flags:
             if keyword not in new.values():
@@ -95,13 +93,7 @@ def _relettered(entry: Entry, target: Path) -> list[str]:
                 if not free:
                     raise OSError(f"{target} has no letter left for another IMAP keyword")
                 new[free[0]] = keyword
-                files.write(target / _KEYWORDS, [b"%d %s\n" % pair for pair in sorted(new.items())])
+                lines = [b"%d %s\n" % pair for pair in sorted(new.items())]
+                files.write(target / reading.KEYWORDS, lines)
             flags += [letters[number] for number, known in new.items() if known == keyword][:1]
     return flags
-
-
-def _keywords(folder: Path) -> dict[int, bytes]:
-    if not os.path.lexists(folder / _KEYWORDS):
-        return {}
-    pairs = (line.partition(b" ") for line in reading.read(folder / _KEYWORDS).splitlines())
-    return {int(number): name for number, _, name in pairs if number.isdigit() and int(number) < 26}

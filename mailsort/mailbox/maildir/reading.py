@@ -19,6 +19,7 @@ from mailsort.mailbox.maildir import compression
 from mailsort.state.files import private
 
 BOXES = ("new", "cur")  # in this order, a file that moves during a listing is still seen
+KEYWORDS = "dovecot-keywords"
 
 
 class UnreadableFile(OSError):
@@ -150,6 +151,23 @@ def entry(folder: Path, name: str, last: Entry | None = None) -> Entry | None:
             ):
                 return one
     return None
+
+
+def keywords(folder: Path) -> dict[int, bytes]:
+    """A folder's IMAP keywords. In a file's name, the letter a is number 0."""
+    if not os.path.lexists(folder / KEYWORDS):
+        return {}
+    pairs = (line.partition(b" ") for line in read(folder / KEYWORDS).splitlines())
+    return {int(number): name for number, _, name in pairs if number.isdigit() and int(number) < 26}
+
+
+def keywords_of(entry: Entry) -> frozenset[str]:
+    """In lower case. A message is read even if its folder's list of them cannot be."""
+    if numbers := {ord(flag) - ord("a") for flag in entry.flags if flag.islower()}:
+        with suppress(OSError):
+            names = (name for number, name in keywords(entry.folder).items() if number in numbers)
+            return frozenset(name.decode(errors="replace").lower() for name in names)
+    return frozenset()
 
 
 def read(path: Path) -> bytes:
