@@ -68,7 +68,8 @@ if anyof (string :is "${own_script}" "flags",
 
 if string :matches "${verdict}" "*//*//*" {
     set "owner" "${1}";
-    if string :is "${2}" ["forward", "drop"] {
+    # If INBOX is out of reach, the user's script may be too. The next attempt decides.
+    if allof (string :is "${2}" ["forward", "drop"], mailboxexists "INBOX") {
         if execute :pipe "mailsort-hand" "${owner}" {
         }
     }

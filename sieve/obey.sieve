@@ -18,7 +18,9 @@ if header :matches "X-Mailsort-Verdict" "*//*//*//*//*//" {
     deleteheader "X-Mailsort-Verdict";
 
     if string :is "${step}" "drop" {
-        discard;
+        if mailboxexists "INBOX" {  # if it is out of reach, the user's script may be too
+            discard;
+        }
         stop;
     }
     if string :is "${spelt}" "INBOX" {
