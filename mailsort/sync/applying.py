@@ -204,7 +204,7 @@ class Applying:
             names=tuple(sorted({*trace.names, *(name for name, _ in change.examined)})),
             guids=lineage.guids,
             instances=lineage.instances,
-            is_marked=self._is_marked(trace, placed),
+            movers=self._movers(trace, placed),
         )
         if updated != trace:
             self._ledger.messages.set_trace(message.identity, updated)
@@ -226,11 +226,11 @@ class Applying:
             return examined.is_marked or examined.sorted_to not in ("", "INBOX")
         return examined.is_marked or examined.is_steered or examined.sorted_to == name
 
-    def _is_marked(self, trace: Trace, new: list[NewCopy]) -> bool:
+    def _movers(self, trace: Trace, new: list[NewCopy]) -> tuple[str, ...]:
         """Mail that is first seen in INBOX with the keyword may be just about to be moved."""
         if not (trace.deliveries or self._is_first_start):
             new = [copy for copy in new if copy.is_old or self._kinds[copy.folder] != "inbox"]
-        return new[-1].examined.is_marked if new else trace.is_marked
+        return tuple(sorted(new[-1].examined.movers)) if new else trace.movers
 
     def _folder_of(self, verdict: Verdict, holders: frozenset[int]) -> int:
         """Since the verdict, its folder may have been renamed, or the ledger made anew."""
@@ -274,9 +274,7 @@ class Applying:
                 examined.provenance, folder.name, lineage, copies
             )
             cause = causes.of_known_delivery(past, folder, evidence)
-            is_anothers = examined.is_marked and not past.trace.is_marked
-            if act and examined.is_marked:  # the trace has the mark of the move that is owed
-                is_anothers |= examined.movers != moves.own_marks(self._account)
+            is_anothers = not examined.movers.issubset(past.trace.movers)
             return "journalled" if is_anothers and cause != "restored" else cause
         if not verdict or examined.sorted_to != verdict.folder.strip():
             return "delivered"

@@ -144,7 +144,8 @@ def _was_moved_by_another(account: Account, act: Act, copy: Copy) -> bool:
     """So the user has dragged it back, or that daemon is just about to move it."""
     if not (movers := tags.claimants(tags.MOVED, copy.keywords)):
         return False
-    return movers != own_marks(account) or not account.ledger.messages.trace(act.identity).is_marked
+    known = account.ledger.messages.trace(act.identity).movers
+    return movers != own_marks(account) or not movers.issubset(known)
 
 
 def _claimed(account: Account, source: str, acts: list[Act]) -> list[Act]:
@@ -152,22 +153,21 @@ def _claimed(account: Account, source: str, acts: list[Act]) -> list[Act]:
     ledger, name = account.ledger, installation.name(account.config)
     if undone := [act.copy for act in acts if act.kind == "return"]:
         account.mailbox.tag(source, undone, tags.MOVED + name, is_set=False)
+    # Or a daemon that never saw it leave INBOX would sort it as new mail.
+    if to_inbox := [act.copy for act in acts if act.target == INBOX]:
+        account.mailbox.tag(source, to_inbox, tags.SEEN + name, is_set=True)
     if not (filing := [act for act in acts if act.kind not in _USERS_OWN_KINDS]):
         return acts
     with ledger.transaction():
         for act in filing:
-            _note_mark(ledger, act, True)
+            trace = ledger.messages.trace(act.identity)
+            movers = tuple(sorted({*trace.movers, name}))
+            ledger.messages.set_trace(act.identity, replace(trace, movers=movers))
     won = tags.claim(account.mailbox, source, [act.copy for act in filing], tags.MOVED, name)
     with ledger.transaction():
         for act in (act for act in filing if act.copy in won and not won[act.copy]):
-            _note_mark(ledger, act, False)
             _refuse(ledger, act, account.now, _TAKEN)
     return [act for act in acts if act.kind in _USERS_OWN_KINDS or won.get(act.copy)]
-
-
-def _note_mark(ledger: Ledger, act: Act, is_marked: bool) -> None:
-    trace = ledger.messages.trace(act.identity)
-    ledger.messages.set_trace(act.identity, replace(trace, is_marked=is_marked))
 
 
 def _is_original(holder: Holder, act: Act) -> bool:

@@ -1,5 +1,6 @@
 """Two daemons on one account move the same message at the same moment, to different folders."""
 
+import re
 from contextlib import closing, suppress
 
 import pytest
@@ -11,6 +12,7 @@ from tests.support.imap_home import ImapHome
 from tests.support.proxy import Proxy
 
 MARKING = r"UID STORE .*\+FLAGS.*MailsortMoved"
+CHANGING = r"UID (STORE|MOVE)"
 
 
 class Race:
@@ -87,3 +89,19 @@ def test_nor_on_a_server_that_keeps_no_keywords(race):
     race.proxy.once("UID MOVE", race.laptop_sweeps_as_far_as_the_copy)
     race.ana.confirmed("sweep")
     assert sorted(race.outcome()[0]) == ["Invoices", "Travel"]
+
+
+def test_a_daemon_whose_mark_and_move_were_refused_takes_the_others_move_for_no_drag(race):
+    race.raw = race.ana.arrive(mail.written("Another zebra"))
+    race.proxy.meddle = lambda command: "NO read-only" if re.match(CHANGING, command) else None
+    race.ana.learn()
+    assert race.proxy.sent("UID MOVE") and race.ana.where(race.raw) == ["INBOX"]
+    assert race.outcome() == (["Travel"], [False, False])
+
+
+def test_what_an_undo_puts_back_in_inbox_is_no_new_mail_to_the_other_daemon(race):
+    race.raw = race.ana.arrive(mail.written("Another zebra"))
+    race.ana.tell("belongs Invoices: Another zebra")
+    assert race.ana.where(race.raw) == ["Invoices"]
+    race.ana.tell("undo")
+    assert race.outcome()[0] == ["INBOX"]

@@ -150,6 +150,8 @@ def _on_the_page(run, places):
         taught = {e.identity for e in ledger.messages.examples() if e.folder == visitors.folder}
     unfiled = [one for one in visitors.filed if name not in places[one] or one not in taught]
     kept = [one for one in visitors.undone - swept if "INBOX" not in places[one] or one in taught]
+    _show(run, "filed on the page, in vain", unfiled)
+    _show(run, "undone on the page, in vain", kept)
     return {
         "page acts": len(visitors.filed) + 2 * len(visitors.undone),
         "of those, undos": len(visitors.undone),

@@ -46,7 +46,7 @@ class Trace(msgspec.Struct, frozen=True, omit_defaults=True):
     copied: tuple[int, ...] = ()  # where it was last put while the original stayed
     ambiguous: tuple[int, ...] = ()  # likewise, where that may have been a restore
     is_lost_to_a_restore: bool = False  # no folder holds it since one was restored without it
-    is_marked: bool = False  # when last seen, it had the keyword of a move by mailsort
+    movers: tuple[str, ...] = ()  # the installations of mailsort known to have marked it as moved
 
 
 class KnownMessage(NamedTuple):
